@@ -1,0 +1,32 @@
+//go:build !purego
+
+package simd
+
+import "golang.org/x/sys/cpu"
+
+// available lists the implementations that this processor runs, fastest first.
+func available() []kernels {
+	x86 := &cpu.X86
+	if !(x86.HasAVX2 && x86.HasFMA && x86.HasBMI1 && x86.HasBMI2 && x86.HasPOPCNT) {
+		return []kernels{portable}
+	}
+	avx2 := kernels{
+		name: "AVX2",
+		mul:  mulAVX2, div: divAVX2, mulAdd: mulAddAVX2, mulSub: mulSubAVX2,
+		addScaled: addScaledAVX2, affine: affineAVX2, exp: expAVX2, log: logAVX2,
+		dot: dotAVX2, sumAbout: sumAboutAVX2, min: minAVX2, max: maxAVX2,
+		tileRows: 3, dotTile: dotTileAVX2, positions: positionsAVX2, decimals: decimalsAVX2,
+	}
+	if !(x86.HasAVX512F && x86.HasAVX512DQ && x86.HasAVX512BW && x86.HasAVX512VL) {
+		return []kernels{avx2, portable}
+	}
+	avx512 := kernels{
+		name: "AVX-512",
+		mul:  mulAVX512, div: divAVX512, mulAdd: mulAddAVX512, mulSub: mulSubAVX512,
+		addScaled: addScaledAVX512, affine: affineAVX512, exp: expAVX512, log: logAVX512,
+		dot: dotAVX512, sumAbout: sumAboutAVX512, min: minAVX512, max: maxAVX512,
+		tileRows: 6, dotTile: dotTileAVX512, positions: positionsAVX512,
+		decimals: decimalsAVX2, // a cell fills no more than 128 bits
+	}
+	return []kernels{avx512, avx2, portable}
+}

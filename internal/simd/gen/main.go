@@ -1,0 +1,27 @@
+// Command gen writes the amd64 kernels of package simd. Each kernel is
+// described once, against an instruction set that is either AVX2 or AVX-512.
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+)
+
+func main() {
+	build.ConstraintExpr("!purego")
+	for _, s := range []*isa{{name: "AVX2", lanes: 4}, {name: "AVX512", lanes: 8}} {
+		s.arithmetic()
+		s.reductions()
+		s.exp()
+		s.log()
+		s.dotTile()
+		s.positions()
+	}
+	decimals()
+	build.Generate()
+}
+
+// declare starts a kernel, none of which lets a pointer escape.
+func declare(name, signature string) {
+	build.TEXT(name, build.NOSPLIT, signature)
+	build.Pragma("noescape")
+}

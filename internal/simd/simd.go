@@ -1,0 +1,83 @@
+// Package simd holds the vector kernels. Each has a portable twin in Go and,
+// on amd64, generated AVX2 and AVX-512 forms, of which the widest that the
+// processor has is used. GODEBUG=cpu.avx512f=off or cpu.all=off narrows the
+// choice, and the build tag purego leaves only the twins.
+//
+// Inputs must be at least as long as dst, and dst may be one of them.
+package simd
+
+//go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg simd
+
+// kernels is one implementation of everything.
+type kernels struct {
+	name           string
+	mul, div       func(dst, a, b []float64)
+	mulAdd, mulSub func(dst, a, b, c []float64)
+	addScaled      func(dst, a, b []float64, scale float64)
+	affine         func(dst, x []float64, origin, scale, offset float64)
+	exp, log       func(dst, x []float64)
+	dot            func(a, b []float64) float64
+	sumAbout       func(a []float64, origin float64) float64
+	min, max       func(a []float64) float64
+	tileRows       int
+	dotTile        func(out *[24]float64, a, b []float64, stride, n int)
+	positions      func(dst []uint32, text []byte, set uint32) int
+	decimals       func(dst []float64, text []byte, cells []Span, stride int, mark uint32) int
+}
+
+var active = available()[0]
+
+// Name returns the instruction set in use.
+func Name() string { return active.name }
+
+// Add sets dst = a + b.
+func Add(dst, a, b []float64) { AddScaled(dst, a, b, 1) }
+
+// Sub sets dst = a − b.
+func Sub(dst, a, b []float64) { AddScaled(dst, a, b, -1) }
+
+// Mul sets dst = a·b.
+func Mul(dst, a, b []float64) { active.mul(dst, a[:len(dst)], b[:len(dst)]) }
+
+// Div sets dst = a/b.
+func Div(dst, a, b []float64) { active.div(dst, a[:len(dst)], b[:len(dst)]) }
+
+// MulAdd sets dst = a + b·c.
+func MulAdd(dst, a, b, c []float64) { active.mulAdd(dst, a[:len(dst)], b[:len(dst)], c[:len(dst)]) }
+
+// MulSub sets dst = a − b·c.
+func MulSub(dst, a, b, c []float64) { active.mulSub(dst, a[:len(dst)], b[:len(dst)], c[:len(dst)]) }
+
+// AddScaled sets dst = a + scale·b.
+func AddScaled(dst, a, b []float64, scale float64) {
+	active.addScaled(dst, a[:len(dst)], b[:len(dst)], scale)
+}
+
+// Affine sets dst = (x − origin)·scale + offset.
+func Affine(dst, x []float64, origin, scale, offset float64) {
+	active.affine(dst, x[:len(dst)], origin, scale, offset)
+}
+
+// Scale sets dst = x·scale.
+func Scale(dst, x []float64, scale float64) { Affine(dst, x, 0, scale, 0) }
+
+// Exp sets dst = eˣ.
+func Exp(dst, x []float64) { active.exp(dst, x[:len(dst)]) }
+
+// Log sets dst = ln x.
+func Log(dst, x []float64) { active.log(dst, x[:len(dst)]) }
+
+// Dot returns Σ aᵢbᵢ over the length of a.
+func Dot(a, b []float64) float64 { return active.dot(a, b[:len(a)]) }
+
+// Sum returns Σ aᵢ.
+func Sum(a []float64) float64 { return active.sumAbout(a, 0) }
+
+// SumAbout returns Σ (aᵢ − origin).
+func SumAbout(a []float64, origin float64) float64 { return active.sumAbout(a, origin) }
+
+// Min returns the least element that is not NaN, or +Inf.
+func Min(a []float64) float64 { return active.min(a) }
+
+// Max returns the greatest element that is not NaN, or −Inf.
+func Max(a []float64) float64 { return active.max(a) }
