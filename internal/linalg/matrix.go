@@ -1,0 +1,95 @@
+// Package linalg holds the dense linear algebra of symmetric matrices, on the
+// vector kernels.
+package linalg
+
+import (
+	"slices"
+
+	"github.com/occam/occam/internal/simd"
+)
+
+// A Matrix is dense and stored by rows. Copies share their elements.
+type Matrix struct {
+	Rows, Columns int
+	Data          []float64
+}
+
+// New returns a matrix of zeros.
+func New(rows, columns int) Matrix {
+	return Matrix{rows, columns, make([]float64, rows*columns)}
+}
+
+// Row returns row i itself, not a copy.
+func (m Matrix) Row(i int) []float64 { return m.Data[i*m.Columns : (i+1)*m.Columns] }
+
+// At returns the element in row i and column j.
+func (m Matrix) At(i, j int) float64 { return m.Data[i*m.Columns+j] }
+
+// Clone returns a matrix with its own copy of the elements.
+func (m Matrix) Clone() Matrix { return Matrix{m.Rows, m.Columns, slices.Clone(m.Data)} }
+
+// Square returns the submatrix of these rows and the same columns.
+func (m Matrix) Square(indexes []int) Matrix {
+	square := New(len(indexes), len(indexes))
+	for a, i := range indexes {
+		from, to := m.Row(i), square.Row(a)
+		for b, j := range indexes {
+			to[b] = from[j]
+		}
+	}
+	return square
+}
+
+// Times returns m·other, skipping the zeros of m.
+func (m Matrix) Times(other Matrix) Matrix {
+	product := New(m.Rows, other.Columns)
+	for i := range m.Rows {
+		other.AddRows(product.Row(i), m.Row(i))
+	}
+	return product
+}
+
+// AddRows adds Σ weights[i]·(row i) to dst.
+func (m Matrix) AddRows(dst, weights []float64) {
+	for i, w := range weights {
+		if w != 0 {
+			simd.AddScaled(dst, dst, m.Row(i), w)
+		}
+	}
+}
+
+// Transposed returns mᵀ.
+func (m Matrix) Transposed() Matrix {
+	t := New(m.Columns, m.Rows)
+	for i := range m.Rows {
+		for j, v := range m.Row(i) {
+			t.Data[j*m.Rows+i] = v
+		}
+	}
+	return t
+}
+
+// Gram returns m·mᵀ.
+func (m Matrix) Gram() Matrix {
+	packed := make([]float64, PackedSize(m.Rows))
+	simd.AddGram(packed, m.Rows, m.Columns, func(piece []float64, i, start int) { copy(piece, m.Row(i)[start:]) })
+	return Unpack(packed, m.Rows)
+}
+
+// PackedSize returns the number of elements in a lower triangle of d rows,
+// which is also where row d of a larger one starts.
+func PackedSize(d int) int { return d * (d + 1) / 2 }
+
+// PackedIndex returns where a packed lower triangle keeps the symmetric element (i, j).
+func PackedIndex(i, j int) int { return PackedSize(max(i, j)) + min(i, j) }
+
+// Unpack returns the symmetric d×d matrix with this lower triangle.
+func Unpack(packed []float64, d int) Matrix {
+	m := New(d, d)
+	for i := range d {
+		for j, v := range packed[PackedSize(i):PackedSize(i+1)] {
+			m.Data[i*d+j], m.Data[j*d+i] = v, v
+		}
+	}
+	return m
+}
