@@ -1,0 +1,80 @@
+// Package phrase builds the parts of English sentences that messages share.
+package phrase
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// longestList is how many items a sentence names before it counts the rest.
+const longestList = 12
+
+// And joins items like "a, b and c".
+func And(items []string) string { return list(items, "and") }
+
+// Or joins items like "a, b or c".
+func Or(items []string) string { return list(items, "or") }
+
+func list(items []string, conjunction string) string {
+	switch n := len(items); {
+	case n < 2:
+		return strings.Join(items, "")
+	case n > longestList+1:
+		return fmt.Sprintf("%s %s %s more", strings.Join(items[:longestList], ", "), conjunction, Whole(n-longestList))
+	default:
+		return fmt.Sprintf("%s %s %s", strings.Join(items[:n-1], ", "), conjunction, items[n-1])
+	}
+}
+
+// Quoted puts each item in quotes, cutting short those too long for a message.
+func Quoted(items []string) []string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = fmt.Sprintf("%.80q", item)
+	}
+	return quoted
+}
+
+// Whole groups the thousands of a count.
+func Whole[N int | int64](n N) string {
+	digits := strconv.FormatInt(int64(n), 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// Count gives "1 row" or "1,200 rows".
+func Count[N int | int64](n N, noun string) string {
+	return Whole(n) + " " + Agree(n, noun, noun+"s")
+}
+
+// Agree picks the form that agrees with n.
+func Agree[N int | int64](n N, singular, plural string) string {
+	if n == 1 {
+		return singular
+	}
+	return plural
+}
+
+// Suggest offers the choice nearest to a mistyped name or, if none is near, lists them.
+func Suggest(name string, choices []string) string {
+	plain := func(text string) string { return strings.ToLower(fmt.Sprintf("%.80s", text)) }
+	name = plain(name)
+	nearest, least := -1, len([]rune(name))/3+2
+	for i, choice := range choices {
+		if distance := levenshtein.ComputeDistance(name, plain(choice)); distance < min(least, len([]rune(choice))) {
+			nearest, least = i, distance
+		}
+	}
+	switch {
+	case nearest >= 0:
+		return fmt.Sprintf("did you mean %.80q?", choices[nearest])
+	case len(choices) == 0:
+		return "there are none"
+	}
+	return "choose from " + Or(Quoted(choices))
+}

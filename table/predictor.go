@@ -1,0 +1,94 @@
+package table
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/phrase"
+)
+
+// A Predictor is a fitted model that answers row by row.
+type Predictor interface {
+	// Inputs are the columns that it reads, and Outputs those that it adds.
+	Inputs() []Field
+	Outputs() []Field
+	// PredictBatch takes a batch of the inputs, and returns new columns of the
+	// outputs. Intervals have this mass; 0 means the level it was fitted with.
+	// A row that it cannot answer has its outputs missing, and counts in the gaps.
+	PredictBatch(batch *Batch, level float64) ([]Column, Gaps, error)
+}
+
+// RequestFor matches a predictor's inputs with the columns of a schema.
+func RequestFor(p Predictor, schema Schema) (Request, error) {
+	fields := slices.Clone(p.Inputs())
+	found, err := schema.FindAll(Schema(fields).Names())
+	if err != nil {
+		// The fault is the table's, so this does not wrap the SettingError.
+		return Request{}, fmt.Errorf("the model needs a column that the table lacks: %v", err)
+	}
+	for i := range fields {
+		fields[i].Name = schema[found[i]].Name
+	}
+	return Request{Fields: fields}, nil
+}
+
+// Predict returns a predictor's outputs for all rows of a source, and warnings
+// about those that it could not answer.
+func Predict(ctx context.Context, p Predictor, src Source, level float64) (*Table, []occam.Warning, error) {
+	var gaps Gaps
+	outputs, err := UntilSettled(func() (*Table, error) {
+		request, err := RequestFor(p, src.Schema())
+		if err != nil {
+			return nil, err
+		}
+		all := NewBuilder(p.Outputs())
+		gaps = nil
+		err = src.Scan(ctx, request, func(batch *Batch) (func() error, error) {
+			columns, more, err := p.PredictBatch(batch, level)
+			return func() error { all.Append(columns); gaps.Add(more...); return nil }, err
+		})
+		if err != nil {
+			return nil, err
+		}
+		return &Table{all.Columns, all.Columns[0].Len()}, nil
+	})
+	return outputs, gaps.Warnings(), err
+}
+
+// A Gap counts the rows left unanswered for one cause.
+type Gap struct {
+	// Cause completes "because…", as in "area is missing".
+	Cause string
+	// Example is the first cell at fault, if there is one to show.
+	Example string
+	Rows    int64
+}
+
+// Gaps has one entry for each cause.
+type Gaps []Gap
+
+// Add counts more rows.
+func (g *Gaps) Add(more ...Gap) {
+	for _, gap := range more {
+		if i := slices.IndexFunc(*g, func(known Gap) bool { return known.Cause == gap.Cause }); i >= 0 {
+			(*g)[i].Rows += gap.Rows
+		} else {
+			*g = append(*g, gap)
+		}
+	}
+}
+
+// Warnings describes the gaps.
+func (g Gaps) Warnings() (warnings []occam.Warning) {
+	for _, gap := range g {
+		warning := occam.Warn("unanswered", "%s %s no prediction because %s", phrase.Count(gap.Rows, "row"), phrase.Agree(gap.Rows, "has", "have"), gap.Cause)
+		if gap.Example != "" {
+			warning.Message += fmt.Sprintf(", such as %.80q", gap.Example)
+		}
+		warning.Message += "."
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}

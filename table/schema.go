@@ -1,0 +1,75 @@
+package table
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/phrase"
+)
+
+// A Schema lists a table's fields, in its order. Their names differ, and only
+// a row index has an empty one.
+type Schema []Field
+
+// Names returns the fields' names.
+func (s Schema) Names() []string {
+	names := make([]string, len(s))
+	for i, field := range s {
+		names[i] = field.Name
+	}
+	return names
+}
+
+// Find returns where the column of this name is: spelled exactly so, else
+// ignoring case. If there is none, the error suggests the nearest.
+func (s Schema) Find(name string) (int, error) {
+	if i := slices.IndexFunc(s, func(f Field) bool { return f.Name == name }); i >= 0 {
+		return i, nil
+	}
+	return findName(s.Names(), name, "column")
+}
+
+// FindAll is [Schema.Find] for many names, in time that does not grow with their product.
+func (s Schema) FindAll(names []string) ([]int, error) {
+	exact := make(map[string]int, len(s))
+	for i, field := range s {
+		exact[field.Name] = i
+	}
+	found := make([]int, len(names))
+	for n, name := range names {
+		i, ok := exact[name]
+		if !ok {
+			var err error
+			if i, err = s.Find(name); err != nil {
+				return nil, err
+			}
+		}
+		found[n] = i
+	}
+	return found, nil
+}
+
+// findName matches a name that is not spelled exactly as any of names.
+func findName(names []string, name, what string) (int, error) {
+	var alike []string
+	found, key := -1, fold(strings.TrimSpace(name))
+	for i, candidate := range names {
+		if fold(candidate) == key {
+			found, alike = i, append(alike, candidate)
+		}
+	}
+	switch len(alike) {
+	case 0:
+		return -1, occam.BadSetting("there is no %s %q; %s", what, name, phrase.Suggest(name, names))
+	case 1:
+		return found, nil
+	}
+	return -1, occam.BadSetting("the %s %q could be %s; spell it exactly", what, name, phrase.Or(phrase.Quoted(alike)))
+}
+
+// fold removes the differences of letter case, and of how accents are encoded.
+func fold(text string) string { return norm.NFC.String(cases.Fold().String(text)) }
