@@ -1,0 +1,39 @@
+package parquet
+
+import (
+	"math/bits"
+	"slices"
+	"sync"
+)
+
+// slack is the spare capacity of every pooled buffer. It lets [bitsAt] load a
+// whole word at the end of a page, and zstd copy in whole vectors.
+const slack = 32
+
+// A pool recycles buffers without clearing them, in eight sizes to each doubling.
+type pool[T any] [8 * 32]sync.Pool
+
+func (p *pool[T]) class(n int) (free *sync.Pool, capacity int) {
+	n += slack
+	shift := bits.Len(uint(n)) - 4
+	return &p[8*shift+n>>shift&7], (n>>shift + 1) << shift
+}
+
+func (p *pool[T]) get(n int) []T {
+	free, capacity := p.class(n)
+	if buffer, ok := free.Get().(*[]T); ok {
+		return (*buffer)[:n]
+	}
+	return make([]T, n, capacity)
+}
+
+// put takes back nil, or what get returned.
+func (p *pool[T]) put(buffer []T) {
+	if buffer != nil {
+		free, _ := p.class(len(buffer))
+		free.Put(&buffer)
+	}
+}
+
+// resized returns a slice of length n, in the same memory if that has room.
+func resized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
