@@ -94,7 +94,7 @@ func (f *File) open() error {
 		}
 	}
 	switch {
-	case f.rows != meta.Rows:
+	case f.rows != meta.Rows && meta.Rows != 0: // some writers leave the total at 0
 		return damaged("it claims %d rows, but its row groups %d", meta.Rows, f.rows)
 	case len(f.columns) == 0:
 		return errors.New("it has no columns")

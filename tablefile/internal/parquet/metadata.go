@@ -51,7 +51,7 @@ func unmarshal(data []byte, into any) (n int, err error) {
 			err = errThrift
 		}
 	}()
-	r := &waryReader{thriftReader: new(thrift.CompactProtocol).NewReaderFromBytes(data), size: len(data)}
+	r := &waryReader{bytesReader: new(thrift.CompactProtocol).NewReaderFromBytes(data).(bytesReader), size: len(data)}
 	err = thrift.NewDecoder(r).Decode(into)
 	return r.BytesRead(), err
 }
@@ -59,7 +59,7 @@ func unmarshal(data []byte, into any) (n int, err error) {
 // A waryReader refuses the counts and the nesting that would make the decoder,
 // which trusts both, exhaust the heap or the stack.
 type waryReader struct {
-	thriftReader
+	bytesReader
 	size    int
 	pending int // structs announced and not yet ended
 }
@@ -72,7 +72,7 @@ func (r *waryReader) announce(structs int) error {
 }
 
 func (r *waryReader) ReadField() (thrift.Field, error) {
-	field, err := r.thriftReader.ReadField()
+	field, err := r.bytesReader.ReadField()
 	switch {
 	case err != nil:
 	case field.Type == thrift.STOP:
@@ -86,7 +86,7 @@ func (r *waryReader) ReadField() (thrift.Field, error) {
 }
 
 func (r *waryReader) ReadList() (thrift.List, error) {
-	list, err := r.thriftReader.ReadList()
+	list, err := r.bytesReader.ReadList()
 	switch {
 	case err != nil:
 	case list.Type == thrift.STRUCT:
@@ -97,5 +97,8 @@ func (r *waryReader) ReadList() (thrift.List, error) {
 	return list, err
 }
 
-// thriftReader lets the interface be embedded, although it has a method named Reader.
-type thriftReader = thrift.Reader
+// A bytesReader must keep its Discard, without which the decoder does not move past the strings that it skips.
+type bytesReader interface {
+	thrift.Reader
+	Discard(n int) (int, error)
+}

@@ -68,7 +68,8 @@ func (b *workbook) writeCSV(ctx context.Context, w io.Writer, part string, keep 
 	var kept []record
 	err := b.readRows(ctx, part, func(r record) error {
 		err := size.add(r)
-		if r.text = bytes.Clone(r.text); size.bytes <= keep {
+		if size.bytes <= keep {
+			r.text = bytes.Clone(r.text)
 			kept = append(kept, r)
 		}
 		return err
