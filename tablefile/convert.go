@@ -1,0 +1,185 @@
+package tablefile
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/table"
+)
+
+// A converter turns aligned blocks into batches. Each worker has its own, and reuses its memory.
+type converter struct {
+	file      *textFile
+	notations []notation
+	wanted    []int // the file's column for each of the batch's
+	batch     table.Batch
+	values    []float64
+	levels    dictionary
+}
+
+// A strip is one column of an aligned block: row i is cells[i·stride].
+type strip struct {
+	*block
+	cells  []simd.Span
+	stride int
+}
+
+// convert fills the batch from a block that has rows. Its fault is that of the earliest row.
+func (c *converter) convert(b *block) (earliest *fault) {
+	rows := len(b.records)
+	c.batch.Rows, c.values = rows, resized(c.values, rows*len(c.wanted))
+	for i, source := range c.wanted {
+		column, n := &c.batch.Columns[i], &c.notations[source]
+		s := strip{b, b.cells[c.file.places[source] : rows*c.file.width], c.file.width}
+		if column.Kind == table.Levels {
+			c.levels.encode(column, s, &c.file.missing)
+			continue
+		}
+		read := c.numbers
+		if column.Values = c.values[i*rows : (i+1)*rows : (i+1)*rows]; column.Kind == table.Times {
+			read = c.times
+		}
+		if row, reason := read(column.Values, s, n); reason != nil {
+			if f := c.fault(s, row, source, reason); earliest == nil || f.offset < earliest.offset {
+				earliest = f
+			}
+		}
+	}
+	return earliest
+}
+
+func (c *converter) fault(s strip, row, source int, reason error) *fault {
+	cell, r := s.cells[row*s.stride], s.records[row]
+	at := cell.Start
+	if int(at) >= s.size {
+		at = r.start
+	}
+	f := faultAt(s.offset+int64(at), "%.80q %v", s.content(cell), reason)
+	if s.offset+int64(r.start) == c.file.firstRow && s.stride > 1 && s.countValues(r) == 0 {
+		f.problem = fmt.Sprintf("%.80q is in a row of words under the header; if those are units or more names, delete that row", s.content(cell))
+	}
+	f.column, f.revisable = fmt.Sprintf(", column %.80q", c.file.names[source]), c.notations[source].revisable(reason)
+	return f
+}
+
+// numbers converts plain decimals in bulk, and then the other cells one by one.
+func (c *converter) numbers(values []float64, s strip, n *notation) (badRow int, reason error) {
+	if !c.file.sheet && s.padded() {
+		s.trim()
+	}
+	declined := simd.Decimals(values, s.text, s.cells, s.stride, n.mark)
+	for row := 0; declined > 0; row++ {
+		if math.IsNaN(values[row]) {
+			declined--
+			if values[row], reason = c.file.number(s.block, s.cells[row*s.stride], n); reason != nil {
+				return row, reason
+			}
+		}
+	}
+	c.file.missing.erase(values)
+	return 0, nil
+}
+
+// number reads any cell of a column of numbers.
+func (t *textFile) number(b *block, cell simd.Span, n *notation) (float64, error) {
+	content := b.content(cell)
+	if t.missing.has(content) {
+		return math.NaN(), nil
+	}
+	if stored := t.storedNumber(b, cell); !math.IsNaN(stored) {
+		return stored, nil
+	}
+	return n.number(content)
+}
+
+func (c *converter) times(values []float64, s strip, n *notation) (badRow int, reason error) {
+	for row := range values {
+		if content := s.content(s.cells[row*s.stride]); c.file.missing.has(content) {
+			values[row] = math.NaN()
+		} else if values[row], reason = n.time(content); reason != nil {
+			return row, reason
+		}
+	}
+	return 0, nil
+}
+
+// padded guesses from the first cell whether the cells have spaces around them.
+func (s strip) padded() bool {
+	first := s.cells[0]
+	return len(s.content(first)) < int(first.End-first.Start)
+}
+
+// trim takes the spaces off the cells, which lets them be converted in bulk.
+func (s strip) trim() {
+	for i := 0; i < len(s.cells); i += s.stride {
+		cell := &s.cells[i]
+		for cell.Start < cell.End && s.text[cell.Start] == ' ' {
+			cell.Start++
+		}
+		for cell.Start < cell.End && s.text[cell.End-1] == ' ' {
+			cell.End--
+		}
+	}
+}
+
+// A dictionary numbers the labels in one strip.
+type dictionary struct {
+	codes map[string]int32
+	// recent spares most cells the trimming and the map. The zero entry is right: an empty cell is missing.
+	recent [256]struct {
+		cell        simd.Span
+		codePlusOne int32
+	}
+}
+
+func (d *dictionary) encode(column *table.Column, s strip, missing *missing) {
+	if len(d.codes) > len(s.records) || d.codes == nil {
+		d.codes = map[string]int32{}
+	}
+	clear(d.codes)
+	clear(d.recent[:])
+	column.Codes, column.Labels = resized(column.Codes, len(s.records)), column.Labels[:0]
+	for row := range column.Codes {
+		cell := s.cells[row*s.stride]
+		raw := s.text[cell.Start:cell.End]
+		entry := &d.recent[glance(raw)]
+		if !bytes.Equal(raw, s.text[entry.cell.Start:entry.cell.End]) {
+			entry.cell, entry.codePlusOne = cell, 0
+			if content := s.content(cell); !missing.has(content) {
+				entry.codePlusOne = d.code(column, content) + 1
+			}
+		}
+		column.Codes[row] = entry.codePlusOne - 1
+	}
+}
+
+// code returns a label's code. Accents are composed, so that é is one level however it is encoded.
+func (d *dictionary) code(column *table.Column, content []byte) int32 {
+	if code, known := d.codes[string(content)]; known {
+		return code
+	}
+	spelling := string(content)
+	label := norm.NFC.String(spelling)
+	code := int32(len(column.Labels))
+	if label == spelling {
+		column.Labels = append(column.Labels, label)
+	} else {
+		code = d.code(column, []byte(label))
+	}
+	d.codes[spelling] = code
+	return code
+}
+
+// glance hashes a cell by its length and four of its bytes.
+func glance(cell []byte) uint8 {
+	n := len(cell)
+	if n == 0 {
+		return 0
+	}
+	key := uint32(cell[0]) | uint32(cell[n/2])<<8 | uint32(cell[max(n-2, 0)])<<16 | uint32(cell[n-1])<<24
+	return uint8((key + uint32(n)<<5) * 0x9e3779b1 >> 24)
+}
