@@ -37,7 +37,8 @@ func escape(text, kept string) string {
 }
 
 // signedNumber matches what a spreadsheet takes for a number, though it starts like a formula.
-var signedNumber = regexp.MustCompile(`^[-+][\d.,'\p{Zs}\p{Sc}%]*([eE][-+]?\d+)?$`)
+// An exponent must follow a digit, or -E5 would pass, which refers to a cell.
+var signedNumber = regexp.MustCompile(`^[-+][\d.,'\p{Zs}\p{Sc}%]*(\d[eE][-+]?\d+)?$`)
 
 // AppendCSV appends a cell of comma-separated text. One that a spreadsheet
 // would run as a formula gets a leading apostrophe, and terminal escapes are spelled out.
@@ -58,7 +59,7 @@ func AppendCSV(dst, cell []byte) []byte {
 
 // StartsFormula reports whether a cell that starts with c may be run by a spreadsheet.
 func StartsFormula(c byte) bool {
-	return c == '=' || c == '+' || c == '-' || c == '@' || c == '\t' || c == '\r' || c == ' '
+	return c == '=' || c == '+' || c == '-' || c == '@' || c == '\t' || c == '\n' || c == '\r' || c == ' '
 }
 
 func needsCare(r rune) bool { return r < ' ' || r > '~' || r == ',' || r == ';' || r == '"' }
