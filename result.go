@@ -57,7 +57,9 @@ type Plot struct {
 // A Mark is the way a layer is drawn.
 type Mark int
 
-// The marks, and the fields of a [Layer] that each reads.
+// The marks, and the fields of a [Layer] that each reads. A Guide with only X
+// set is a vertical line across the plot at each X, and with only Y set a
+// horizontal one.
 const (
 	Points Mark = iota // at (X, Y)
 	Line               // through (X, Y)
