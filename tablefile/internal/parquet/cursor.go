@@ -64,7 +64,7 @@ func (c *cursor) advance() error {
 			continue
 		case int64(p.count) > c.undealt:
 			return damaged("a page has more rows than its row group")
-		case p.encoding == format.RLEDictionary || p.encoding == format.PlainDictionary:
+		case isDictionary(p.encoding):
 			if c.dictionary == nil {
 				return damaged("a dictionary is missing")
 			}
@@ -120,4 +120,10 @@ func (c *cursor) readHeader() (format.PageHeader, error) {
 		}
 	}
 	return format.PageHeader{}, damaged("a page's header cannot be read")
+}
+
+// isDictionary reports whether an encoding is either name for dictionary encoding.
+func isDictionary(encoding format.Encoding) bool {
+	//lint:ignore SA1019 writers of the format's first version still use the old name
+	return encoding == format.RLEDictionary || encoding == format.PlainDictionary
 }

@@ -97,7 +97,7 @@ func (p *page) fetch(d *decompressor) error {
 }
 
 func (p *page) decodeDictionary() (err error) {
-	if p.encoding != format.Plain && p.encoding != format.PlainDictionary || p.physical == format.Boolean {
+	if p.encoding != format.Plain && !isDictionary(p.encoding) || p.physical == format.Boolean {
 		return unsupported(p.encoding)
 	}
 	if p.values, err = decodeValues(p.buffer, format.Plain, p.cellType, p.count); err == nil && !p.asLabels {
