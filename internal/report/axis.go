@@ -22,7 +22,7 @@ func extentOf(values []float64) extent {
 	e := extent{slices.Min(values), slices.Max(values)}
 	margin := e.halfWidth() / 16
 	switch size := max(-e.low, e.high); {
-	case size < 1e-300:
+	case size < 1e-290: // a step between ticks might be subnormal
 		margin = 1
 	case margin < size*1e-15: // the values differ by rounding at most
 		margin = size / 10

@@ -59,7 +59,7 @@ func newChart(p occam.Plot, letters *typesetter) *plot.Plot {
 	chart.BackgroundColor = nil
 	styleAxis(&chart.X, letters)
 	styleAxis(&chart.Y, letters)
-	chart.X.Label.Text = letters.fit(p.X, figureWidth-rowNameWidth-3*fontSize)
+	chart.X.Label.Text = letters.fit(p.X, figureWidth-2*figureMargin)
 	chart.Y.Label.Text = letters.fit(p.Y, letters.height-axisHeight-fontSize)
 
 	yTicks := rowTicks(p.Rows, y, letters)

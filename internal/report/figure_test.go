@@ -71,6 +71,14 @@ func TestMarksDrawOnlyWhatIsDefined(t *testing.T) {
 	}
 }
 
+func TestLongAxisLabelLeavesTheDataItsRoom(t *testing.T) {
+	p := occam.Plot{X: "x", Rows: []string{strings.Repeat("row ", 20)}}
+	want := newFigure(p).Shapes
+	if p.X = strings.Repeat("label ", 20); newFigure(p).Shapes != want {
+		t.Error("the label moved the grid")
+	}
+}
+
 func TestRowsRunDownwardsAndKeepTheirEnds(t *testing.T) {
 	long := "region=" + strings.Repeat("very ", 20) + "far north"
 	f := newFigure(occam.Plot{Rows: []string{"first", long}})

@@ -45,26 +45,29 @@ func (t *typesetter) use(styles ...*text.Style) {
 	}
 }
 
-// Box implements [text.Handler].
+// Box implements [text.Handler]. Only an axis's label is wider than a row's
+// name, and gonum would shrink the data to centre it.
 func (t *typesetter) Box(line string, _ font.Font) (width, height, depth vg.Length) {
 	extents := t.face.Extents()
-	return t.width(line), extents.Ascent, extents.Descent
+	return min(t.width(line), rowNameWidth), extents.Ascent, extents.Descent
 }
 
 // Draw implements [text.Handler].
 func (t *typesetter) Draw(_ vg.Canvas, line string, style text.Style, at vg.Point) {
-	anchor := "middle"
-	switch style.XAlign {
-	case text.XLeft:
+	anchor, upright := "middle", style.Rotation != 0
+	switch {
+	case style.XAlign == text.XLeft:
 		anchor = "start"
-	case text.XRight:
+	case style.XAlign == text.XRight:
 		anchor = "end"
+	case !upright: // a long label of the axis may reach under the rows' names
+		at.X = min(at.X, figureWidth-t.width(line)/2)
 	}
 	rise := style.Height(line)*vg.Length(style.YAlign) - t.face.Extents().Ascent + fontSize // as in text.Plain
 	t.labels = append(t.labels, label{
 		Text: line, Full: t.full[line],
 		X: at.X, Y: t.height - at.Y, Drop: -rise,
-		Anchor: anchor, Upright: style.Rotation != 0,
+		Anchor: anchor, Upright: upright,
 	})
 }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -55,45 +56,52 @@ func magnitude(v float64) int {
 // decimals, since its differences are what counts. The ends of an interval and
 // the numbers at or within it get enough to be told apart.
 func rowDigits(columns []string, row []any) []int {
-	number := func(column int) (float64, bool) {
-		if column < 0 {
-			return 0, false
-		}
-		v, ok := valueAt(row, column).(float64)
-		return v, ok && finite(v)
-	}
-	var ends []float64
-	for _, name := range []string{"lower", "upper"} {
-		if end, ok := number(slices.Index(columns, name)); ok {
-			ends = append(ends, end)
-		}
-	}
-	digits := make([]int, len(columns))
-	var estimates []int
-	shared := intervalDigits(ends)
+	ends := intervalEnds(columns, row)
+	digits := slices.Repeat([]int{usualDigits}, len(columns))
+	var estimates []float64
+	var places []int
 	for i, name := range columns {
-		digits[i] = usualDigits
-		switch v, ok := number(i); {
+		switch v, ok := numberAt(row, i); {
 		case ok && strings.HasPrefix(name, "log_"):
 			digits[i] = max(usualDigits, min(magnitude(v)+3, plainDigits))
-		case ok && near(v, ends):
-			estimates = append(estimates, i)
-			shared = digitsApart(v, ends, shared)
+		case ok && ends.near(v):
+			estimates, places = append(estimates, v), append(places, i)
 		}
 	}
-	for _, i := range estimates {
+	shared := ends.widthDigits()
+	for shared < allDigits && ends.blurs(shared, estimates...) {
+		shared++
+	}
+	for _, i := range places {
 		digits[i] = shared
 	}
 	return digits
 }
 
-// near reports whether v lies between the ends, or would usually look like one.
-func near(v float64, ends []float64) bool {
-	return len(ends) == 2 && ends[0] <= v && v <= ends[1] || digitsApart(v, ends, usualDigits) > usualDigits || slices.Contains(ends, v)
+func numberAt(row []any, column int) (float64, bool) {
+	v, ok := valueAt(row, column).(float64)
+	return v, ok && finite(v)
 }
 
-// intervalDigits is enough to give an interval's width to two digits.
-func intervalDigits(ends []float64) int {
+// An interval holds those of its two ends that are finite.
+type interval []float64
+
+func intervalEnds(columns []string, row []any) (ends interval) {
+	for i, name := range columns {
+		if end, ok := numberAt(row, i); ok && (name == "lower" || name == "upper") {
+			ends = append(ends, end)
+		}
+	}
+	return ends
+}
+
+// near reports whether v lies within the interval, or would usually seem to.
+func (ends interval) near(v float64) bool {
+	return len(ends) > 0 && slices.Min(ends) <= v && v <= slices.Max(ends) || ends.blurs(usualDigits, v)
+}
+
+// widthDigits is enough to give the interval's width to two digits.
+func (ends interval) widthDigits() int {
 	if len(ends) < 2 || ends[0] == ends[1] || !finite(ends[1]-ends[0]) {
 		return usualDigits
 	}
@@ -101,14 +109,16 @@ func intervalDigits(ends []float64) int {
 	return min(max(usualDigits, magnitude(size)-magnitude(ends[1]-ends[0])+2), allDigits)
 }
 
-// digitsApart is the least count, from digits up, at which v reads like none of the others that it differs from.
-func digitsApart(v float64, others []float64, digits int) int {
+// blurs reports whether, at so many digits, some value would not read as on its true side of an end.
+func (ends interval) blurs(digits int, values ...float64) bool {
 	read := func(v float64) float64 {
 		shown, _ := strconv.ParseFloat(rounded(v, digits), 64)
 		return shown
 	}
-	for digits < allDigits && slices.ContainsFunc(others, func(other float64) bool { return other != v && read(other) == read(v) }) {
-		digits++
+	for _, end := range ends {
+		if slices.ContainsFunc(values, func(v float64) bool { return cmp.Compare(read(v), read(end)) != cmp.Compare(v, end) }) {
+			return true
+		}
 	}
-	return digits
+	return false
 }
