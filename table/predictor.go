@@ -22,16 +22,8 @@ type Predictor interface {
 
 // RequestFor matches a predictor's inputs with the columns of a schema.
 func RequestFor(p Predictor, schema Schema) (Request, error) {
-	fields := slices.Clone(p.Inputs())
-	found, err := schema.FindAll(Schema(fields).Names())
-	if err != nil {
-		// The fault is the table's, so this does not wrap the SettingError.
-		return Request{}, fmt.Errorf("the model needs a column that the table lacks: %v", err)
-	}
-	for i := range fields {
-		fields[i].Name = schema[found[i]].Name
-	}
-	return Request{Fields: fields}, nil
+	fields, err := schema.Match(p.Inputs())
+	return Request{Fields: fields}, err
 }
 
 // Predict returns a predictor's outputs for all rows of a source, and warnings

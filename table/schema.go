@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,12 +27,7 @@ func (s Schema) Names() []string {
 
 // Find returns where the column of this name is: spelled exactly so, else
 // ignoring case. If there is none, the error suggests the nearest.
-func (s Schema) Find(name string) (int, error) {
-	if i := slices.IndexFunc(s, func(f Field) bool { return f.Name == name }); i >= 0 {
-		return i, nil
-	}
-	return findName(s.Names(), name, "column")
-}
+func (s Schema) Find(name string) (int, error) { return findName(s.Names(), name, "column") }
 
 // FindAll is [Schema.Find] for many names, in time that does not grow with their product.
 func (s Schema) FindAll(names []string) ([]int, error) {
@@ -53,8 +49,37 @@ func (s Schema) FindAll(names []string) ([]int, error) {
 	return found, nil
 }
 
-// findName matches a name that is not spelled exactly as any of names.
+// FindFor is [Schema.FindAll] for the value of a flag, which its error names.
+func (s Schema) FindFor(flag string, names ...string) ([]int, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	found, err := s.FindAll(names)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	return found, nil
+}
+
+// Match returns the fields that a model needs, with their names as the schema spells them.
+func (s Schema) Match(fields []Field) ([]Field, error) {
+	found, err := s.FindAll(Schema(fields).Names())
+	if err != nil {
+		// The fault is the table's, so this does not wrap the SettingError.
+		return nil, fmt.Errorf("the model needs a column that the table lacks: %v", err)
+	}
+	fields = slices.Clone(fields)
+	for i := range fields {
+		fields[i].Name = s[found[i]].Name
+	}
+	return fields, nil
+}
+
+// findName matches a name exactly, else ignoring case.
 func findName(names []string, name, what string) (int, error) {
+	if i := slices.Index(names, name); i >= 0 {
+		return i, nil
+	}
 	var alike []string
 	found, key := -1, fold(strings.TrimSpace(name))
 	for i, candidate := range names {

@@ -10,8 +10,9 @@ import (
 
 // A Matrix is dense and stored by rows. Copies share their elements.
 type Matrix struct {
-	Rows, Columns int
-	Data          []float64
+	Rows    int       `json:"rows"`
+	Columns int       `json:"columns"`
+	Data    []float64 `json:"data"`
 }
 
 // New returns a matrix of zeros.
@@ -56,6 +57,14 @@ func (m Matrix) AddRows(dst, weights []float64) {
 			simd.AddScaled(dst, dst, m.Row(i), w)
 		}
 	}
+}
+
+// Quadratic returns xᵀ·m·x.
+func (m Matrix) Quadratic(x []float64) (sum float64) {
+	for i, v := range x {
+		sum += v * simd.Dot(x, m.Row(i))
+	}
+	return sum
 }
 
 // Transposed returns mᵀ.

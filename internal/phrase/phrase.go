@@ -3,6 +3,7 @@ package phrase
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -58,6 +59,31 @@ func Agree[N int | int64](n N, singular, plural string) string {
 		return singular
 	}
 	return plural
+}
+
+// Percent spells a probability, never as 0% or 100% unless it is that.
+func Percent(p float64) string {
+	switch percent := 100 * p; {
+	case 99.9 < percent && percent < 100:
+		return "over 99.9%"
+	case 0 < percent && percent < 0.1:
+		return "under 0.1%"
+	case 10 <= percent && percent <= 99:
+		return fmt.Sprintf("%.0f%%", percent)
+	default:
+		return strings.TrimSuffix(fmt.Sprintf("%.1f", percent), ".0") + "%"
+	}
+}
+
+// Odds spells a log ratio of 0 or more, like "by 3.2 to 1".
+func Odds(log float64) string {
+	switch odds := math.Exp(log); {
+	case odds < 10:
+		return fmt.Sprintf("by %.1f to 1", odds)
+	case odds < 1e6:
+		return fmt.Sprintf("by %s to 1", Whole(int64(math.Round(odds))))
+	}
+	return fmt.Sprintf("by 10^%.0f to 1", log/math.Ln10)
 }
 
 // Suggest offers the choice nearest to a mistyped name or, if none is near, lists them.
