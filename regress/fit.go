@@ -1,0 +1,140 @@
+package regress
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/table"
+)
+
+// A Fit is a ranking of linear models and their average. It never changes,
+// and many goroutines may use it.
+type Fit struct {
+	// Models are the most probable, each with its log Bayes factor against the
+	// intercept-only model, which is named "1".
+	Models occam.Ranking
+	Terms  []Term
+	// Search is Exact or MCMC, or empty if only the full model was fitted.
+	Search Search
+	// Rows counts the rows used, and Skipped those left out for a missing value.
+	Rows, Skipped int64
+	Warnings      []occam.Warning
+
+	stats     *Stats
+	found     *findings
+	posterior *posterior
+	effects   []effect
+	residuals *residuals // of a sample of the rows; never saved
+}
+
+// A Term is a column, or a formula's product, with the posterior probability that it matters.
+type Term struct {
+	Name      string
+	Inclusion float64
+}
+
+var (
+	_ occam.Merger    = (*Fit)(nil)
+	_ table.Predictor = (*Fit)(nil)
+)
+
+// fit keeps s, which must not change afterwards.
+func (s *Stats) fit(ctx context.Context) (*Fit, error) {
+	p, err := newProblem(s)
+	if err != nil {
+		return nil, err
+	}
+	if values := s.rows.Responses; len(values) == 2 && !s.settings.TwoValued {
+		return nil, fmt.Errorf("the target %q has only the values %v and %v, which normal noise describes poorly; "+
+			"pass --family gaussian to fit it anyway", s.rows.Plan.Response(), slices.Min(values), slices.Max(values))
+	}
+	effects, err := p.effects()
+	if err != nil {
+		return nil, err
+	}
+	found, err := p.search(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found.Warnings = slices.Concat(s.warnings(p), found.Warnings, p.exactFit(found.Models[0]))
+	return newFit(s, p, found, effects), nil
+}
+
+func newFit(s *Stats, p *problem, found *findings, effects []effect) *Fit {
+	f := &Fit{Search: found.Search, Rows: s.rows.Fingerprint.Rows, Skipped: s.rows.Skipped, Warnings: slices.Clone(found.Warnings),
+		stats: s, found: found, posterior: newPosterior(p, found), effects: effects}
+	data := occam.Data{Response: s.rows.Plan.Response(), Measure: occam.Density, Fingerprint: s.rows.Fingerprint}
+	for i, model := range found.Models {
+		if i < s.settings.Top || p.Models != nil {
+			f.Models = append(f.Models, occam.Ranked{Name: model.Name, Evidence: p.evidence(model.Name, model.logEvidence(), data), Probability: model.Probability})
+		}
+	}
+	// Formulas may hold a product both about its means and about zero.
+	places := map[string]int{}
+	for t, term := range p.Terms {
+		if _, ok := places[term.Name]; !ok {
+			places[term.Name], f.Terms = len(f.Terms), append(f.Terms, Term{Name: term.Name})
+		}
+		sum := &f.Terms[places[term.Name]].Inclusion
+		*sum = min(1, *sum+found.Inclusion[t])
+	}
+	return f
+}
+
+func (s *Stats) warnings(p *problem) []occam.Warning {
+	warnings := slices.Clone(s.leftOut)
+	if len(p.Constant) > 0 {
+		warnings = append(warnings, table.LeftOut(p.Constant, "constant", "constant"))
+	}
+	if s.rows.Skipped > 0 {
+		warnings = append(warnings, occam.Warn("rows-skipped", "Rows with a gap were skipped for all models: %s.", s.describeGaps()))
+	}
+	return warnings
+}
+
+// exactFit warns if the best model leaves no noise.
+func (p *problem) exactFit(best scored) []occam.Warning {
+	switch columns := len(p.ColumnsOf(best.Terms)); {
+	case best.RSS == leastRSS:
+		return []occam.Warning{occam.Warn("exact-fit", "The fit of %s is exact, so the target is probably computed from %s; leave out what gives it away with --ignore.",
+			best.Name, phrase.Agree(len(best.Terms), "that term", "those terms"))}
+	case best.Penalties != nil && float64(columns) > p.n/2 && p.shrunkComponent(best).rss < 1e-6:
+		return []occam.Warning{occam.Warn("no-noise", "The evidence is highest with almost no noise, as happens with more columns than rows, "+
+			"so the fit passes through every row and its intervals may be too narrow.")}
+	}
+	return nil
+}
+
+// Inclusion returns the probability that a term matters, or NaN if there is no such term.
+func (f *Fit) Inclusion(term string) float64 {
+	if i := slices.IndexFunc(f.Terms, func(t Term) bool { return t.Name == term }); i >= 0 {
+		return f.Terms[i].Inclusion
+	}
+	return math.NaN()
+}
+
+// Stats returns a copy of the statistics, to which more rows can be added.
+func (f *Fit) Stats() *Stats { return f.stats.clone() }
+
+// Merge implements [occam.Merger]. The search and what is shown follow f's settings.
+func (f *Fit) Merge(ctx context.Context, others ...occam.Model) (occam.Model, error) {
+	all := f.Stats()
+	for i, model := range others {
+		other, ok := model.(*Fit)
+		if !ok {
+			return nil, &occam.MergeError{Index: i, Err: fmt.Errorf("the kinds of model differ: %s and %s", f.Kind(), model.Kind())}
+		}
+		if err := all.Merge(other.stats); err != nil {
+			return nil, &occam.MergeError{Index: i, Err: err}
+		}
+	}
+	merged, err := all.fit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return merged, nil
+}

@@ -1,0 +1,197 @@
+package regress
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/parallel"
+	"github.com/occam/occam/internal/special"
+)
+
+const (
+	chainCount = 16
+	// The chains' spread is itself uncertain by a fifth, so it must be well under the 0.01 promised.
+	wantedError = 0.006
+	mostWork    = 3e11
+)
+
+// sample explores the subsets by MCMC. Independent chains from scattered starts
+// make longer and longer runs, each the burn-in of the next, until they agree.
+func (p *problem) sample(ctx context.Context) (*findings, error) {
+	chains, pairs := make([]*chain, chainCount), p.alikePairs()
+	found := &findings{Search: MCMC, Inclusion: make([]float64, len(p.Terms))}
+	for sweeps, run, spent := 64, 1, 0.0; ; run++ {
+		var done atomic.Int64
+		err := parallel.For(ctx, chainCount, func(_, i int) {
+			if chains[i] == nil {
+				chains[i] = newChain(p, pairs, i)
+			}
+			stage := fmt.Sprintf("sampling subsets, run %d", run)
+			chains[i].run(ctx, sweeps, func() { occam.ReportProgress(ctx, stage, float64(done.Add(1))/float64(chainCount*sweeps)) })
+		})
+		if err != nil {
+			return nil, err
+		}
+		worst, work := found.estimateInclusion(p, chains), 0.0
+		if run > 1 && found.InclusionError < wantedError {
+			break
+		}
+		for _, c := range chains {
+			work += c.work
+		}
+		growth := int(min(8, max(2, math.Ceil(1.5*math.Pow(found.InclusionError/wantedError, 2)))))
+		if run == 1 {
+			growth = 4
+		} else if work+(work-spent)*float64(growth) > mostWork {
+			return nil, fmt.Errorf("the search over subsets did not settle: the inclusion of %q is still uncertain by %.2g; "+
+				"give fewer terms with --features or --keep, or use --prior ridge", p.Terms[worst].Name, found.InclusionError)
+		}
+		sweeps, spent = sweeps*growth, work
+	}
+	visited := tally(chains)
+	found.Models = p.bestNear(ctx, visited, found.Inclusion)
+	logTotal, recaptured := visited.logTotal()
+	var logs []float64
+	for _, model := range found.Models {
+		logs = append(logs, model.logPosterior)
+	}
+	logTotal = max(logTotal, special.LogSumExp(logs))
+	for i := range found.Models {
+		found.Models[i].Probability = math.Exp(logs[i] - logTotal)
+	}
+	if !recaptured {
+		found.Warnings = append(found.Warnings, occam.Warn("diffuse",
+			"So many subsets fit about as well that no two chains met; the probabilities of single models are upper bounds. Inclusion probabilities are not affected."))
+	}
+	return found, p.averageVisits(ctx, found, visited)
+}
+
+// estimateInclusion averages the chains, and returns the term that they disagree on most.
+func (f *findings) estimateInclusion(p *problem, chains []*chain) (worst int) {
+	f.InclusionError = 0
+	estimates := make([]float64, len(chains))
+	for _, t := range p.free {
+		for i, c := range chains {
+			estimates[i] = c.inclusion[t]
+		}
+		mean, sd := stat.MeanStdDev(estimates, nil)
+		if f.Inclusion[t] = mean; sd/math.Sqrt(chainCount) > f.InclusionError {
+			f.InclusionError, worst = sd/math.Sqrt(chainCount), t
+		}
+	}
+	for _, t := range p.kept {
+		f.Inclusion[t] = 1
+	}
+	return worst
+}
+
+// visits are the distinct subsets of free terms that the chains were seen in.
+type visits struct {
+	models []scored
+	// counts are those of the first and the second half of the chains, each of which made total visits.
+	counts [][2]float64
+	total  float64
+}
+
+func keyOf(terms []int) string {
+	var key []byte
+	for _, t := range terms {
+		key = binary.AppendUvarint(key, uint64(t))
+	}
+	return string(key)
+}
+
+func tally(chains []*chain) *visits {
+	v, index := &visits{total: float64(len(chains) / 2 * len(chains[0].visits))}, map[string]int{}
+	for c, chain := range chains {
+		for _, model := range chain.visits {
+			key := keyOf(model.Terms)
+			if _, seen := index[key]; !seen {
+				index[key], v.models, v.counts = len(v.models), append(v.models, model), append(v.counts, [2]float64{})
+			}
+			v.counts[index[key]][2*c/len(chains)]++
+		}
+	}
+	return v
+}
+
+// logTotal estimates the posterior's normaliser by capture and recapture: the
+// known mass of the subsets that half the chains saw, over the share of the other half's time spent in them.
+func (v *visits) logTotal() (logTotal float64, recaptured bool) {
+	var logs []float64
+	var share float64
+	for i, counts := range v.counts {
+		for half, count := range counts {
+			if count > 0 {
+				logs, share = append(logs, v.models[i].logPosterior), share+counts[1-half]/v.total
+			}
+		}
+	}
+	return special.LogSumExp(logs) - math.Log(max(share, 1/v.total)), share > 0
+}
+
+// bestNear returns the most probable subsets. Chains may never visit them, so it
+// climbs from the best visited and the median subset until no leader has a better neighbour.
+func (p *problem) bestNear(ctx context.Context, visited *visits, inclusion []float64) []scored {
+	best, s := newLeaders(p.settings.Top), newState(p)
+	offered, expanded := map[string]bool{}, map[string]bool{}
+	offer := func(terms []int, logPosterior float64) {
+		if key := keyOf(terms); !offered[key] {
+			offered[key] = true
+			best.offer(scored{Terms: terms, logPosterior: logPosterior})
+		}
+	}
+	s.set(slices.DeleteFunc(slices.Clone(p.free), func(t int) bool { return inclusion[t] <= 0.5 }))
+	offer(s.freeTerms(), s.logPosterior)
+	for _, model := range visited.models {
+		if model.logPosterior >= best.bar {
+			offer(model.Terms, model.logPosterior)
+		}
+	}
+	for ctx.Err() == nil {
+		pending := slices.DeleteFunc(slices.Clone(best.sorted()), func(m scored) bool { return expanded[keyOf(m.Terms)] })
+		if len(pending) == 0 {
+			break
+		}
+		for _, model := range pending[:(len(pending)+7)/8] {
+			expanded[keyOf(model.Terms)] = true
+			s.set(model.Terms)
+			for _, t := range p.free {
+				if logPosterior := s.after(t); logPosterior >= best.bar {
+					s.in[t] = !s.in[t]
+					offer(s.freeTerms(), logPosterior)
+					s.in[t] = !s.in[t]
+				}
+			}
+		}
+	}
+	for i, model := range best.list {
+		best.list[i].Terms = p.subset(model.Terms)
+	}
+	return best.list
+}
+
+// averageVisits thins the visits to the sample that stands for the posterior, and finds its moments.
+func (p *problem) averageVisits(ctx context.Context, found *findings, visited *visits) error {
+	weights, slopes := make([]float64, len(visited.counts)), 0.0
+	for i, counts := range visited.counts {
+		weights[i] = (counts[0] + counts[1]) / (2 * visited.total)
+		slopes += weights[i] * float64(len(p.ColumnsOf(p.subset(visited.models[i].Terms))))
+	}
+	drawEvenly(weights, 0, 1, sampleSize(int(slopes)), func(i int, weight float64) {
+		found.Sample = append(found.Sample, weighted{p.subset(visited.models[i].Terms), weight})
+	})
+	parts := make([]*average, len(found.Sample))
+	err := parallel.For(ctx, len(parts), func(_, i int) { parts[i] = p.subsetComponent(found.Sample[i], 1).moments(p.varianceScale()) })
+	if err == nil {
+		found.Average = (&pool{parts}).total()
+	}
+	return err
+}

@@ -1,0 +1,218 @@
+package regress
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/simd"
+)
+
+// A component is one model's posterior. Given δ, and with S = rss + δR², the
+// slopes are t with centre (1−δ)·Mean and scale matrix (1−δ)·S/(n−1)·Covariance.
+type component struct {
+	normal
+	weight, rss float64
+	shrinkages  []shrinkage
+}
+
+// subsetComponent solves a subset under a g-prior, with δ's posterior in at most so many shares.
+func (p *problem) subsetComponent(subset weighted, shares int) *component {
+	c := &component{weight: subset.Weight}
+	c.normal, c.rss, _ = p.solve(p.ColumnsOf(subset.Terms), nil)
+	// With many rows to a slope, δ is too small for its skew to show.
+	if k := len(c.Columns); shares > 1 && p.n < 200*float64(k) {
+		_, c.shrinkages = p.score.integrate(k, (1-c.rss)/c.rss, shares)
+	} else {
+		c.shrinkages = []shrinkage{p.score.shrinkage(k, c.rss)}
+	}
+	return c
+}
+
+// moments turns a component with one shrinkage into its average, in place.
+func (c *component) moments(varianceScale float64) *average {
+	s := c.shrinkages[0]
+	for i, mean := range c.Mean {
+		row := c.Covariance.Row(i)
+		simd.Scale(row, row, varianceScale*s.spread(c.rss))
+		simd.AddScaled(row, row, c.Mean, s.variance*mean)
+	}
+	simd.Scale(c.Mean, c.Mean, 1-s.mean)
+	return &average{c.normal, varianceScale * s.noise(c.rss), c.weight}
+}
+
+func (p *problem) degreesOfFreedom() float64 {
+	if p.settings.Prior.shrinks() {
+		return math.Inf(1)
+	}
+	return p.n - 1
+}
+
+// varianceScale turns a posterior sum of squares into the mean of σ². With
+// three rows that is infinite, and an average's variances are not used.
+func (p *problem) varianceScale() float64 { return 1 / max(p.n-3, 1e-9) }
+
+// A posterior gives the distribution of any combination of slopes, or of any row's response.
+type posterior struct {
+	*problem
+	shape   *family.TShape
+	average *average
+	// components returns the mixture in ever more detail; the last is all of it.
+	components func() [3][]*component
+}
+
+func newPosterior(p *problem, found *findings) *posterior {
+	post := &posterior{problem: p, shape: family.NewTShape(p.degreesOfFreedom()), average: found.Average}
+	if post.average != nil {
+		post.average.anchor(p.Anchor)
+	}
+	post.components = sync.OnceValue(func() [3][]*component {
+		var all []*component
+		add := func(subset weighted) { all = append(all, p.subsetComponent(subset, min(16, 1+int(64*subset.Weight)))) }
+		for _, subset := range found.Sample {
+			add(subset)
+		}
+		for _, model := range found.Models {
+			switch {
+			case found.Sample != nil || model.Probability == 0:
+			case p.settings.Prior.shrinks():
+				all = append(all, p.shrunkComponent(model))
+			default:
+				add(weighted{model.Terms, model.Probability})
+			}
+		}
+		for _, c := range all {
+			c.anchor(p.Anchor)
+		}
+		return [3][]*component{thin(all, 16), thin(all, 128), all}
+	})
+	return post
+}
+
+func thin(all []*component, draws int) (few []*component) {
+	if len(all) <= draws {
+		return all
+	}
+	weights := make([]float64, len(all))
+	for i, c := range all {
+		weights[i] = c.weight
+	}
+	drawEvenly(weights, 0, 1, draws, func(i int, weight float64) {
+		c := *all[i]
+		c.weight = weight
+		few = append(few, &c)
+	})
+	return few
+}
+
+// A target is a quantity to infer: a combination of slopes, plus so many times σ² of independent variance.
+type target struct {
+	x     *family.Combination
+	isRow bool
+	noise float64
+}
+
+// mixture returns a target's distribution under these components. It lives in the scratch.
+func (p *posterior) mixture(of target, components []*component, s *scratch) family.TMixture {
+	s.parts = s.parts[:0]
+	toScale, total := 1-2/p.degreesOfFreedom(), 0.0
+	for _, c := range components {
+		mean, variance := c.along(of.x, of.isRow, s)
+		for _, d := range c.shrinkages {
+			// What varies of δ within a share is folded into the scale.
+			square := (d.spread(c.rss)*variance+d.noise(c.rss)*of.noise)/(p.n-1) + d.variance*mean*mean*toScale
+			s.parts = append(s.parts, family.TPart{Weight: c.weight * d.weight, Centre: (1 - d.mean) * mean, Scale: math.Sqrt(square)})
+		}
+		total += c.weight
+	}
+	for i := range s.parts {
+		s.parts[i].Weight /= total
+	}
+	return family.TMixture{Shape: p.shape, Parts: s.parts}
+}
+
+// moments returns a target's exact mean and variance, if there is an average and the variance is finite.
+func (p *posterior) moments(of target, s *scratch) (mean, variance float64, ok bool) {
+	if p.average == nil {
+		return 0, 0, false
+	}
+	mean, variance = p.average.along(of.x, of.isRow, s)
+	return mean, variance + of.noise*p.average.Noise, p.n > 3+1e-6
+}
+
+// response returns the distribution of the response at a row, with this much
+// noise. The sampled subsets give its shape, and it is then moved and stretched to
+// the exact moments; so the less the slopes' uncertainty counts, the fewer are needed.
+func (p *posterior) response(x *family.Combination, noise float64, s *scratch) (m family.TMixture, mean, variance float64) {
+	of := target{x, true, noise + 1/p.n}
+	mean, variance, ok := p.moments(of, s)
+	if !ok {
+		return p.whole(of, s)
+	}
+	detail := 2
+	switch uncertain := 1 - noise*p.average.Noise/variance; {
+	case uncertain < 0.01:
+		s.parts = append(s.parts[:0], family.TPart{Weight: 1, Centre: mean, Scale: math.Sqrt(variance * (1 - 2/p.degreesOfFreedom()))})
+		return family.TMixture{Shape: p.shape, Parts: s.parts}, mean, variance
+	case uncertain < 0.25 && p.n > 30:
+		detail = 0
+	case uncertain < 0.5:
+		detail = 1
+	}
+	m = p.mixture(of, p.components()[detail], s)
+	m.MoveTo(mean, variance)
+	return m, mean, variance
+}
+
+// whole returns the mixture of all components, with its own moments.
+func (p *posterior) whole(of target, s *scratch) (m family.TMixture, mean, variance float64) {
+	m = p.mixture(of, p.components()[2], s)
+	mean, variance = m.MeanAndVariance()
+	return m, mean, variance
+}
+
+// meanNoise returns the posterior mean of σ².
+func (p *posterior) meanNoise() float64 {
+	of := target{new(family.Combination), false, 1}
+	_, variance, ok := p.moments(of, new(scratch))
+	if !ok {
+		_, _, variance = p.whole(of, new(scratch))
+	}
+	return variance
+}
+
+// slope returns the distribution of a coefficient, with its mean and variance.
+// The subsets that lack its term put the mass 1 − inclusion at 0.
+func (p *posterior) slope(x *family.Combination, inclusion float64, s *scratch) (m family.TMixture, mean, variance float64) {
+	of := target{x: x}
+	mean, variance, ok := p.moments(of, s)
+	if !ok {
+		return p.whole(of, s)
+	}
+	m = p.mixture(of, p.components()[2], s)
+	var sampled float64
+	if m.Parts = slices.DeleteFunc(m.Parts, func(part family.TPart) bool { return part.Scale == 0 }); len(m.Parts) == 0 || inclusion == 0 {
+		m.Parts = append(m.Parts[:0], family.TPart{Weight: 1})
+		return m, mean, variance
+	}
+	for _, part := range m.Parts {
+		sampled += part.Weight
+	}
+	for i := range m.Parts {
+		m.Parts[i].Weight /= sampled
+	}
+	// The moments given inclusion are a difference, which rounding or sampling can spoil.
+	centre := mean / inclusion
+	spread := variance/inclusion - centre*centre*(1-inclusion)
+	if _, near := m.MeanAndVariance(); near/2 < spread && spread < 2*near {
+		m.MoveTo(centre, spread)
+	}
+	for i := range m.Parts {
+		m.Parts[i].Weight *= inclusion
+	}
+	if inclusion < 1 {
+		m.Parts = append(m.Parts, family.TPart{Weight: 1 - inclusion})
+	}
+	return m, mean, variance
+}

@@ -1,0 +1,199 @@
+package regress
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/design"
+	"github.com/occam/occam/internal/linalg"
+	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
+)
+
+// leastRSS is the floor on 1 − R², below which a fit counts as exact.
+const leastRSS = 1e-12
+
+// A problem is a regression in standard units: its columns and its response,
+// which is column y, have mean 0 and a sum of squares of 1. So an rss is 1 − R².
+type problem struct {
+	*design.Design
+	settings Linear
+	n        float64
+	y        int
+	// The correlations are gram or, for a table far wider than long, byColumn·byColumnᵀ.
+	gram, byColumn, root linalg.Matrix
+	kept, free           []int     // terms
+	logPrior             []float64 // of a subset, by its number of free terms
+	score                *gScore
+}
+
+func newProblem(s *Stats) (*problem, error) {
+	if err := s.enoughRows(); err != nil {
+		return nil, err
+	}
+	d, err := s.rows.Design(s.settings.Selection)
+	if err != nil {
+		return nil, err
+	}
+	p := &problem{Design: d, settings: s.settings, n: s.rows.Count(), y: d.Columns()}
+	if root := d.Moments.Root(); len(root) > 0 {
+		p.root = linalg.Matrix{Rows: len(root) / (p.y + 1), Columns: p.y + 1, Data: root}
+		p.byColumn = p.root.Transposed()
+	} else {
+		p.gram = linalg.Matrix{Rows: p.y + 1, Columns: p.y + 1, Data: d.Moments.Scatter()}
+	}
+	for t, term := range d.Terms {
+		if slices.Contains(s.settings.Keep, term.Name) {
+			p.kept = append(p.kept, t)
+		} else {
+			p.free = append(p.free, t)
+		}
+	}
+	p.logPrior = s.settings.ModelPrior.logBySize(len(p.free))
+	p.score = newGScore(s.settings.Prior, p.n, p.y)
+	return p, nil
+}
+
+func (s *Stats) enoughRows() error {
+	if s.rows.Count() >= 3 {
+		return nil
+	}
+	if s.rows.Skipped > 0 {
+		return fmt.Errorf("a regression needs 3 complete rows, but there are too few: %s; leave out columns with --ignore", s.describeGaps())
+	}
+	return fmt.Errorf("a regression needs 3 rows, but there are too few: %.3g", s.rows.Count())
+}
+
+func (s *Stats) describeGaps() string {
+	var worst []string
+	names := s.rows.Gappiest()
+	for _, name := range names[:min(5, len(names))] {
+		worst = append(worst, fmt.Sprintf("%.80q in %s", name, phrase.Whole(s.rows.Gaps[name])))
+	}
+	if len(names) > len(worst) {
+		worst = append(worst, phrase.Count(len(names)-len(worst), "more column"))
+	}
+	return fmt.Sprintf("%s of %s rows lack a value (%s)", phrase.Whole(s.rows.Skipped), phrase.Whole(s.rows.Skipped+s.rows.Fingerprint.Rows), phrase.And(worst))
+}
+
+// logBySize returns the log prior of a subset of each size, out of so many terms.
+func (m ModelPrior) logBySize(terms int) []float64 {
+	logs := make([]float64, terms+1)
+	for size := range logs {
+		if logs[size] = -float64(terms) * math.Ln2; m == BetaBinomial {
+			logs[size] = special.LogBeta(float64(size+1), float64(terms-size+1))
+		}
+	}
+	return logs
+}
+
+func (p *problem) wide() bool { return p.gram.Data == nil }
+
+func (p *problem) at(i, j int) float64 {
+	if p.wide() {
+		return simd.Dot(p.byColumn.Row(i), p.byColumn.Row(j))
+	}
+	return p.gram.At(i, j)
+}
+
+// row writes the correlations of column j with all columns.
+func (p *problem) row(dst []float64, j int) {
+	if p.wide() {
+		clear(dst)
+		p.root.AddRows(dst, p.byColumn.Row(j))
+	} else {
+		copy(dst, p.gram.Row(j))
+	}
+}
+
+// square returns the correlations of these columns and, last, the response.
+func (p *problem) square(columns []int) linalg.Matrix {
+	columns = append(slices.Clip(columns), p.y)
+	if p.wide() {
+		return p.rootOf(columns).Gram()
+	}
+	return p.gram.Square(columns)
+}
+
+// rootOf returns a row for each of these columns of a wide table.
+func (p *problem) rootOf(columns []int) linalg.Matrix {
+	rows := linalg.New(len(columns), p.byColumn.Columns)
+	for i, j := range columns {
+		copy(rows.Row(i), p.byColumn.Row(j))
+	}
+	return rows
+}
+
+// solve regresses the response on columns, with these penalties added to the
+// diagonal unless they are nil. It returns the slopes with (XᵀX + Λ)⁻¹ as their
+// covariance, and where among the columns those are that earlier ones span; their slopes are 0.
+func (p *problem) solve(columns []int, penalties []float64) (slopes normal, rss float64, aliased []int) {
+	m, k, tolerance := p.square(columns), len(columns), linalg.Aliased
+	for i, penalty := range penalties {
+		m.Row(i)[i], tolerance = m.At(i, i)+penalty, 0
+	}
+	aliased = m.Sweep(0, k, tolerance)
+	for _, i := range aliased {
+		clear(m.Row(i))
+		for j := range k + 1 {
+			m.Row(j)[i] = 0
+		}
+	}
+	slopes, rss = normal{Columns: columns, Mean: m.Row(k)[:k], Covariance: linalg.Matrix{Rows: k, Columns: k, Data: m.Data[:k*k]}}, floored(m.At(k, k))
+	for i := range k {
+		copy(slopes.Covariance.Row(i), m.Row(i))
+	}
+	simd.Scale(slopes.Covariance.Data, slopes.Covariance.Data, -1)
+	return slopes, rss, aliased
+}
+
+func floored(rss float64) float64 { return min(1, max(leastRSS, rss)) }
+
+// whyImpossible says why a set of terms has probability 0 under a g-prior, or returns nil.
+func (p *problem) whyImpossible(terms []int) error {
+	columns := p.ColumnsOf(terms)
+	if float64(len(columns)) > p.n-2 {
+		return fmt.Errorf("its %s need at least %d rows", phrase.Count(len(columns), "slope"), len(columns)+2)
+	}
+	if _, _, aliased := p.solve(columns, nil); len(aliased) > 0 {
+		t := slices.IndexFunc(p.Terms, func(term design.Term) bool { return slices.Contains(term.Columns, columns[aliased[0]]) })
+		return fmt.Errorf("%q is a linear combination of its other terms", p.Terms[t].Name)
+	}
+	return nil
+}
+
+// subset returns these free terms with the kept ones, in order.
+func (p *problem) subset(free []int) []int {
+	terms := slices.Concat(p.kept, free)
+	slices.Sort(terms)
+	return terms
+}
+
+func (p *problem) termNames(terms []int) (names []string) {
+	for _, t := range terms {
+		names = append(names, p.Terms[t].Name)
+	}
+	return names
+}
+
+func (p *problem) modelName(terms []int) string {
+	if len(terms) == 0 {
+		return "1"
+	}
+	return strings.Join(p.termNames(terms), " + ")
+}
+
+func (p *problem) evidence(name string, log float64, of occam.Data) occam.Evidence {
+	e := occam.Evidence{Model: name, Log: log, Method: occam.Quadrature, Of: of, Reference: "the intercept-only linear model"}
+	if p.settings.Prior.shrinks() {
+		e.Reference += " at its best noise"
+	}
+	if p.settings.Prior != JZS && p.settings.Prior != HyperG {
+		e.Method = occam.Exact
+	}
+	return e
+}

@@ -1,0 +1,131 @@
+package regress
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/linalg"
+	"github.com/occam/occam/internal/simd"
+)
+
+// Under ridge and ard, slope j is N(0, σ²/λⱼ). With σ² at its best, the log
+// evidence against the intercept-only model is
+//
+//	−½ ln det(I + Λ⁻¹XᵀX) − (n−1)/2·ln e,  e = 1 − yᵀX(XᵀX + Λ)⁻¹Xᵀy,
+//
+// and σ² = e/(n−1). The penalties λ stay within these bounds; past the upper a column is left out.
+const leastPenalty, mostPenalty = 1e-11, 1e8
+
+// shrink sets the penalties that maximise a model's evidence.
+func (p *problem) shrink(ctx context.Context, model *scored) (err error) {
+	occam.ReportProgress(ctx, "maximising the evidence", -1)
+	if columns := p.ColumnsOf(model.Terms); len(columns) > 0 && p.settings.Prior == Ridge {
+		p.ridge(model, columns)
+	} else if len(columns) > 0 {
+		err = p.ard(ctx, model, columns)
+	}
+	if model.Penalties == nil {
+		model.Terms, model.LogEvidence = nil, 0
+	}
+	if p.Models == nil {
+		model.Name = p.modelName(model.Terms)
+	}
+	if columns, _ := p.penalised(*model); float64(len(columns)) <= p.n-2 {
+		_, model.RSS, _ = p.solve(columns, nil)
+	}
+	return err
+}
+
+// penalised returns the columns that a model under ridge or ard uses, with the penalty of each.
+func (p *problem) penalised(model scored) (columns []int, penalties []float64) {
+	for i, j := range p.ColumnsOf(model.Terms) {
+		if penalty := model.Penalties[min(i, len(model.Penalties)-1)]; penalty > 0 {
+			columns, penalties = append(columns, j), append(penalties, penalty)
+		}
+	}
+	return columns, penalties
+}
+
+// byRows reports whether it is cheaper to work with the rows' Gram matrix K = XXᵀ.
+func (p *problem) byRows(columns []int) bool {
+	return p.wide() && p.settings.Prior == Ridge && len(columns) > p.root.Rows
+}
+
+// kernel returns K bordered by the response.
+func (p *problem) kernel(x linalg.Matrix) linalg.Matrix {
+	r := x.Columns
+	inner, bordered := x.Transposed().Gram(), linalg.New(r+1, r+1)
+	for i, y := range p.byColumn.Row(p.y) {
+		copy(bordered.Row(i), inner.Row(i))
+		bordered.Row(i)[r], bordered.Row(r)[i] = y, y
+	}
+	return bordered
+}
+
+func (p *problem) ridge(model *scored, columns []int) {
+	var resolvent linalg.Resolvent
+	if p.byRows(columns) {
+		resolvent = linalg.NewResolvent(p.kernel(p.rootOf(columns)))
+	} else {
+		resolvent = linalg.NewResolvent(p.square(columns))
+	}
+	logEvidence := func(logPenalty float64) float64 {
+		penalty := math.Exp(logPenalty)
+		logDet, quadratic := resolvent.At(penalty)
+		e := 1 - quadratic
+		if p.byRows(columns) {
+			e = penalty * quadratic
+		}
+		return -logDet/2 - (p.n-1)/2*math.Log(floored(e))
+	}
+	logPenalty, best := maximise(logEvidence, math.Log(leastPenalty), math.Log(mostPenalty))
+	if best > 1e-7 {
+		model.Penalties, model.LogEvidence = []float64{math.Exp(logPenalty)}, best
+	}
+}
+
+// maximise finds the highest point of f on a grid, and then on finer grids about it.
+func maximise(f func(float64) float64, low, high float64) (at, value float64) {
+	at, value = high, math.Inf(-1)
+	for steps := 128; high-low > 1e-7; steps = 8 {
+		step := (high - low) / float64(steps)
+		for i := range steps + 1 {
+			if v := f(high - float64(i)*step); v > value {
+				at, value = high-float64(i)*step, v
+			}
+		}
+		low, high = max(low, at-step), min(high, at+step)
+	}
+	return at, value
+}
+
+// solveByRows is solve for one penalty, through (XᵀX + λI)⁻¹ = (I − Xᵀ(K + λI)⁻¹X)/λ.
+func (p *problem) solveByRows(columns []int, penalty float64) (slopes normal, e float64) {
+	x := p.rootOf(columns)
+	m, r := p.kernel(x), x.Columns
+	for i := range r {
+		m.Row(i)[i] += penalty
+	}
+	m.Sweep(0, r, 0)
+	slopes = normal{Columns: columns, Mean: make([]float64, len(columns)), Covariance: linalg.New(r, r), basis: x, diagonal: 1 / penalty}
+	for i := range r {
+		simd.Scale(slopes.Covariance.Row(i), m.Row(i), 1/penalty)
+	}
+	for j := range columns {
+		slopes.Mean[j] = simd.Dot(x.Row(j), m.Row(r))
+	}
+	return slopes, floored(-penalty * m.At(r, r))
+}
+
+// shrunkComponent returns the normal posterior of a model under ridge or ard.
+func (p *problem) shrunkComponent(model scored) *component {
+	c := &component{weight: model.Probability, shrinkages: []shrinkage{{weight: 1}}}
+	if columns, penalties := p.penalised(model); p.byRows(columns) {
+		c.normal, c.rss = p.solveByRows(columns, slices.Min(penalties))
+	} else {
+		c.normal, c.rss, _ = p.solve(columns, penalties)
+	}
+	return c
+}

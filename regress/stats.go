@@ -1,0 +1,197 @@
+package regress
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/design"
+	"github.com/occam/occam/table"
+)
+
+// Stats are the sufficient statistics of a regression, with its settings.
+// Their size does not grow with the rows. One goroutine may use them at a time.
+type Stats struct {
+	settings Linear
+	rows     *design.Stats
+	leftOut  []occam.Warning
+}
+
+// NewStats returns the statistics of no rows, for tables with these columns.
+func (l Linear) NewStats(schema table.Schema) (*Stats, error) {
+	s, _, err := l.start(schema, func(*table.Choice) error { return nil })
+	return s, err
+}
+
+// start plans the statistics. Without formulas, narrow may leave out more of the features.
+func (l Linear) start(schema table.Schema, narrow func(*table.Choice) error) (*Stats, *table.Choice, error) {
+	l, err := l.withDefaults()
+	if err != nil {
+		return nil, nil, err
+	}
+	if schema, err = l.Read(schema); err != nil {
+		return nil, nil, err
+	}
+	var named []int // the target, if given, and the terms that flags ask for
+	for _, flag := range []struct {
+		name    string
+		columns []string
+	}{{"--target", slices.DeleteFunc([]string{l.Target}, func(name string) bool { return name == "" })}, {"--keep", l.Keep}, {"--effect", l.Effects}} {
+		found, err := schema.FindFor(flag.name, flag.columns...)
+		if err != nil && (flag.name != "--effect" || l.Formulas == nil) { // a formula's terms need not be columns
+			return nil, nil, err
+		}
+		for i, at := range found {
+			flag.columns[i] = schema[at].Name
+		}
+		named = append(named, found...)
+	}
+	var plan *design.Plan
+	choice := new(table.Choice)
+	if l.Formulas != nil {
+		if plan, err = design.ForFormulas(schema, l.Formulas); err != nil {
+			return nil, nil, err
+		}
+		if l.Target != "" && !plan.ResponseReads(schema[named[0]].Name) {
+			return nil, nil, occam.BadSetting("--target is %q, but --formula explains %s", l.Target, plan.Response())
+		}
+	} else {
+		if choice, err = l.Choose(schema, named[0], named[1:]); err == nil && schema[named[0]].Kind != table.Levels {
+			err = narrow(choice)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		plan = design.ForColumns(schema[named[0]], choice.Fields)
+	}
+	if plan.ResponseHasLevels() {
+		return nil, nil, fmt.Errorf("the target %q holds levels, but a linear regression needs numbers", plan.Response())
+	}
+	return &Stats{l, design.NewStats(plan), choice.Warnings}, choice, nil
+}
+
+// Gather returns the statistics of a table, with the features that Fit would choose.
+func (l Linear) Gather(ctx context.Context, src table.Source) (*Stats, error) {
+	s, _, err := l.gather(ctx, src)
+	return s, err
+}
+
+func (l Linear) gather(ctx context.Context, src table.Source) (s *Stats, sample *design.Sample, err error) {
+	s, err = table.UntilSettled(func() (*Stats, error) {
+		s, choice, err := l.start(src.Schema(), func(c *table.Choice) error { return c.LeaveOutLabels(ctx, src) })
+		for err == nil {
+			plan := s.rows.Plan
+			sample = design.NewSample(plan, l.Seed)
+			if err = s.rows.Scan(ctx, src, plan.Inputs, sample); err != nil || !s.leaveOutBlanks(choice) {
+				break
+			}
+			s.rows, s.leftOut = design.NewStats(design.ForColumns(plan.Inputs[0], choice.Fields)), choice.Warnings
+		}
+		return s, err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return s, sample, nil
+}
+
+// leaveOutBlanks drops optional columns that cost rows and say nothing, and
+// reports whether there were any, so that the table must be read again.
+func (s *Stats) leaveOutBlanks(choice *table.Choice) bool {
+	var empty []string
+	gappy := slices.DeleteFunc(s.rows.Gappiest(), func(name string) bool { return !choice.Optional[name] })
+	for _, name := range gappy {
+		if s.rows.Gaps[name] == s.rows.Skipped && s.rows.Count() == 0 {
+			empty = append(empty, name)
+		}
+	}
+	if len(empty) > 0 {
+		choice.LeaveOut(empty, "empty", "empty")
+		return true
+	}
+	// With one such column gone there are more rows, in which the others may vary.
+	i := slices.IndexFunc(gappy, s.rows.IsConstant)
+	if i >= 0 {
+		choice.LeaveOut(gappy[i:i+1], "constant", "constant apart from its gaps")
+	}
+	return i >= 0
+}
+
+// Add counts rows. Each has the target and the features; nil marks a missing cell.
+func (s *Stats) Add(rows ...table.Row) error {
+	t, err := table.FromRows(rows...)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	return s.AddTable(context.Background(), t)
+}
+
+// AddTable counts the rows of a table, or after an error none of them.
+func (s *Stats) AddTable(ctx context.Context, src table.Source) error {
+	more, err := table.UntilSettled(func() (*design.Stats, error) {
+		fields, err := src.Schema().Match(s.rows.Plan.Inputs)
+		if err != nil {
+			return nil, err
+		}
+		more := design.NewStats(s.rows.Plan)
+		return more, more.Scan(ctx, src, fields, nil)
+	})
+	if err != nil {
+		return err
+	}
+	return s.rows.Merge(more)
+}
+
+// Merge counts the rows of other, which must have the same target, columns and priors.
+func (s *Stats) Merge(other *Stats) error {
+	if err := s.rows.Plan.Difference(other.rows.Plan); err != nil {
+		return err
+	}
+	ours, theirs := s.settings.modelFlags(), other.settings.modelFlags()
+	for i, flag := range ours {
+		if flag != theirs[i] {
+			return fmt.Errorf("%s differs: %s and %s", flag[0], flag[1], theirs[i][1])
+		}
+	}
+	if err := s.rows.Merge(other.rows); err != nil {
+		return err
+	}
+	s.leftOut = withWarnings(s.leftOut, other.leftOut)
+	return nil
+}
+
+// modelFlags spells the settings that decide what is fitted, and not only how it is searched or shown.
+func (l Linear) modelFlags() [][2]string {
+	set := func(names []string) string {
+		return fmt.Sprintf("%q", slices.Compact(slices.Sorted(slices.Values(names))))
+	}
+	return [][2]string{
+		{"--prior", string(l.Prior)}, {"--model-prior", string(l.ModelPrior)}, {"--keep", set(l.Keep)},
+		{"--effect", set(l.Effects)}, {"--baseline", set(l.Baseline)}, {"--case", fmt.Sprintf("%q", l.Case)},
+	}
+}
+
+func withWarnings(warnings, more []occam.Warning) []occam.Warning {
+	for _, warning := range more {
+		if !slices.Contains(warnings, warning) {
+			warnings = append(slices.Clip(warnings), warning)
+		}
+	}
+	return warnings
+}
+
+// Decay multiplies the weight of every row so far by a factor above 0 and at
+// most 1, so that later rows count for more. The total weight takes the place of n.
+func (s *Stats) Decay(factor float64) error {
+	if !(0 < factor && factor <= 1) {
+		return occam.BadSetting("the factor of decay is %v, but must be above 0 and at most 1", factor)
+	}
+	s.rows.Decay(factor)
+	return nil
+}
+
+// Fit ranks the models of the rows so far. More may be added afterwards.
+func (s *Stats) Fit(ctx context.Context) (*Fit, error) { return s.clone().fit(ctx) }
+
+func (s *Stats) clone() *Stats { return &Stats{s.settings, s.rows.Clone(), s.leftOut} }

@@ -1,0 +1,174 @@
+package regress
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/occam/occam/internal/linalg"
+	"github.com/occam/occam/internal/simd"
+)
+
+// A walker is one goroutine's place in an enumeration. It keeps the matrix
+// after each head term, so that the next block costs about one sweep.
+type walker struct {
+	*enumeration
+	block int
+	path  []step
+	spare []linalg.Matrix
+	lanes *lanes
+	// bar is a log posterior that enough subsets are known to reach.
+	bar             float64
+	rss, logs, work []float64
+}
+
+// A step is the state once the head terms before it are decided.
+type step struct {
+	swept        linalg.Matrix
+	slopes, size int
+	impossible   bool
+}
+
+func newWalker(e *enumeration) *walker {
+	var widths []int
+	for _, t := range e.tail {
+		widths = append(widths, len(e.Terms[t].Columns))
+	}
+	vector := func() []float64 { return make([]float64, len(e.sizes)) }
+	w := &walker{enumeration: e, path: make([]step, len(e.head)+1), spare: make([]linalg.Matrix, len(e.head)),
+		lanes: newLanes(widths), bar: -math.MaxFloat64, logs: vector(), work: vector()}
+	for level := range w.path {
+		w.path[level] = step{swept: e.base, slopes: e.starts[0]}
+	}
+	return w
+}
+
+func (w *walker) goTo(block int) *step {
+	for level := len(w.head) - bits.Len(uint(block^w.block)); level < len(w.head); level++ {
+		next := w.path[level]
+		if from, to := w.starts[level], w.starts[level+1]; w.has(block, level) && !next.impossible {
+			next.slopes, next.size = next.slopes+to-from, next.size+1
+			if next.impossible = !w.score.allows(next.slopes); !next.impossible {
+				w.spare[level] = linalg.Matrix{Rows: w.base.Rows, Columns: w.base.Rows, Data: append(w.spare[level].Data[:0], next.swept.Data...)}
+				next.swept = w.spare[level]
+				next.impossible = next.swept.Sweep(from, to, linalg.Aliased) != nil
+			}
+		}
+		w.path[level+1] = next
+	}
+	w.block = block
+	return &w.path[len(w.head)]
+}
+
+// logPosteriors returns ln(prior·BF) for each lane of a block, or nothing if all are impossible.
+func (w *walker) logPosteriors(block int) []float64 {
+	at := w.goTo(block)
+	if at.impossible {
+		return nil
+	}
+	w.rss = w.lanes.residuals(at.swept)
+	score, rss, logPrior := w.score, w.rss, w.logPrior[at.size:]
+	logs, slopes, sizes := w.logs[:len(rss)], w.slopes[:len(rss)], w.sizes[:len(rss)]
+	curves := score.curves[at.slopes:]
+	for lane, r := range rss {
+		k := int(slopes[lane])
+		if !(leastRSS <= r && r <= 1) || k >= len(curves) {
+			if !(r < math.Inf(1)) || k >= len(curves) {
+				rss[lane], logs[lane] = 1, math.Inf(-1)
+				continue
+			}
+			r = floored(r)
+			rss[lane] = r
+		}
+		// This is score.locate, which is too large to be inlined.
+		index, t := score.place(r)
+		var p *piece
+		if c := curves[k].Load(); c != nil {
+			p = c[index].Load()
+		}
+		if p == nil {
+			p = score.makePiece(at.slopes+k, index)
+		}
+		logs[lane] = p.h.at(t) + logPrior[sizes[lane]]
+	}
+	simd.Log(w.work, rss)
+	simd.AddScaled(logs, logs, w.work, -(w.n-1)/2)
+	return logs
+}
+
+// weights returns the posterior probability of each lane of a block.
+func (w *walker) weights(block int, logTotal float64) []float64 {
+	weights := w.logPosteriors(block)
+	simd.Affine(weights, weights, logTotal, 1, 0)
+	simd.Exp(weights, weights)
+	return weights
+}
+
+// moments returns the posterior of the slopes over the block whose weights
+// were just computed, which it overwrites. It adds to each term's inclusion.
+func (w *walker) moments(block int, weights, inclusion []float64) *average {
+	at, l, scale := w.goTo(block), w.lanes, w.varianceScale()
+	spreads, means, variances := w.work, l.means[l.y], l.scatter[l.y][l.y]
+	var noise float64
+	for lane, weight := range weights {
+		if weight < 1e-100 { // and spare the processor subnormal numbers
+			weights[lane], spreads[lane], means[lane], variances[lane] = 0, 0, 0, 0
+			continue
+		}
+		rss := w.rss[lane]
+		s := w.score.shrinkage(at.slopes+int(w.slopes[lane]), rss)
+		spreads[lane], means[lane], variances[lane] = weight*scale*s.spread(rss), s.mean-1, weight*s.variance
+		noise += weight * scale * s.noise(rss)
+	}
+	tailInclusion := make([]float64, len(w.tail))
+	l.average(weights, spreads, tailInclusion)
+	total := weights[0]
+	for i, t := range w.tail {
+		inclusion[t] += tailInclusion[i]
+	}
+	var swept []int
+	for c := range w.starts[0] {
+		swept = append(swept, c)
+	}
+	for level, t := range w.head {
+		if w.has(block, level) {
+			inclusion[t] += total
+			for c := w.starts[level]; c < w.starts[level+1]; c++ {
+				swept = append(swept, c)
+			}
+		}
+	}
+	return &average{w.withSwept(at.swept, swept, spreads[0]/total, total), noise / total, total}
+}
+
+// withSwept extends the lanes' moments of z to the swept columns, whose slopes
+// are −R·z, for R their regression on the rest, plus noise of covariance spread·(XᵀX)⁻¹.
+func (w *walker) withSwept(m linalg.Matrix, swept []int, spread, total float64) normal {
+	l, first := w.lanes, w.starts[len(w.head)]
+	z, mean := linalg.New(l.y+1, l.y+1), make([]float64, l.y+1)
+	for i := range mean {
+		mean[i] = l.means[i][0]
+		for j := range mean {
+			z.Row(i)[j] = l.scatter[min(i, j)][max(i, j)][0] / total
+		}
+	}
+	k := len(swept) + l.y
+	slopes := normal{Columns: make([]int, k), Mean: make([]float64, k)}
+	linear := linalg.New(k, l.y+1) // from z to the slopes
+	for i, c := range swept {
+		slopes.Columns[i] = w.columns[c]
+		simd.Scale(linear.Row(i), m.Row(c)[first:], -1)
+	}
+	for j := range l.y {
+		slopes.Columns[len(swept)+j], linear.Row(len(swept) + j)[j] = w.columns[first+j], 1
+	}
+	slopes.Covariance = linear.Times(z).Times(linear.Transposed())
+	for i := range k {
+		slopes.Mean[i] = simd.Dot(mean, linear.Row(i))
+	}
+	for i, a := range swept {
+		for j, b := range swept {
+			slopes.Covariance.Row(i)[j] -= spread * m.At(a, b)
+		}
+	}
+	return slopes
+}
