@@ -43,7 +43,7 @@ func (a *app) outputFlags(command *cobra.Command, format string, level float64) 
 	return o
 }
 
-// modelFlags is outputFlags for a command whose answer is a model.
+// modelFlags is outputFlags for a command whose answer is a result with several tables.
 func (a *app) modelFlags(command *cobra.Command, level float64, saves bool) *output {
 	o := a.outputFlags(command, "text", level)
 	command.Flags().StringVar(&o.table, "table", "", "write the table of this `NAME` as CSV (default the first)")
@@ -148,7 +148,11 @@ func (o *output) deliver(ctx context.Context, model occam.Model) error {
 		return err
 	}
 	occam.ReportProgress(ctx, "computing intervals", -1)
-	result := model.Result(o.level)
+	return o.show(ctx, model.Result(o.level))
+}
+
+// show writes a result in every form that was asked for.
+func (o *output) show(ctx context.Context, result occam.Result) error {
 	if err := o.writeReport(ctx, result); err != nil {
 		return err
 	}
