@@ -48,10 +48,10 @@ func (s *state) freeTerms() (terms []int) {
 }
 
 func (s *state) posteriorOf(slopes, size int, rss float64) float64 {
-	if !s.score.allows(slopes) || !(rss < math.Inf(1)) {
+	if !s.score.Allows(slopes) || !(rss < math.Inf(1)) {
 		return math.Inf(-1)
 	}
-	return s.logPrior[size] + s.score.logFactor(slopes, floored(rss))
+	return s.logPrior[size] + s.score.LogFactor(slopes, floored(rss))
 }
 
 // after returns the log posterior if these terms, those that are in first, changed sides.
@@ -66,7 +66,7 @@ func (s *state) after(terms ...int) float64 {
 			slopes, size = slopes+len(columns), size+1
 		}
 	}
-	if s.work += 40; !s.score.allows(slopes) {
+	if s.work += 40; !s.score.Allows(slopes) {
 		return math.Inf(-1)
 	}
 	return s.posteriorOf(slopes, size, s.rssAfter(s.changed))
@@ -77,7 +77,7 @@ func (s *state) flip(t int) {
 	columns, done := s.Terms[t].Columns, 0
 	if s.in[t] {
 		done = len(columns)
-	} else if s.score.allows(len(s.active) + len(columns)) {
+	} else if s.score.Allows(len(s.active) + len(columns)) {
 		for done < len(columns) && s.add(columns[done], 0, linalg.Aliased) {
 			done++
 		}

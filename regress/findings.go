@@ -80,7 +80,7 @@ func (p *problem) search(ctx context.Context) (*findings, error) {
 func (p *problem) weigh(model *scored) {
 	columns := p.ColumnsOf(model.Terms)
 	_, model.RSS, _ = p.solve(columns, nil)
-	model.LogEvidence = p.score.exactLogFactor(len(columns), model.RSS)
+	model.LogEvidence = p.score.ExactLogFactor(len(columns), model.RSS)
 }
 
 // compare ranks the formulas, or else just the full model.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/zellner"
 )
 
 // A component is one model's posterior. Given δ, and with S = rss + δR², the
@@ -14,7 +15,7 @@ import (
 type component struct {
 	normal
 	weight, rss float64
-	shrinkages  []shrinkage
+	shrinkages  []zellner.Shrinkage
 }
 
 // subsetComponent solves a subset under a g-prior, with δ's posterior in at most so many shares.
@@ -23,9 +24,9 @@ func (p *problem) subsetComponent(subset weighted, shares int) *component {
 	c.normal, c.rss, _ = p.solve(p.ColumnsOf(subset.Terms), nil)
 	// With many rows to a slope, δ is too small for its skew to show.
 	if k := len(c.Columns); shares > 1 && p.n < 200*float64(k) {
-		_, c.shrinkages = p.score.integrate(k, (1-c.rss)/c.rss, shares)
+		_, c.shrinkages = p.score.Integrate(k, (1-c.rss)/c.rss, shares)
 	} else {
-		c.shrinkages = []shrinkage{p.score.shrinkage(k, c.rss)}
+		c.shrinkages = []zellner.Shrinkage{p.score.Shrinkage(k, c.rss)}
 	}
 	return c
 }
@@ -35,11 +36,11 @@ func (c *component) moments(varianceScale float64) *average {
 	s := c.shrinkages[0]
 	for i, mean := range c.Mean {
 		row := c.Covariance.Row(i)
-		simd.Scale(row, row, varianceScale*s.spread(c.rss))
-		simd.AddScaled(row, row, c.Mean, s.variance*mean)
+		simd.Scale(row, row, varianceScale*s.Spread(c.rss))
+		simd.AddScaled(row, row, c.Mean, s.Variance*mean)
 	}
-	simd.Scale(c.Mean, c.Mean, 1-s.mean)
-	return &average{c.normal, varianceScale * s.noise(c.rss), c.weight}
+	simd.Scale(c.Mean, c.Mean, 1-s.Mean)
+	return &average{c.normal, varianceScale * s.Noise(c.rss), c.weight}
 }
 
 func (p *problem) degreesOfFreedom() float64 {
@@ -121,8 +122,8 @@ func (p *posterior) mixture(of target, components []*component, s *scratch) fami
 		mean, variance := c.along(of.x, of.isRow, s)
 		for _, d := range c.shrinkages {
 			// What varies of δ within a share is folded into the scale.
-			square := (d.spread(c.rss)*variance+d.noise(c.rss)*of.noise)/(p.n-1) + d.variance*mean*mean*toScale
-			s.parts = append(s.parts, family.TPart{Weight: c.weight * d.weight, Centre: (1 - d.mean) * mean, Scale: math.Sqrt(square)})
+			square := (d.Spread(c.rss)*variance+d.Noise(c.rss)*of.noise)/(p.n-1) + d.Variance*mean*mean*toScale
+			s.parts = append(s.parts, family.TPart{Weight: c.weight * d.Weight, Centre: (1 - d.Mean) * mean, Scale: math.Sqrt(square)})
 		}
 		total += c.weight
 	}

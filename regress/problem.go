@@ -12,6 +12,7 @@ import (
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
+	"github.com/occam/occam/internal/zellner"
 )
 
 // leastRSS is the floor on 1 − R², below which a fit counts as exact.
@@ -28,7 +29,7 @@ type problem struct {
 	gram, byColumn, root linalg.Matrix
 	kept, free           []int     // terms
 	logPrior             []float64 // of a subset, by its number of free terms
-	score                *gScore
+	score                *zellner.Score
 }
 
 func newProblem(s *Stats) (*problem, error) {
@@ -54,7 +55,7 @@ func newProblem(s *Stats) (*problem, error) {
 		}
 	}
 	p.logPrior = s.settings.ModelPrior.logBySize(len(p.free))
-	p.score = newGScore(s.settings.Prior, p.n, p.y)
+	p.score = zellner.NewScore(zellner.Prior(s.settings.Prior), p.n, p.y)
 	return p, nil
 }
 

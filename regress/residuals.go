@@ -50,7 +50,7 @@ func (p *posterior) meanSlopes() []float64 {
 	}
 	for _, c := range p.components()[2] {
 		for _, share := range c.shrinkages {
-			add(&c.normal, c.weight*share.weight*(1-share.mean))
+			add(&c.normal, c.weight*share.Weight*(1-share.Mean))
 		}
 	}
 	return slopes

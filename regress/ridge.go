@@ -8,6 +8,7 @@ import (
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/zellner"
 )
 
 // Under ridge and ard, slope j is N(0, σ²/λⱼ). With σ² at its best, the log
@@ -121,7 +122,7 @@ func (p *problem) solveByRows(columns []int, penalty float64) (slopes normal, e 
 
 // shrunkComponent returns the normal posterior of a model under ridge or ard.
 func (p *problem) shrunkComponent(model scored) *component {
-	c := &component{weight: model.Probability, shrinkages: []shrinkage{{weight: 1}}}
+	c := &component{weight: model.Probability, shrinkages: []zellner.Shrinkage{{Weight: 1}}}
 	if columns, penalties := p.penalised(model); p.byRows(columns) {
 		c.normal, c.rss = p.solveByRows(columns, slices.Min(penalties))
 	} else {

@@ -87,7 +87,7 @@ func (f *findings) belongTo(p *problem) bool {
 		return len(list) == 0 || slices.IsSorted(list) && len(slices.Compact(slices.Clone(list))) == len(list) && list[0] >= 0 && list[len(list)-1] < limit
 	}
 	usable := func(terms []int, weight float64) bool {
-		return increasing(terms, len(p.Terms)) && 0 <= weight && weight <= 1 && (weight == 0 || shrinks || p.score.allows(len(p.ColumnsOf(terms))))
+		return increasing(terms, len(p.Terms)) && 0 <= weight && weight <= 1 && (weight == 0 || shrinks || p.score.Allows(len(p.ColumnsOf(terms))))
 	}
 	for _, m := range f.Models {
 		if !usable(m.Terms, m.Probability) || shrinks != (len(m.Penalties) > 0) && len(m.Terms) > 0 || len(m.Penalties) > 0 && slices.Min(m.Penalties) < 0 {

@@ -47,7 +47,7 @@ func (w *walker) goTo(block int) *step {
 		next := w.path[level]
 		if from, to := w.starts[level], w.starts[level+1]; w.has(block, level) && !next.impossible {
 			next.slopes, next.size = next.slopes+to-from, next.size+1
-			if next.impossible = !w.score.allows(next.slopes); !next.impossible {
+			if next.impossible = !w.score.Allows(next.slopes); !next.impossible {
 				w.spare[level] = linalg.Matrix{Rows: w.base.Rows, Columns: w.base.Rows, Data: append(w.spare[level].Data[:0], next.swept.Data...)}
 				next.swept = w.spare[level]
 				next.impossible = next.swept.Sweep(from, to, linalg.Aliased) != nil
@@ -68,27 +68,23 @@ func (w *walker) logPosteriors(block int) []float64 {
 	w.rss = w.lanes.residuals(at.swept)
 	score, rss, logPrior := w.score, w.rss, w.logPrior[at.size:]
 	logs, slopes, sizes := w.logs[:len(rss)], w.slopes[:len(rss)], w.sizes[:len(rss)]
-	curves := score.curves[at.slopes:]
 	for lane, r := range rss {
-		k := int(slopes[lane])
-		if !(leastRSS <= r && r <= 1) || k >= len(curves) {
-			if !(r < math.Inf(1)) || k >= len(curves) {
+		k := at.slopes + int(slopes[lane])
+		if !(leastRSS <= r && r <= 1) || !score.Allows(k) {
+			if !(r < math.Inf(1)) || !score.Allows(k) {
 				rss[lane], logs[lane] = 1, math.Inf(-1)
 				continue
 			}
 			r = floored(r)
 			rss[lane] = r
 		}
-		// This is score.locate, which is too large to be inlined.
-		index, t := score.place(r)
-		var p *piece
-		if c := curves[k].Load(); c != nil {
-			p = c[index].Load()
-		}
+		// This is score.LogFactor, which is too large to be inlined.
+		index, t := score.Place(r)
+		p := score.Piece(k, index)
 		if p == nil {
-			p = score.makePiece(at.slopes+k, index)
+			p = score.MakePiece(k, index)
 		}
-		logs[lane] = p.h.at(t) + logPrior[sizes[lane]]
+		logs[lane] = p.H.At(t) + logPrior[sizes[lane]]
 	}
 	simd.Log(w.work, rss)
 	simd.AddScaled(logs, logs, w.work, -(w.n-1)/2)
@@ -115,9 +111,9 @@ func (w *walker) moments(block int, weights, inclusion []float64) *average {
 			continue
 		}
 		rss := w.rss[lane]
-		s := w.score.shrinkage(at.slopes+int(w.slopes[lane]), rss)
-		spreads[lane], means[lane], variances[lane] = weight*scale*s.spread(rss), s.mean-1, weight*s.variance
-		noise += weight * scale * s.noise(rss)
+		s := w.score.Shrinkage(at.slopes+int(w.slopes[lane]), rss)
+		spreads[lane], means[lane], variances[lane] = weight*scale*s.Spread(rss), s.Mean-1, weight*s.Variance
+		noise += weight * scale * s.Noise(rss)
 	}
 	tailInclusion := make([]float64, len(w.tail))
 	l.average(weights, spreads, tailInclusion)
