@@ -102,7 +102,7 @@ func (p *problem) exactFit(best scored) []occam.Warning {
 	case best.RSS == leastRSS:
 		return []occam.Warning{occam.Warn("exact-fit", "The fit of %s is exact, so the target is probably computed from %s; leave out what gives it away with --ignore.",
 			best.Name, phrase.Agree(len(best.Terms), "that term", "those terms"))}
-	case best.Penalties != nil && float64(columns) > p.n/2 && p.shrunkComponent(best).rss < 1e-6:
+	case best.Penalties != nil && float64(columns) > p.n/2 && p.shrunkComponent(best).rss < 1e-5:
 		return []occam.Warning{occam.Warn("no-noise", "The evidence is highest with almost no noise, as happens with more columns than rows, "+
 			"so the fit passes through every row and its intervals may be too narrow.")}
 	}

@@ -98,7 +98,7 @@ func (f *Fit) slopePlot(slopes []Coefficient, level float64) occam.Plot {
 	order = order[:min(len(order), mostPlotRows)]
 	plot := occam.Plot{Title: "Coefficients", X: "change in " + response,
 		Caption: fmt.Sprintf("Means and %s intervals, for a rise of one standard deviation in a number, or for a level in place of its baseline.%s",
-			phrase.Percent(level), shownOf(len(order), len(slopes), "largest"))}
+			phrase.Level(level), shownOf(len(order), len(slopes), "largest"))}
 	ranges, means := occam.Layer{Mark: occam.Ranges}, occam.Layer{Mark: occam.Points}
 	for row, i := range order {
 		plot.Rows = append(plot.Rows, slopes[i].Name)

@@ -70,7 +70,7 @@ func newPosterior(p *problem, found *findings) *posterior {
 	}
 	post.components = sync.OnceValue(func() [3][]*component {
 		var all []*component
-		add := func(subset weighted) { all = append(all, p.subsetComponent(subset, min(16, 1+int(64*subset.Weight)))) }
+		add := func(subset weighted) { all = append(all, p.subsetComponent(subset, min(16, 1+int(256*subset.Weight)))) }
 		for _, subset := range found.Sample {
 			add(subset)
 		}

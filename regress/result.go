@@ -37,7 +37,7 @@ func (f *Fit) Result(level float64) occam.Result {
 	}
 	averaged := occam.Table{Name: "coefficients", Title: "Coefficients, averaged over the models", Columns: []string{"name", "mean", "sd", "lower", "upper"}}
 	if len(f.found.Models) == 1 {
-		models.Title, averaged.Title = "Model", "Coefficients"
+		models.Title, terms.Title, averaged.Title = "Model", "Terms in the model", "Coefficients"
 	}
 	for _, c := range coefficients {
 		averaged.Rows = append(averaged.Rows, []any{c.Name, c.Mean, c.SD, c.Lower, c.Upper})
@@ -86,7 +86,7 @@ func (f *Fit) answer(level float64) string {
 	if effects := f.Effects(level); len(effects) == 1 {
 		e := effects[0]
 		answer += fmt.Sprintf(" Adjusted for all other terms, the effect of %s is %.4g (%s interval %.4g to %.4g).",
-			e.Name, e.Estimate, phrase.Percent(level), e.Lower, e.Upper)
+			e.Name, e.Estimate, phrase.Level(level), e.Lower, e.Upper)
 	}
 	return answer
 }
@@ -123,8 +123,10 @@ func (f *Fit) subsetsAnswer() string {
 		return fmt.Sprintf("%s. The best model has only an intercept, with probability %s.", answer, phrase.Percent(best.Probability))
 	}
 	name := ", " + best.Name + ","
-	if len(best.Terms) > 6 {
-		name = fmt.Sprintf(" has %d of the %d terms; it", len(best.Terms), len(terms))
+	if len(best.Terms) > 6 && len(best.Terms) == len(terms) {
+		name = fmt.Sprintf(", with all %d terms,", len(terms))
+	} else if len(best.Terms) > 6 {
+		name = fmt.Sprintf(", with %d of the %d terms,", len(best.Terms), len(terms))
 	}
 	return fmt.Sprintf("%s. The best model%s has probability %s and explains %s of the variance.",
 		answer, name, phrase.Percent(best.Probability), phrase.Percent(1-best.RSS))
@@ -163,7 +165,10 @@ func (f *Fit) oneModelAnswer() string {
 
 func (f *Fit) notes(level float64) []string {
 	p := f.posterior
-	notes := []string{fmt.Sprintf("log_evidence is the log Bayes factor against the intercept-only model, named 1. Intervals hold %s.", phrase.Percent(level))}
+	notes := []string{fmt.Sprintf("log_evidence is the log Bayes factor against the intercept-only model, named 1. Intervals hold %s.", phrase.Level(level))}
+	if !slices.IsSortedFunc(f.Models, func(a, b occam.Ranked) int { return cmp.Compare(b.Evidence.Log, a.Evidence.Log) }) {
+		notes[0] += " A probability also counts the model prior, under which every number of terms is as likely."
+	}
 	switch {
 	case p.settings.Prior.shrinks():
 		notes = append(notes, "The prior's scale is fitted to these data, which flatters the evidence. Coefficients are shrunk towards 0, "+

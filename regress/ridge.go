@@ -81,7 +81,12 @@ func (p *problem) ridge(model *scored, columns []int) {
 		}
 		return -logDet/2 - (p.n-1)/2*math.Log(floored(e))
 	}
-	logPenalty, best := maximise(logEvidence, math.Log(leastPenalty), math.Log(mostPenalty))
+	// Where the columns can pass through every row, the evidence levels off as λ falls, and soon varies only by rounding.
+	least := leastPenalty
+	if float64(len(columns)) >= p.n-1 {
+		least = 1e-6
+	}
+	logPenalty, best := maximise(logEvidence, math.Log(least), math.Log(mostPenalty))
 	if best > 1e-7 {
 		model.Penalties, model.LogEvidence = []float64{math.Exp(logPenalty)}, best
 	}

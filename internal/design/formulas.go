@@ -233,6 +233,9 @@ func (r *reader) variable(node *formula.Node) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if len(v.inputs) == 0 {
+		return 0, fmt.Errorf("%.80q names no column", node.Text)
+	}
 	key := "arithmetic " + strings.Join(strings.Fields(node.Text), "") + fmt.Sprint(v.inputs)
 	if v.program = program; node.Op == formula.Name {
 		field := r.Inputs[v.inputs[0]]

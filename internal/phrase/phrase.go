@@ -75,6 +75,9 @@ func Percent(p float64) string {
 	}
 }
 
+// Level spells the mass of an interval as it was asked for.
+func Level(mass float64) string { return fmt.Sprintf("%.10g%%", 100*mass) }
+
 // Odds spells a log ratio of 0 or more, like "by 3.2 to 1".
 func Odds(log float64) string {
 	switch odds := math.Exp(log); {

@@ -34,3 +34,15 @@ func TestPhrases(t *testing.T) {
 		}
 	}
 }
+
+func TestPercentAndOdds(t *testing.T) {
+	for want, got := range map[string]string{
+		"0%": Percent(0), "under 0.1%": Percent(1e-9), "2.8%": Percent(0.0284), "95%": Percent(0.95), "97.5%": Level(0.975),
+		"99.6%": Percent(0.9964), "over 99.9%": Percent(0.99999), "100%": Percent(1),
+		"by 1.0 to 1": Odds(0), "by 22,026 to 1": Odds(10), "by 10^2000 to 1": Odds(4604.66),
+	} {
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

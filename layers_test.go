@@ -1,0 +1,63 @@
+package occam_test
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// A package imports only from the rows before its own, as docs/architecture.md says.
+func TestPackagesImportOnlyLowerLayers(t *testing.T) {
+	layers := []string{
+		"internal/simd internal/parallel internal/phrase internal/spell internal/wholefile",
+		"internal/special internal/linalg internal/formula",
+		".",
+		"table",
+		"marginal internal/zellner",
+		"family",
+		"internal/design adjust",
+		"regress dist prior bayes power",
+		"hypothesis",
+		"tablefile/internal/parquet tablefile/internal/xlsx",
+		"tablefile modelfile internal/report",
+		"internal/cli",
+		"cmd/occam",
+	}
+	layerOf := func(folder string) int {
+		return slices.IndexFunc(layers, func(layer string) bool { return slices.Contains(strings.Fields(layer), folder) })
+	}
+	const module, firstWithFiles = "github.com/occam/occam", "tablefile/internal/parquet"
+	err := filepath.WalkDir(".", func(name string, _ fs.DirEntry, err error) error {
+		folder := filepath.ToSlash(filepath.Dir(name))
+		if err != nil || filepath.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") || folder == "internal/simd/gen" {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		if layerOf(folder) < 0 {
+			t.Errorf("%s has no layer", folder)
+		}
+		for _, spec := range file.Imports {
+			rest, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
+			imported := layerOf(path.Join(".", rest))
+			if ours && imported >= layerOf(folder) {
+				t.Errorf("%s imports %s", name, spec.Path.Value)
+			}
+			isModel := imported > layerOf("table") && imported < layerOf(firstWithFiles)
+			if ours && isModel && layerOf(folder) >= layerOf(firstWithFiles) && layerOf(folder) < layerOf("internal/cli") {
+				t.Errorf("%s knows the model %s", name, spec.Path.Value)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
