@@ -1,0 +1,140 @@
+package formula
+
+import (
+	"math"
+
+	"github.com/occam/occam/internal/special"
+)
+
+// A Wide is the unrounded sum of two floats, of which High is the nearest to it.
+// It tells 1 − 10⁻²⁰⁰ from 1, which a density that is singular at 1 needs, and
+// keeps the digits that the large terms of a log density cancel.
+type Wide struct{ High, Low float64 }
+
+// sum returns a + b exactly (Knuth's two-sum).
+func sum(a, b float64) Wide {
+	s := a + b
+	if s-s != 0 {
+		return Wide{High: s}
+	}
+	part := s - a
+	return Wide{s, (a - (s - part)) + (b - part)}
+}
+
+// corrected adds a correction to a value, unless overflow has spoilt it.
+func corrected(value, correction float64) Wide {
+	if correction-correction != 0 {
+		return Wide{High: value}
+	}
+	return sum(value, correction)
+}
+
+// Plus returns x + y.
+func (x Wide) Plus(y float64) Wide { return x.add(Wide{High: y}) }
+
+func (x Wide) add(y Wide) Wide {
+	s := sum(x.High, y.High)
+	return corrected(s.High, s.Low+x.Low+y.Low)
+}
+
+func (x Wide) sub(y Wide) Wide { return x.add(y.scaled(-1)) }
+
+// scaled multiplies by ± a power of 2.
+func (x Wide) scaled(by float64) Wide { return Wide{x.High * by, x.Low * by} }
+
+func (x Wide) abs() Wide { return x.scaled(math.Copysign(1, x.High)) }
+
+func (x Wide) mul(y Wide) Wide {
+	product := float64(x.High * y.High)
+	return corrected(product, math.FMA(x.High, y.High, -product)+x.High*y.Low+x.Low*y.High)
+}
+
+func (x Wide) div(y Wide) Wide {
+	q := x.High / y.High
+	return corrected(q, (math.FMA(-q, y.High, x.High)+x.Low-q*y.Low)/y.High)
+}
+
+func (x Wide) sqrt() Wide {
+	root := math.Sqrt(x.High)
+	return corrected(root, (math.FMA(-root, root, x.High)+x.Low)/(2*root))
+}
+
+func (x Wide) exp() Wide {
+	if math.Abs(x.High) < 0.5 {
+		return sum(1, math.Expm1(x.High))
+	}
+	value := math.Exp(x.High)
+	return corrected(value, value*x.Low)
+}
+
+// log is good to about 22 digits: ln x = k ln 2 + 2 artanh z, with x = 2ᵏ(1+z)/(1−z).
+func (x Wide) log() Wide {
+	if !(0 < x.High && x.High <= math.MaxFloat64) {
+		return Wide{High: math.Log(x.High)}
+	}
+	fraction, k := math.Frexp(x.High)
+	if fraction < math.Sqrt2/2 {
+		fraction, k = 2*fraction, k-1
+	}
+	m := Wide{fraction, math.Ldexp(x.Low, -k)}
+	z := m.Plus(-1).div(m.Plus(1))
+	square := z.mul(z)
+	w := square.High
+	rest := 1.0/7 + w*(1.0/9+w*(1.0/11+w*(1.0/13+w*(1.0/15+w*(1.0/17+w*(1.0/19+w*(1.0/21+w*(1.0/23+w*(1.0/25+w/27)))))))))
+	third, fifth, ln2 := Wide{1.0 / 3, 1.850371707708594e-17}, Wide{0.2, -1.1102230246251566e-17}, Wide{math.Ln2, 2.3190468138462996e-17}
+	series := fifth.Plus(w * rest).mul(square).add(third).mul(square).Plus(1)
+	return ln2.mul(Wide{High: float64(k)}).add(z.mul(series).scaled(2))
+}
+
+func (x Wide) pow(y Wide) Wide {
+	switch value := math.Pow(x.High, y.High); {
+	case value-value != 0 || value == 0 || x.High == 0 || math.IsInf(x.High, 0) || math.IsInf(y.High, 0):
+		return Wide{High: value}
+	case y.Low == 0 && y.High == math.Round(y.High) && 0 < y.High && y.High <= 64:
+		product := Wide{High: 1}
+		for n := int(y.High); n > 0; n, x = n/2, x.mul(x) {
+			if n%2 == 1 {
+				product = product.mul(x)
+			}
+		}
+		return product
+	default:
+		return x.abs().log().mul(y).exp().scaled(sign(value))
+	}
+}
+
+// logGamma takes the terms of Stirling's series that grow in wide arithmetic.
+func (x Wide) logGamma() Wide {
+	if !(30 < x.High && x.High <= math.MaxFloat64) {
+		return Wide{High: special.LogGamma(x.High)}
+	}
+	return x.log().Plus(-1).mul(x).Plus(special.LogGammaExcess(x.High))
+}
+
+func (x Wide) tanh() Wide {
+	if x.High < 0 {
+		return x.abs().tanh().scaled(-1)
+	}
+	e := x.scaled(-2).exp()
+	return Wide{High: 1}.sub(e).div(e.Plus(1))
+}
+
+func (x Wide) sin() Wide { return onCircle(x.sincos()) }
+
+func (x Wide) cos() Wide {
+	sin, cos := x.sincos()
+	return onCircle(cos, sin)
+}
+
+func (x Wide) sincos() (sin, cos float64) {
+	sin, cos = math.Sincos(x.High)
+	return sin + cos*x.Low, cos - sin*x.Low
+}
+
+// onCircle returns a, with its distance from ±1 taken from a² + b² = 1.
+func onCircle(a, b float64) Wide {
+	if math.Abs(a) < 0.9 {
+		return Wide{High: a}
+	}
+	return sum(1, -b*b/(1+math.Abs(a))).scaled(math.Copysign(1, a))
+}
