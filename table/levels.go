@@ -6,8 +6,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 
 	"github.com/occam/occam"
 )
@@ -15,8 +17,9 @@ import (
 // MaxLevels is the most levels that a feature may have.
 const MaxLevels = 5000
 
-// A Case says whether labels that differ only in letter case are one level.
-// Unless it is set, they are an error; but yes, no, true and false always fold.
+// A Case says whether labels that differ only in letter case, in spacing or
+// by a final full stop are one level. Unless it is set they are an error, except
+// that spellings of yes, no, true and false fold.
 type Case string
 
 // The cases.
@@ -44,11 +47,25 @@ func (l *LevelSet) Find(label string) int {
 // key is the same for all spellings of a level.
 func (c Case) key(label string) string {
 	label = tidy(label)
-	folded := fold(label)
-	if c == FoldCase || c != KeepCase && slices.Contains([]string{"yes", "no", "true", "false"}, folded) {
-		return folded
+	switch loosened := loosen(label); {
+	case c == KeepCase:
+		return label
+	case c == FoldCase || slices.Contains([]string{"yes", "no", "true", "false"}, loosened):
+		return loosened
 	}
-	return label
+	return width.Fold.String(label)
+}
+
+// loosen removes what may be a slip of typing: letter case, character width,
+// invisible characters, the kind and number of spaces, and a final full stop.
+func loosen(label string) string {
+	visible := strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) || unicode.IsSpace(r) {
+			return r
+		}
+		return -1
+	}, fold(width.Fold.String(label)))
+	return strings.TrimSuffix(strings.Join(strings.Fields(visible), " "), ".")
 }
 
 // tidy composes accents, and drops the ".0" that whole numbers gain in a column with gaps.
@@ -91,7 +108,7 @@ func (c Case) levels(counts map[string]float64) ([]string, error) {
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
 	})
 	var names []string
-	byKey, byFolded, sortKey := map[string]string{}, map[string]string{}, tidy
+	byKey, byLoosened, sortKey := map[string]string{}, map[string]string{}, tidy
 	for _, label := range labels {
 		name, key := tidy(label), c.key(label)
 		if first, known := byKey[key]; known {
@@ -100,10 +117,10 @@ func (c Case) levels(counts map[string]float64) ([]string, error) {
 			}
 			continue
 		}
-		if other, clash := byFolded[fold(name)]; clash && c != KeepCase {
+		if other, clash := byLoosened[loosen(name)]; clash && c != KeepCase {
 			return nil, fmt.Errorf("has both %.80q and %.80q; pass --case fold if they are one level, or --case keep if they are two", other, name)
 		}
-		names, byKey[key], byFolded[fold(name)] = append(names, name), name, name
+		names, byKey[key], byLoosened[loosen(name)] = append(names, name), name, name
 	}
 	slices.SortFunc(names, func(a, b string) int { return cmp.Compare(sortKey(a), sortKey(b)) })
 	for _, usual := range []string{"baseline", "placebo", "control"} {

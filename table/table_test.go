@@ -122,6 +122,8 @@ func TestLevelsAreOrderedAndFolded(t *testing.T) {
 		{Selection{}, "4.0 4 4.5", "[4 4.5]"},
 		{Selection{}, "é e\u0301", "[é]"},
 		{Selection{}, "Male male", "--case fold"},
+		{Selection{}, "west west.", "--case fold"},
+		{Selection{}, "west ｗｅｓｔ east", "[east west]"},
 		{Selection{Case: FoldCase}, "Male male female", "[female Male]"},
 		{Selection{Case: KeepCase}, "aa Aa", "[Aa aa]"},
 		{Selection{Baseline: []string{"c"}}, "a control c", "[c control a]"},
