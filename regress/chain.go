@@ -101,15 +101,12 @@ type chain struct {
 	*state
 	random *rand.Rand
 	pairs  [][2]int
-	// The last run's estimate of each term's inclusion, and some of its states.
-	inclusion []float64
-	visits    []scored
+	// Each term's inclusion by the last run and by the one before, and some states of the last.
+	inclusion, earlier []float64
+	visits             []scored
 }
 
-const (
-	narrowTerm   = 16 // columns; a wider term is dear to move, and tried less often
-	visitsPerRun = 2048
-)
+const visitsPerRun = 2048
 
 // newChain starts from the kept terms alone or, for an odd index, from a large random subset.
 func newChain(p *problem, pairs [][2]int, index int) *chain {
@@ -124,9 +121,9 @@ func newChain(p *problem, pairs [][2]int, index int) *chain {
 	return c
 }
 
-// run makes so many sweeps, a multiple of 64, over the terms.
+// run makes so many sweeps over the terms. Wide ones are dear to move, and are tried less often.
 func (c *chain) run(ctx context.Context, sweeps int, swept func()) {
-	c.inclusion, c.visits = make([]float64, len(c.Terms)), nil
+	c.earlier, c.inclusion, c.visits = c.inclusion, make([]float64, len(c.Terms)), nil
 	tries, refreshed := make([]float64, len(c.Terms)), c.work
 	for sweep := 0; sweep < sweeps && ctx.Err() == nil; sweep++ {
 		for _, t := range c.free {

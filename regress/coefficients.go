@@ -105,7 +105,7 @@ func (p *problem) effectsOf(name string) (effects []effect, err error) {
 		}
 	}
 	others, columns := len(columns), append(columns, p.Terms[t].Columns...)
-	slopes, rss, aliased := p.solve(columns, nil)
+	slopes, aliased := p.solve(columns, nil)
 	df := p.n - 1 - float64(len(columns)-len(aliased))
 	switch {
 	case df < 1:
@@ -123,7 +123,7 @@ func (p *problem) effectsOf(name string) (effects []effect, err error) {
 				weights[at] = c.Weights[i] * p.Scales[p.y]
 			}
 		}
-		scale := math.Sqrt(slopes.Covariance.Quadratic(weights) * rss / df)
+		scale := math.Sqrt(slopes.Covariance.Quadratic(weights) * slopes.rss / df)
 		effects = append(effects, effect{c.Name, family.StudentT{Centre: simd.Dot(weights, slopes.Mean), Scale: scale, DF: df}})
 	}
 	return effects, nil

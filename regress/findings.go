@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
-	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/special"
 )
@@ -53,7 +52,7 @@ func (p *problem) search(ctx context.Context) (*findings, error) {
 	if p.Models != nil || p.settings.Prior.shrinks() {
 		return p.compare(ctx)
 	}
-	if err := p.whyImpossible(p.kept); err != nil {
+	if _, err := p.possible(p.kept); err != nil {
 		return nil, fmt.Errorf("no model can hold all of --keep: %w", err)
 	}
 	e := newEnumeration(p)
@@ -69,18 +68,16 @@ func (p *problem) search(ctx context.Context) (*findings, error) {
 	if err != nil {
 		return nil, err
 	}
-	return found, parallel.For(ctx, len(found.Models), func(_, i int) {
+	return found, p.solveEach(ctx, len(found.Models), func(i int) []int { return found.Models[i].Terms }, func(i int, s solution) {
 		model := &found.Models[i]
 		model.Name = p.modelName(model.Terms)
-		p.weigh(model)
+		p.weigh(model, s)
 	})
 }
 
 // weigh sets a model's evidence under a g-prior.
-func (p *problem) weigh(model *scored) {
-	columns := p.ColumnsOf(model.Terms)
-	_, model.RSS, _ = p.solve(columns, nil)
-	model.LogEvidence = p.score.ExactLogFactor(len(columns), model.RSS)
+func (p *problem) weigh(model *scored, s solution) {
+	model.RSS, model.LogEvidence = s.rss, p.score.ExactLogFactor(len(s.Columns), s.rss)
 }
 
 // compare ranks the formulas, or else just the full model.
@@ -100,12 +97,12 @@ func (p *problem) compare(ctx context.Context) (*findings, error) {
 			if err := p.shrink(ctx, model); err != nil {
 				return nil, err
 			}
-		} else if why := p.whyImpossible(model.Terms); why != nil {
+		} else if s, why := p.possible(model.Terms); why != nil {
 			impossible = fmt.Errorf("%q cannot be fitted: %w", model.Name, why)
 			found.Warnings = append(found.Warnings, occam.Warn("impossible", "The model %v.", impossible))
 			model.Impossible = true
 		} else {
-			p.weigh(model)
+			p.weigh(model, s)
 		}
 		model.logPosterior = model.logEvidence()
 		logs = append(logs, model.logPosterior)

@@ -98,16 +98,18 @@ func (s *Stats) warnings(p *problem) []occam.Warning {
 
 // exactFit warns if the best model leaves no noise.
 func (p *problem) exactFit(best scored) []occam.Warning {
-	switch columns := len(p.ColumnsOf(best.Terms)); {
+	switch crowded := best.Penalties != nil && float64(p.y) >= p.n-1; {
+	case crowded && float64(len(p.ColumnsOf(best.Terms))) > p.n/2 && p.shrunkComponent(best).rss < 1e-4:
+		return []occam.Warning{occam.Warn(noNoise, "With more columns than rows the evidence can be highest with no noise, as it is here, "+
+			"so intervals may be far too narrow. The default --prior jzs pays for choosing among so many.")}
 	case best.RSS == leastRSS:
 		return []occam.Warning{occam.Warn("exact-fit", "The fit of %s is exact, so the target is probably computed from %s; leave out what gives it away with --ignore.",
 			best.Name, phrase.Agree(len(best.Terms), "that term", "those terms"))}
-	case best.Penalties != nil && float64(columns) > p.n/2 && p.shrunkComponent(best).rss < 1e-5:
-		return []occam.Warning{occam.Warn("no-noise", "The evidence is highest with almost no noise, as happens with more columns than rows, "+
-			"so the fit passes through every row and its intervals may be too narrow.")}
 	}
 	return nil
 }
+
+const noNoise = "no-noise"
 
 // Inclusion returns the probability that a term matters, or NaN if there is no such term.
 func (f *Fit) Inclusion(term string) float64 {

@@ -16,44 +16,59 @@ import (
 )
 
 const (
-	chainCount = 16
-	// The chains' spread is itself uncertain by a fifth, so it must be well under the 0.01 promised.
-	wantedError = 0.006
+	chainCount    = 16
+	promisedError = 0.01
+	// The chains' spread is itself uncertain by a fifth, so they aim well under the promise.
+	wantedError = 0.007
 	mostWork    = 3e11
 )
 
-// sample explores the subsets by MCMC. Independent chains from scattered starts
-// make longer and longer runs, each the burn-in of the next, until they agree.
-func (p *problem) sample(ctx context.Context) (*findings, error) {
+// runChains has independent chains from scattered starts make longer and longer
+// runs until they agree. The last two count, and those before are the burn-in.
+func (p *problem) runChains(ctx context.Context, found *findings) ([]*chain, error) {
 	chains, pairs := make([]*chain, chainCount), p.alikePairs()
-	found := &findings{Search: MCMC, Inclusion: make([]float64, len(p.Terms))}
-	for sweeps, run, spent := 64, 1, 0.0; ; run++ {
+	// With many terms a sweep is dear, and each term is tried amid more changes of the others.
+	sweeps := max(16, min(64, 100_000/len(p.free)))
+	for run, counted, spent := 1, 0, 0.0; ; run++ {
 		var done atomic.Int64
+		stage := fmt.Sprintf("sampling subsets, run %d", run)
 		err := parallel.For(ctx, chainCount, func(_, i int) {
 			if chains[i] == nil {
 				chains[i] = newChain(p, pairs, i)
 			}
-			stage := fmt.Sprintf("sampling subsets, run %d", run)
 			chains[i].run(ctx, sweeps, func() { occam.ReportProgress(ctx, stage, float64(done.Add(1))/float64(chainCount*sweeps)) })
 		})
 		if err != nil {
 			return nil, err
 		}
-		worst, work := found.estimateInclusion(p, chains), 0.0
-		if run > 1 && found.InclusionError < wantedError {
-			break
-		}
+		var work float64
 		for _, c := range chains {
 			work += c.work
 		}
-		growth := int(min(8, max(2, math.Ceil(1.5*math.Pow(found.InclusionError/wantedError, 2)))))
 		if run == 1 {
-			growth = 4
-		} else if work+(work-spent)*float64(growth) > mostWork {
+			sweeps, spent = 4*sweeps, work
+			continue
+		}
+		worst := found.estimateInclusion(p, chains, float64(counted)/float64(counted+sweeps))
+		needed := 1.3*float64(counted+sweeps)*math.Pow(found.InclusionError/wantedError, 2) - float64(sweeps)
+		affordable := float64(sweeps) * (mostWork - work) / (work - spent)
+		switch exhausted := affordable < float64(sweeps); {
+		case found.InclusionError < wantedError, exhausted && found.InclusionError < promisedError:
+			return chains, nil
+		case exhausted:
 			return nil, fmt.Errorf("the search over subsets did not settle: the inclusion of %q is still uncertain by %.2g; "+
 				"give fewer terms with --features or --keep, or use --prior ridge", p.Terms[worst].Name, found.InclusionError)
 		}
-		sweeps, spent = sweeps*growth, work
+		sweeps, counted, spent = max(sweeps, int(min(needed, affordable, 8*float64(sweeps)))), sweeps, work
+	}
+}
+
+// sample explores the subsets by MCMC.
+func (p *problem) sample(ctx context.Context) (*findings, error) {
+	found := &findings{Search: MCMC, Inclusion: make([]float64, len(p.Terms))}
+	chains, err := p.runChains(ctx, found)
+	if err != nil {
+		return nil, err
 	}
 	visited := tally(chains)
 	found.Models = p.bestNear(ctx, visited, found.Inclusion)
@@ -73,13 +88,14 @@ func (p *problem) sample(ctx context.Context) (*findings, error) {
 	return found, p.averageVisits(ctx, found, visited)
 }
 
-// estimateInclusion averages the chains, and returns the term that they disagree on most.
-func (f *findings) estimateInclusion(p *problem, chains []*chain) (worst int) {
+// estimateInclusion averages the chains, with this weight on the run before
+// their last, and returns the term that they disagree on most.
+func (f *findings) estimateInclusion(p *problem, chains []*chain, earlier float64) (worst int) {
 	f.InclusionError = 0
 	estimates := make([]float64, len(chains))
 	for _, t := range p.free {
 		for i, c := range chains {
-			estimates[i] = c.inclusion[t]
+			estimates[i] = c.inclusion[t] + earlier*(c.earlier[t]-c.inclusion[t])
 		}
 		mean, sd := stat.MeanStdDev(estimates, nil)
 		if f.Inclusion[t] = mean; sd/math.Sqrt(chainCount) > f.InclusionError {
@@ -188,10 +204,14 @@ func (p *problem) averageVisits(ctx context.Context, found *findings, visited *v
 	drawEvenly(weights, 0, 1, sampleSize(int(slopes)), func(i int, weight float64) {
 		found.Sample = append(found.Sample, weighted{p.subset(visited.models[i].Terms), weight})
 	})
-	parts := make([]*average, len(found.Sample))
-	err := parallel.For(ctx, len(parts), func(_, i int) { parts[i] = p.subsetComponent(found.Sample[i], 1).moments(p.varianceScale()) })
-	if err == nil {
-		found.Average = (&pool{parts}).total()
+	components, err := p.componentsOf(ctx, found.Sample, false)
+	if err != nil {
+		return err
 	}
-	return err
+	var all pool
+	for _, c := range components {
+		all.parts = append(all.parts, c.moments(p.varianceScale()))
+	}
+	found.Average = all.total()
+	return nil
 }

@@ -1,11 +1,13 @@
 package regress
 
 import (
+	"context"
 	"math"
 	"slices"
 	"sync"
 
 	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/zellner"
 )
@@ -13,22 +15,25 @@ import (
 // A component is one model's posterior. Given δ, and with S = rss + δR², the
 // slopes are t with centre (1−δ)·Mean and scale matrix (1−δ)·S/(n−1)·Covariance.
 type component struct {
-	normal
-	weight, rss float64
-	shrinkages  []zellner.Shrinkage
+	solution
+	weight     float64
+	shrinkages []zellner.Shrinkage
 }
 
-// subsetComponent solves a subset under a g-prior, with δ's posterior in at most so many shares.
-func (p *problem) subsetComponent(subset weighted, shares int) *component {
-	c := &component{weight: subset.Weight}
-	c.normal, c.rss, _ = p.solve(p.ColumnsOf(subset.Terms), nil)
-	// With many rows to a slope, δ is too small for its skew to show.
-	if k := len(c.Columns); shares > 1 && p.n < 200*float64(k) {
-		_, c.shrinkages = p.score.Integrate(k, (1-c.rss)/c.rss, shares)
-	} else {
-		c.shrinkages = []zellner.Shrinkage{p.score.Shrinkage(k, c.rss)}
-	}
-	return c
+// componentsOf solves subsets under a g-prior. If skewed is set, the heavier
+// ones have δ's posterior in several shares.
+func (p *problem) componentsOf(ctx context.Context, subsets []weighted, skewed bool) ([]*component, error) {
+	all := make([]*component, len(subsets))
+	return all, p.solveEach(ctx, len(all), func(i int) []int { return subsets[i].Terms }, func(i int, s solution) {
+		c, k := &component{solution: s, weight: subsets[i].Weight}, len(s.Columns)
+		// With many rows to a slope, δ is too small for its skew to show.
+		if shares := min(16, 1+int(256*c.weight)); skewed && shares > 1 && p.n < 200*float64(k) {
+			_, c.shrinkages = p.score.Integrate(k, (1-c.rss)/c.rss, shares)
+		} else {
+			c.shrinkages = []zellner.Shrinkage{p.score.Shrinkage(k, c.rss)}
+		}
+		all[i] = c
+	})
 }
 
 // moments turns a component with one shrinkage into its average, in place.
@@ -70,18 +75,18 @@ func newPosterior(p *problem, found *findings) *posterior {
 	}
 	post.components = sync.OnceValue(func() [3][]*component {
 		var all []*component
-		add := func(subset weighted) { all = append(all, p.subsetComponent(subset, min(16, 1+int(256*subset.Weight)))) }
-		for _, subset := range found.Sample {
-			add(subset)
-		}
+		subsets := found.Sample
 		for _, model := range found.Models {
 			switch {
 			case found.Sample != nil || model.Probability == 0:
 			case p.settings.Prior.shrinks():
 				all = append(all, p.shrunkComponent(model))
 			default:
-				add(weighted{model.Terms, model.Probability})
+				subsets = append(subsets, weighted{model.Terms, model.Probability})
 			}
+		}
+		if subsets != nil {
+			all, _ = p.componentsOf(parallel.WithThreads(context.Background(), 1), subsets, true) // which never ends early
 		}
 		for _, c := range all {
 			c.anchor(p.Anchor)

@@ -129,43 +129,7 @@ func (p *problem) rootOf(columns []int) linalg.Matrix {
 	return rows
 }
 
-// solve regresses the response on columns, with these penalties added to the
-// diagonal unless they are nil. It returns the slopes with (XᵀX + Λ)⁻¹ as their
-// covariance, and where among the columns those are that earlier ones span; their slopes are 0.
-func (p *problem) solve(columns []int, penalties []float64) (slopes normal, rss float64, aliased []int) {
-	m, k, tolerance := p.square(columns), len(columns), linalg.Aliased
-	for i, penalty := range penalties {
-		m.Row(i)[i], tolerance = m.At(i, i)+penalty, 0
-	}
-	aliased = m.Sweep(0, k, tolerance)
-	for _, i := range aliased {
-		clear(m.Row(i))
-		for j := range k + 1 {
-			m.Row(j)[i] = 0
-		}
-	}
-	slopes, rss = normal{Columns: columns, Mean: m.Row(k)[:k], Covariance: linalg.Matrix{Rows: k, Columns: k, Data: m.Data[:k*k]}}, floored(m.At(k, k))
-	for i := range k {
-		copy(slopes.Covariance.Row(i), m.Row(i))
-	}
-	simd.Scale(slopes.Covariance.Data, slopes.Covariance.Data, -1)
-	return slopes, rss, aliased
-}
-
 func floored(rss float64) float64 { return min(1, max(leastRSS, rss)) }
-
-// whyImpossible says why a set of terms has probability 0 under a g-prior, or returns nil.
-func (p *problem) whyImpossible(terms []int) error {
-	columns := p.ColumnsOf(terms)
-	if float64(len(columns)) > p.n-2 {
-		return fmt.Errorf("its %s need at least %d rows", phrase.Count(len(columns), "slope"), len(columns)+2)
-	}
-	if _, _, aliased := p.solve(columns, nil); len(aliased) > 0 {
-		t := slices.IndexFunc(p.Terms, func(term design.Term) bool { return slices.Contains(term.Columns, columns[aliased[0]]) })
-		return fmt.Errorf("%q is a linear combination of its other terms", p.Terms[t].Name)
-	}
-	return nil
-}
 
 // subset returns these free terms with the kept ones, in order.
 func (p *problem) subset(free []int) []int {

@@ -91,6 +91,9 @@ func (f *Fit) answer(level float64) string {
 	return answer
 }
 
+// chance spells a probability, which is 1 only by rounding.
+func chance(p float64) string { return phrase.Percent(min(p, 0.9999)) }
+
 // byInclusion returns the terms, the likeliest first.
 func (f *Fit) byInclusion() []Term {
 	return slices.SortedStableFunc(slices.Values(f.Terms), func(a, b Term) int { return cmp.Compare(b.Inclusion, a.Inclusion) })
@@ -103,7 +106,7 @@ func (f *Fit) subsetsAnswer() string {
 		if slices.Contains(f.stats.settings.Keep, term.Name) {
 			kept = append(kept, term.Name)
 		} else if term.Inclusion > 0.5 {
-			likely = append(likely, fmt.Sprintf("%s (%s)", term.Name, phrase.Percent(term.Inclusion)))
+			likely = append(likely, fmt.Sprintf("%s (%s)", term.Name, chance(term.Inclusion)))
 		}
 	}
 	answer := fmt.Sprintf("%s probably depends on %s", response, phrase.And(likely))
@@ -120,7 +123,7 @@ func (f *Fit) subsetsAnswer() string {
 		answer += fmt.Sprintf(", given %s", phrase.And(kept))
 	}
 	if len(best.Terms) == 0 {
-		return fmt.Sprintf("%s. The best model has only an intercept, with probability %s.", answer, phrase.Percent(best.Probability))
+		return fmt.Sprintf("%s. The best model has only an intercept, with probability %s.", answer, chance(best.Probability))
 	}
 	name := ", " + best.Name + ","
 	if len(best.Terms) > 6 && len(best.Terms) == len(terms) {
@@ -129,13 +132,13 @@ func (f *Fit) subsetsAnswer() string {
 		name = fmt.Sprintf(", with %d of the %d terms,", len(best.Terms), len(terms))
 	}
 	return fmt.Sprintf("%s. The best model%s has probability %s and explains %s of the variance.",
-		answer, name, phrase.Percent(best.Probability), phrase.Percent(1-best.RSS))
+		answer, name, chance(best.Probability), phrase.Percent(1-best.RSS))
 }
 
 func (f *Fit) formulasAnswer() string {
 	best, next := f.found.Models[0], f.found.Models[1]
 	answer := fmt.Sprintf("The best of the %d formulas for %s is %s, with probability %s",
-		len(f.Models), f.stats.rows.Plan.Response(), best.Name, phrase.Percent(best.Probability))
+		len(f.Models), f.stats.rows.Plan.Response(), best.Name, chance(best.Probability))
 	if next.Impossible {
 		return answer + "; no other can be fitted."
 	}
@@ -152,6 +155,9 @@ func (f *Fit) oneModelAnswer() string {
 		name = fmt.Sprintf("the model of all %s terms", phrase.Whole(len(f.Terms)))
 	case len(best.Terms) > 6:
 		name = fmt.Sprintf("the model of %s of the %s terms", phrase.Whole(len(best.Terms)), phrase.Whole(len(f.Terms)))
+	}
+	if slices.ContainsFunc(f.found.Warnings, func(w occam.Warning) bool { return w.Code == noNoise }) {
+		return fmt.Sprintf("For %s, %s passes through every row, so its evidence says little about how well it predicts.", response, name)
 	}
 	if best.LogEvidence < 0 {
 		return fmt.Sprintf("For %s, the data favour a constant %s over %s.", response, phrase.Odds(-best.LogEvidence), name)

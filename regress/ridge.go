@@ -34,7 +34,8 @@ func (p *problem) shrink(ctx context.Context, model *scored) (err error) {
 		model.Name = p.modelName(model.Terms)
 	}
 	if columns, _ := p.penalised(*model); float64(len(columns)) <= p.n-2 {
-		_, model.RSS, _ = p.solve(columns, nil)
+		unpenalised, _ := p.solve(columns, nil)
+		model.RSS = unpenalised.rss
 	}
 	return err
 }
@@ -108,30 +109,30 @@ func maximise(f func(float64) float64, low, high float64) (at, value float64) {
 }
 
 // solveByRows is solve for one penalty, through (XᵀX + λI)⁻¹ = (I − Xᵀ(K + λI)⁻¹X)/λ.
-func (p *problem) solveByRows(columns []int, penalty float64) (slopes normal, e float64) {
+func (p *problem) solveByRows(columns []int, penalty float64) solution {
 	x := p.rootOf(columns)
 	m, r := p.kernel(x), x.Columns
 	for i := range r {
 		m.Row(i)[i] += penalty
 	}
 	m.Sweep(0, r, 0)
-	slopes = normal{Columns: columns, Mean: make([]float64, len(columns)), Covariance: linalg.New(r, r), basis: x, diagonal: 1 / penalty}
+	slopes := normal{Columns: columns, Mean: make([]float64, len(columns)), Covariance: linalg.New(r, r), basis: x, diagonal: 1 / penalty}
 	for i := range r {
 		simd.Scale(slopes.Covariance.Row(i), m.Row(i), 1/penalty)
 	}
 	for j := range columns {
 		slopes.Mean[j] = simd.Dot(x.Row(j), m.Row(r))
 	}
-	return slopes, floored(-penalty * m.At(r, r))
+	return solution{slopes, floored(-penalty * m.At(r, r))}
 }
 
 // shrunkComponent returns the normal posterior of a model under ridge or ard.
 func (p *problem) shrunkComponent(model scored) *component {
 	c := &component{weight: model.Probability, shrinkages: []zellner.Shrinkage{{Weight: 1}}}
 	if columns, penalties := p.penalised(model); p.byRows(columns) {
-		c.normal, c.rss = p.solveByRows(columns, slices.Min(penalties))
+		c.solution = p.solveByRows(columns, slices.Min(penalties))
 	} else {
-		c.normal, c.rss, _ = p.solve(columns, penalties)
+		c.solution, _ = p.solve(columns, penalties)
 	}
 	return c
 }

@@ -21,7 +21,7 @@ func random(rows, columns int) Matrix {
 func dense(m Matrix) *mat.Dense { return mat.NewDense(m.Rows, m.Columns, slices.Clone(m.Data)) }
 
 func TestSweepGivesInverseCoefficientsAndResidual(t *testing.T) {
-	for _, shape := range [][2]int{{1, 2}, {3, 7}, {32, 33}, {70, 75}} {
+	for _, shape := range [][2]int{{1, 2}, {3, 7}, {32, 33}, {70, 75}, {320, 331}} {
 		k, d := shape[0], shape[1]
 		m := random(d, 3*d).Gram()
 		g := dense(m)
@@ -44,15 +44,19 @@ func TestSweepGivesInverseCoefficientsAndResidual(t *testing.T) {
 }
 
 func TestSweepSkipsAliasedPivots(t *testing.T) {
-	x := random(5, 20)
-	for i := range x.Columns {
-		x.Row(2)[i] = x.At(0, i) - 2*x.At(1, i)
-	}
-	with, without := x.Gram(), x.Gram().Square([]int{0, 1, 3, 4})
-	without.Sweep(0, 3, Aliased)
-	if aliased := with.Sweep(0, 4, Aliased); !slices.Equal(aliased, []int{2}) ||
-		!mat.EqualApprox(dense(with.Square([]int{0, 1, 3, 4})), dense(without), 1e-12) {
-		t.Errorf("aliased %v, swept %v, want %v", aliased, with, without)
+	for _, d := range []int{5, 230} {
+		x, others := random(d, 4*d), []int{0, 1}
+		for i := range x.Columns {
+			x.Row(2)[i] = x.At(0, i) - 2*x.At(1, i)
+		}
+		for i := 3; i < d; i++ {
+			others = append(others, i)
+		}
+		with, without := x.Gram(), x.Gram().Square(others)
+		without.Sweep(0, d-2, Aliased)
+		if aliased := with.Sweep(0, d-1, Aliased); !slices.Equal(aliased, []int{2}) || !mat.EqualApprox(dense(with.Square(others)), dense(without), 1e-12) {
+			t.Errorf("%d columns: wrong, with %v aliased", d, aliased)
+		}
 	}
 }
 

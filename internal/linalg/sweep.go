@@ -21,49 +21,79 @@ const Aliased = 1e-10
 // their covariance and the residual sum of squares. A pivot at or below
 // tolerance is left unswept, and returned.
 func (m Matrix) Sweep(from, to int, tolerance float64) (aliased []int) {
-	// Each row takes a whole panel of pivots while it is in the cache.
-	const panel = 32
-	var inverses [panel]float64
-	var few [256]float64
-	pivotRows := Matrix{Columns: m.Columns, Data: few[:]}
-	if size := min(panel, to-from) * m.Columns; size > len(few) {
-		pivotRows.Data = make([]float64, size)
+	// Past the second-level cache, the rows outside a panel take all its pivots in one product.
+	const large, panel, fewPivots = 200, 96, 8
+	if m.Rows < large || to-from < fewPivots {
+		for k := from; k < to; k++ {
+			if !m.pivot(k, 0, m.Rows, tolerance) {
+				aliased = append(aliased, k)
+			}
+		}
+		return aliased
 	}
-	eliminate := func(row []float64, k, slot int) {
-		factor := row[k] * inverses[slot]
-		simd.AddScaled(row, row, pivotRows.Row(slot), -factor)
-		row[k] = factor
-	}
+	// Column k of factors is pivot k's row over the root of the pivot, so the rest loses factors·factorsᵀ.
+	factors, loss := New(m.Rows, panel), make([]float64, PackedSize(m.Rows))
 	for first := from; first < to; first += panel {
 		last := min(first+panel, to)
+		clear(factors.Data)
 		for k := first; k < last; k++ {
-			row, slot := m.Row(k), k-first
-			if !(row[k] > tolerance) {
-				aliased, inverses[slot] = append(aliased, k), math.NaN()
-				continue
-			}
-			inverses[slot] = 1 / row[k]
-			copy(pivotRows.Row(slot), row)
-			for i := first; i < last; i++ {
-				if i != k {
-					eliminate(m.Row(i), k, slot)
+			if pivot := m.At(k, k); pivot > tolerance {
+				scale := 1 / math.Sqrt(pivot)
+				for i, v := range m.Row(k) {
+					factors.Row(i)[k-first] = v * scale
 				}
 			}
-			simd.Scale(row, row, inverses[slot])
-			row[k] = -inverses[slot]
-		}
-		for i := range m.Rows {
-			if first <= i && i < last {
-				continue
+			if !m.pivot(k, first, last, tolerance) {
+				aliased = append(aliased, k)
 			}
-			for k := first; k < last; k++ {
-				if !math.IsNaN(inverses[k-first]) {
-					eliminate(m.Row(i), k, k-first)
+		}
+		clear(loss)
+		simd.AddGram(loss, m.Rows, last-first, func(piece []float64, i, start int) { copy(piece, factors.Row(i)[start:]) })
+		m.updateOutside(first, last, loss)
+	}
+	return aliased
+}
+
+// pivot sweeps k in the rows from ≤ i < to, which include it, unless it is at or below tolerance.
+func (m Matrix) pivot(k, from, to int, tolerance float64) bool {
+	pivotRow := m.Row(k)
+	if !(pivotRow[k] > tolerance) {
+		return false
+	}
+	inverse := 1 / pivotRow[k]
+	for i := from; i < to; i++ {
+		if row := m.Row(i); i != k {
+			factor := row[k] * inverse
+			simd.AddScaled(row, row, pivotRow, -factor)
+			row[k] = factor
+		}
+	}
+	simd.Scale(pivotRow, pivotRow, inverse)
+	pivotRow[k] = -inverse
+	return true
+}
+
+// updateOutside subtracts a packed triangle outside the rows and columns of a
+// panel, and makes the matrix symmetric again, given the panel's rows.
+func (m Matrix) updateOutside(first, last int, loss []float64) {
+	for i := range m.Rows {
+		if row := m.Row(i); i < first || i >= last {
+			simd.Sub(row[:i+1], row, loss[PackedSize(i):])
+		}
+	}
+	const tile = 32
+	for top := 0; top < m.Rows; top += tile {
+		for j := range min(top+tile, m.Rows) {
+			row := m.Row(j)
+			for i := max(top, j+1); i < min(top+tile, m.Rows); i++ {
+				if below := &m.Data[i*m.Columns+j]; first <= j && j < last {
+					*below = row[i]
+				} else {
+					row[i] = *below
 				}
 			}
 		}
 	}
-	return aliased
 }
 
 // Triangulate turns m, in place, into the R of m = QR. That keeps mᵀm and

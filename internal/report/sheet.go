@@ -13,6 +13,9 @@ import (
 // missingMark stands for a value that is missing or not finite.
 const missingMark = "–"
 
+// longestCell is the most characters shown of a name, such as that of a model with thousands of terms.
+const longestCell = 400
+
 // A sheet is a table spelled for people, on a terminal or a page.
 type sheet struct {
 	Title  string
@@ -70,7 +73,11 @@ func newCell(value any, digits int) cell {
 		}
 		return cell{Text: "no"}
 	}
-	return cell{Text: spell.Terminal(fmt.Sprint(value))}
+	text := fmt.Sprint(value)
+	if start := fmt.Sprintf("%.*s", longestCell, text); len(start) < len(text) {
+		text = start + "…"
+	}
+	return cell{Text: spell.Terminal(text)}
 }
 
 // align lines up a column on its decimal points if it holds only numbers, and reports whether it does.
