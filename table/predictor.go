@@ -49,6 +49,22 @@ func Predict(ctx context.Context, p Predictor, src Source, level float64) (*Tabl
 	return outputs, gaps.Warnings(), err
 }
 
+// Answers are columns that were worked out from all rows of a source together,
+// and have a cell for each of them.
+type Answers interface {
+	Outputs() []Field
+	// Len returns the number of rows.
+	Len() int
+	// Fill sets the cells of the outputs to those of the rows from start up to
+	// end. It may reuse the columns' memory, and many goroutines may call it.
+	Fill(outputs []Column, start, end int)
+	// Result has the command, summary and warnings that go with the rows.
+	Result() occam.Result
+}
+
+// Booleans is a kind that only outputs have. Its values are 0, 1 or NaN.
+const Booleans Kind = "booleans"
+
 // A Gap counts the rows left unanswered for one cause.
 type Gap struct {
 	// Cause completes "because…", as in "area is missing".
@@ -70,6 +86,19 @@ func (g *Gaps) Add(more ...Gap) {
 			*g = append(*g, gap)
 		}
 	}
+}
+
+// Summary counts which of so many rows were answered, and which skipped.
+func (g Gaps) Summary(rows int64) []occam.Fact {
+	skipped := g.rows()
+	return []occam.Fact{{Name: "rows", Value: rows - skipped}, {Name: "rows_skipped", Value: skipped}}
+}
+
+func (g Gaps) rows() (sum int64) {
+	for _, gap := range g {
+		sum += gap.Rows
+	}
+	return sum
 }
 
 // Warnings describes the gaps.

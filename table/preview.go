@@ -44,22 +44,14 @@ func Preview(ctx context.Context, p Predictor, src Source, level float64) (occam
 }
 
 func describePredictions(inputs, outputs []Column, rows int64, gaps Gaps) occam.Result {
-	answered, shown := rows, int(min(rows, previewRows))
-	for _, gap := range gaps {
-		answered -= gap.Rows
-	}
+	answered, shown := rows-gaps.rows(), int(min(rows, previewRows))
 	result := occam.Result{Command: "predict", Warnings: gaps.Warnings(),
 		Answer:  fmt.Sprintf("The model predicts %s of the %s.", phrase.Whole(answered), phrase.Count(rows, "row")),
-		Summary: []occam.Fact{{Name: "rows", Value: answered}, {Name: "rows_skipped", Value: rows - answered}}}
+		Summary: gaps.Summary(rows)}
 	listed := occam.Table{Name: "rows", Title: "Predictions", Rows: make([][]any, shown)}
 	listed.AddColumn("row", func(row int) any { return row + 1 })
 	for _, column := range slices.Concat(inputs, outputs) {
-		listed.AddColumn(column.Name, func(row int) any {
-			if column.Kind == Numbers {
-				return column.Values[row]
-			}
-			return column.Text(row)
-		})
+		listed.AddColumn(column.Name, column.Cell)
 	}
 	if result.Tables = []occam.Table{listed}; int64(shown) < rows {
 		result.Notes = []string{fmt.Sprintf("These are the first %d rows; --format csv gives all.", shown)}
@@ -80,4 +72,17 @@ func describePredictions(inputs, outputs []Column, rows int64, gaps Gaps) occam.
 		result.Plots = []occam.Plot{plot}
 	}
 	return result
+}
+
+// Cell returns a cell as a value for a table of an [occam.Result].
+func (c Column) Cell(row int) any {
+	switch {
+	case c.Kind == Numbers:
+		return c.Values[row]
+	case c.Kind != Booleans:
+		return c.Text(row)
+	case c.Missing(row):
+		return nil
+	}
+	return c.Values[row] != 0
 }

@@ -2,9 +2,12 @@ package tablefile
 
 import (
 	"bytes"
+	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 
+	"github.com/occam/occam"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/spell"
 	"github.com/occam/occam/table"
@@ -31,8 +34,8 @@ func csvForm(names []string) *form {
 	return f
 }
 
-func jsonForm(names []string) *form {
-	f := &form{json: true, start: `{"command":"predict","tables":{"rows":[` + "\n", between: ",\n", after: "}", missing: "null"}
+func jsonForm(command string, names []string) *form {
+	f := &form{json: true, start: fmt.Sprintf(`{"command":%s,"tables":{"rows":[`+"\n", spell.AppendJSON(nil, command)), between: ",\n", after: "}", missing: "null"}
 	opening := "{"
 	for _, name := range names {
 		f.before, opening = append(f.before, opening+string(spell.AppendJSON(nil, name))+":"), ","
@@ -44,50 +47,62 @@ func (f *form) appendCell(dst []byte, column *table.Column, row int) []byte {
 	switch {
 	case column.Kind == table.Numbers:
 		return spell.AppendNumber(dst, column.Values[row], f.missing)
+	case column.Kind == table.Booleans && !math.IsNaN(column.Values[row]):
+		if column.Values[row] == 0 {
+			return append(dst, "false"...)
+		}
+		return append(dst, "true"...)
 	case column.Missing(row):
 		return append(dst, f.missing...)
 	}
 	return f.appendText(dst, []byte(column.Text(row)))
 }
 
-// appendText does the common cells itself, and leaves the rest to package spell.
 func (f *form) appendText(dst, text []byte) []byte {
-	plain := isPlain(text)
-	switch {
-	case f.json && plain:
-		return append(append(append(dst, '"'), text...), '"')
-	case f.json:
-		return spell.AppendJSON(dst, string(text))
-	case plain && !mayRun(text) && bytes.IndexByte(text, ',') < 0:
-		return append(dst, text...)
+	if f.json {
+		return spell.AppendJSON(dst, text)
 	}
 	return spell.AppendCSV(dst, text)
 }
 
-// unplain is 1 for the bytes that CSV or JSON may have to quote or escape, commas aside.
-var unplain = func() (table [256]byte) {
-	for c := range table {
-		if c < ' ' || c > '~' || c == '"' || c == ';' || c == '\\' {
-			table[c] = 1
+// appendRows spells rows, each of its inputs and then its cells of the outputs.
+func (f *form) appendRows(dst []byte, rows int, appendInputs func(dst []byte, row int) []byte, outputs []table.Column) []byte {
+	before := f.before[len(f.before)-len(outputs):]
+	for row := range rows {
+		dst = appendInputs(appendShort(dst, f.between), row)
+		for i := range outputs {
+			dst = f.appendCell(appendShort(dst, before[i]), &outputs[i], row)
 		}
+		dst = appendShort(dst, f.after)
 	}
-	return table
-}()
-
-func isPlain(text []byte) bool {
-	var found byte
-	for _, c := range text {
-		found |= unplain[c]
-	}
-	return found == 0
+	return dst
 }
 
-// mayRun reports whether a cell starts like a formula, and is more than a sign and digits.
-func mayRun(cell []byte) bool {
-	if len(cell) == 0 || !spell.StartsFormula(cell[0]) {
-		return false
+// appendShort spares the punctuation of CSV a call to copy it.
+func appendShort(dst []byte, text string) []byte {
+	switch len(text) {
+	case 0:
+		return dst
+	case 1:
+		return append(dst, text[0])
 	}
-	return cell[0] != '-' || slices.ContainsFunc(cell[1:], func(c byte) bool { return !isDigit(c) && c != '.' })
+	return append(dst, text...)
+}
+
+// appendJSONEnd closes the document that a JSON form starts.
+func appendJSONEnd(dst []byte, summary []occam.Fact, warnings []occam.Warning) []byte {
+	var facts, objects [][]byte
+	for _, fact := range summary {
+		value, _ := json.Marshal(fact.Value) // a fact is a finite number, a bool or text
+		if text, ok := fact.Value.(string); ok {
+			value = spell.AppendJSON(nil, text)
+		}
+		facts = append(facts, fmt.Appendf(nil, "%s:%s", spell.AppendJSON(nil, fact.Name), value))
+	}
+	for _, warning := range warnings {
+		objects = append(objects, fmt.Appendf(nil, `{"code":%s,"message":%s}`, spell.AppendJSON(nil, warning.Code), spell.AppendJSON(nil, warning.Message)))
+	}
+	return fmt.Appendf(dst, "\n]},\"summary\":{%s},\"warnings\":[%s]}\n", bytes.Join(facts, []byte(",")), bytes.Join(objects, []byte(",")))
 }
 
 // A textEcho writes a text file's rows in the order of the table's columns.
@@ -115,13 +130,23 @@ func newTextEcho(p *part, schema table.Schema, f *form) *textEcho {
 func (e *textEcho) appendRow(dst []byte, b *block, row int) []byte {
 	r := b.records[row]
 	cells := b.cellsOf(r)
-	if line := b.text[r.start:r.end]; e.verbatim && isPlain(line) && !slices.ContainsFunc(cells, func(cell simd.Span) bool { return mayRun(b.text[cell.Start:cell.End]) }) {
+	if line := b.text[r.start:r.end]; e.verbatim && spell.Plain(line) && allInert(b.text, cells) {
 		return append(dst, line...)
 	}
 	for i, own := range e.columns {
 		dst = e.appendCell(append(dst, e.form.before[i]...), b, cells[e.text.places[own]], i)
 	}
 	return dst
+}
+
+// allInert reports whether no cell needs its leading spaces dropped, or may be run as a formula.
+func allInert(text []byte, cells []simd.Span) bool {
+	for _, cell := range cells {
+		if c := text[cell.Start]; spell.StartsFormula(c) && (c == ' ' || spell.MayRun(text[cell.Start:cell.End])) {
+			return false
+		}
+	}
+	return true
 }
 
 // appendCell writes as text whatever it cannot read as a number: the predictor may not need the column.

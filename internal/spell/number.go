@@ -1,0 +1,100 @@
+package spell
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+	"strconv"
+)
+
+// AppendNumber appends the shortest decimal that reads back as v, or missing if v is not finite.
+func AppendNumber(dst []byte, v float64, missing string) []byte {
+	switch size := math.Abs(v); {
+	case !(size <= math.MaxFloat64):
+		return append(dst, missing...)
+	case size < 1<<52 && v == float64(int64(v)):
+		return strconv.AppendInt(dst, int64(v), 10)
+	case size < 1e-6 || size >= 1e21:
+		return strconv.AppendFloat(dst, v, 'e', -1, 64)
+	case size >= 1<<52 || math.Float64bits(v)<<12 == 0:
+		return strconv.AppendFloat(dst, v, 'f', -1, 64)
+	}
+	// What is left is nearly all of a prediction's text, and is simple enough to spell in half of strconv's time.
+	if v < 0 {
+		dst = append(dst, '-')
+	}
+	digits, places := shortest(v)
+	return appendFraction(dst, digits, places)
+}
+
+// powersOfFive reach the last decimal place of a number as small as 1e-6.
+var powersOfFive = func() (powers [23]uint64) {
+	powers[0] = 1
+	for i := 1; i < len(powers); i++ {
+		powers[i] = 5 * powers[i-1]
+	}
+	return powers
+}()
+
+// shortest returns the shortest digits/10^places that reads back as |v|, and of
+// those the nearest, perhaps with trailing zeros. |v| is from 1e-6 to 2^52, and no power of two.
+//
+// As in Giulietti's Schubfach, the places make the gap between floats 1 to 10
+// units wide. So at most one multiple of ten reads back as v, and if none does
+// the nearest unit is the answer. In this range the arithmetic is exact.
+func shortest(v float64) (digits uint64, places int) {
+	word := math.Float64bits(v)
+	mantissa, down := word&(1<<52-1)|1<<52, 1075-int(word>>52&0x7ff) // |v| = mantissa/2^down
+	places = down*315653>>20 + 1                                     // ⌈down·log₁₀2⌉
+	// |v|·10^places = whole + part/unit, and half of the gap is reach/unit.
+	reach, shift := powersOfFive[places], uint(down-places+1)&63
+	high, low := bits.Mul64(2*mantissa, reach)
+	unit := uint64(1) << shift
+	whole, part := high<<(-shift&63)|low>>shift, low&(unit-1)
+
+	tens := whole / 10 * 10
+	past := (whole-tens)<<shift + part
+	digits = whole + (part+unit/2-1+whole&1)>>shift // ties go to the even
+	if past < reach {
+		digits = tens
+	}
+	if 10*unit-past < reach {
+		digits = tens + 10
+	}
+	return digits, places
+}
+
+// appendFraction spells digits/10^places, which is not whole, from 16 or 17 digits.
+func appendFraction(dst []byte, digits uint64, places int) []byte {
+	const zeros, width = ones * '0', 24
+	upper := digits / 1e8
+	first, middle, last := upper/1e8, eightDigits(upper%1e8), eightDigits(digits%1e8)
+	var text [2 * width]byte // the second half lets every copy have one length
+	binary.LittleEndian.PutUint64(text[0:], zeros|first<<56)
+	binary.LittleEndian.PutUint64(text[8:], zeros|middle)
+	binary.LittleEndian.PutUint64(text[16:], zeros|last)
+	end := width - bits.LeadingZeros64(last)/8
+	if last == 0 {
+		end -= bits.LeadingZeros64(middle) / 8
+	}
+	point := width - places
+	start := min(8-int(min(first, 1)), point-1)
+
+	dst = slices.Grow(dst, 2*width)
+	out := dst[len(dst) : len(dst)+2*width]
+	*(*[16]byte)(out) = [16]byte(text[start:])
+	out[point-start] = '.'
+	*(*[width]byte)(out[point-start+1:]) = [width]byte(text[point:])
+	return dst[:len(dst)+end-start+1]
+}
+
+// eightDigits returns the digits of n < 10^8, one to a byte and the first
+// lowest, by halving all groups at once: 8 digits, 4, 2, 1.
+func eightDigits(n uint64) uint64 {
+	fours := n/1e4 | n%1e4<<32
+	hundreds := fours * 10486 >> 20 & 0x0000007f0000007f
+	twos := hundreds | (fours-100*hundreds)<<16
+	tens := twos * 103 >> 10 & 0x000f000f000f000f
+	return tens | (twos-10*tens)<<8
+}
