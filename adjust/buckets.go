@@ -14,8 +14,10 @@ const (
 	// bucketBits cuts each power of two into 64 buckets, so that those of
 	// millions of p-values still fit in a core's cache.
 	bucketBits = 16
-	// fewValues are quicker in one bucket, on one thread.
+	// fewValues are quicker in one bucket.
 	fewValues = 1 << 15
+	// handValues are enough to pay for a thread's own count of every bucket.
+	handValues = 1 << bucketBits
 )
 
 // key returns the bits of p, with −0 as 0.
@@ -39,14 +41,8 @@ func (m Method) overwrite(ctx context.Context, pieces [][]float64) error {
 			}
 		})
 	}
-	dealt := make([]float64, d.tests())
-	if err := d.eachPiece(ctx, func(piece []float64, next []int) { scatter(dealt, piece, next, d.shift) }); err != nil {
-		return err
-	}
-	bounds, sorters := make([]float64, len(d.starts)-1), make([]sorter, parallel.Threads(ctx))
-	err = parallel.For(parallel.WithThreads(ctx, len(d.hands)), len(bounds), func(worker, b int) {
-		bounds[b] = r.step(dealt[d.starts[b]:d.starts[b+1]], d.starts[b], &sorters[worker])
-	})
+	bounds := make([]float64, len(d.starts)-1)
+	dealt, err := d.eachBucket(ctx, func(b int, bucket []float64, sorted []entry) { bounds[b] = r.step(bucket, sorted, d.starts[b]) })
 	if err != nil {
 		return err
 	}
@@ -72,7 +68,7 @@ func newDeal(ctx context.Context, pieces [][]float64) (*deal, error) {
 	for _, piece := range pieces {
 		values += len(piece)
 	}
-	d := &deal{shift: keyBits, hands: share(pieces, values, min(parallel.Threads(ctx), 1+values/fewValues))}
+	d := &deal{shift: keyBits, hands: share(pieces, values, min(parallel.Threads(ctx), 1+values/handValues))}
 	if values >= fewValues {
 		d.shift -= bucketBits
 	}
@@ -126,6 +122,31 @@ func (d *deal) eachPiece(ctx context.Context, visit func(piece []float64, next [
 	})
 }
 
+// eachBucket deals the values, and visits each bucket with its entries in order. It returns the buckets, end to end.
+func (d *deal) eachBucket(ctx context.Context, visit func(b int, bucket []float64, sorted []entry)) ([]float64, error) {
+	dealt, sorters := make([]float64, d.tests()), make([]sorter, len(d.hands))
+	if err := d.eachPiece(ctx, func(piece []float64, next []int) { scatter(dealt, piece, next, d.shift) }); err != nil {
+		return nil, err
+	}
+	return dealt, parallel.For(parallel.WithThreads(ctx, len(sorters)), len(d.starts)-1, func(worker, b int) {
+		bucket := dealt[d.starts[b]:d.starts[b+1]]
+		visit(b, bucket, sorters[worker].sort(bucket))
+	})
+}
+
+// sortedValues returns the p-values that are not missing, in rising order.
+func sortedValues(ctx context.Context, pieces [][]float64) ([]float64, error) {
+	d, err := newDeal(ctx, pieces)
+	if err != nil {
+		return nil, err
+	}
+	return d.eachBucket(ctx, func(_ int, bucket []float64, sorted []entry) {
+		for i, e := range sorted {
+			bucket[i] = math.Float64frombits(e.key)
+		}
+	})
+}
+
 func scatter(dealt, piece []float64, next []int, shift uint) {
 	for _, p := range piece {
 		if !math.IsNaN(p) {
@@ -138,8 +159,8 @@ func scatter(dealt, piece []float64, next []int, shift uint) {
 
 // step adjusts a bucket as if no other bounded it, given how many p-values are
 // below it, and returns the bound that it sets on those that come later in the stepping.
-func (r rule) step(bucket []float64, below int, s *sorter) float64 {
-	sorted, bound := s.sort(bucket), r.firstBound()
+func (r rule) step(bucket []float64, sorted []entry, below int) float64 {
+	bound := r.firstBound()
 	for n := range sorted {
 		i := n
 		if r.stepsUp {
@@ -159,7 +180,8 @@ func (r rule) firstBound() float64 {
 	return 0
 }
 
-// tighter compares keys, which unlike floats need no care for NaN and no branch.
+// tighter is the least of two bounds when stepping up, and else the greatest, but
+// at most 1. It compares their bits, which needs no branch.
 func (r rule) tighter(a, b float64) float64 {
 	if r.stepsUp {
 		return math.Float64frombits(min(math.Float64bits(a), math.Float64bits(b)))

@@ -2,6 +2,7 @@
 //
 // A [Method] adjusts a slice of p-values. Rejecting the hypotheses whose
 // adjusted p-value is at most alpha holds the method's error rate to alpha.
+// A [Correction] does both for a column of a table.
 package adjust
 
 import (

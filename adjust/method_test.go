@@ -90,7 +90,7 @@ func TestAdjustFollowsTheDefinition(t *testing.T) {
 }
 
 func TestThreadsAndPiecesDoNotMatter(t *testing.T) {
-	p := draw("mixed", 8*fewValues)
+	p := draw("mixed", 8*handValues)
 	for _, method := range Methods() {
 		want, _ := method.Adjust(p)
 		for threads, size := range map[int]int{1: 1000, 2: len(p), 8: 77777} {

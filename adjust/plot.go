@@ -21,10 +21,14 @@ const (
 func (m Method) Plot(p []float64, alpha float64) occam.Plot {
 	sorted := slices.DeleteFunc(slices.Clone(p), func(v float64) bool { return !(0 <= v && v <= 1) })
 	slices.Sort(sorted)
+	return m.plotSorted(sorted, alpha)
+}
+
+func (m Method) plotSorted(sorted []float64, alpha float64) occam.Plot {
 	r := m.rule(len(sorted))
 	rejections := r.rejections(sorted, alpha)
 	plot := occam.Plot{Title: "The p-values against the correction", X: "rank", Y: "log10 of the p-value",
-		Caption: fmt.Sprintf("The p-values from smallest to largest, blue if rejected and grey if not. The dashed orange line is %s's threshold at alpha %v. %s",
+		Caption: fmt.Sprintf("The p-values from smallest to largest, blue if rejected and grey if not. The dashed orange line is the %s threshold at alpha %v. %s",
 			m.Name(), alpha, r.reading())}
 	place := func(rank int) float64 { return float64(rank) }
 	if len(sorted) > linearRanks {
@@ -96,4 +100,28 @@ func drawnRanks(tests, rejections int) []int {
 	}
 	slices.Sort(ranks)
 	return slices.DeleteFunc(slices.Compact(ranks), func(rank int) bool { return rank < 1 || rank > tests })
+}
+
+// leastForHistogram p-values give each of the histogram's bins a few.
+const leastForHistogram = 100
+
+// histogram draws the outline of the sorted p-values' density.
+func histogram(sorted []float64) occam.Plot {
+	const bins = 20
+	outline, start := occam.Layer{Mark: occam.Line}, 0
+	outline.Add(0, 0)
+	for bin := 1.0; bin <= bins; bin++ {
+		end := len(sorted)
+		if bin < bins {
+			end, _ = slices.BinarySearch(sorted, bin/bins)
+		}
+		outline.Add((bin-1)/bins, float64(end-start))
+		outline.Add(bin/bins, float64(end-start))
+		start = end
+	}
+	outline.Add(1, 0)
+	return occam.Plot{Title: "Are the p-values well behaved?", X: "p-value", Y: "tests",
+		Caption: "With no real effects the histogram is level with the dashed line, and real ones add a peak near 0. " +
+			"A hump elsewhere means that the tests are discrete, conservative or wrongly specified.",
+		Layers: []occam.Layer{{Mark: occam.Guide, Tone: occam.Muted, Y: []float64{float64(len(sorted)) / bins}}, outline}}
 }

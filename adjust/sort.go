@@ -29,6 +29,9 @@ const (
 
 // sort returns the entries of p in rising order. They last until the next call.
 func (s *sorter) sort(p []float64) []entry {
+	if len(p) == 0 {
+		return nil
+	}
 	s.entries, s.spare = slices.Grow(s.entries[:0], len(p))[:len(p)], slices.Grow(s.spare[:0], len(p))[:len(p)]
 	for i, value := range p {
 		s.entries[i] = entry{key(value), i}

@@ -115,10 +115,13 @@ type textEcho struct {
 	respelled []bool
 	// verbatim says that a line of the file has the cells of the output, in order.
 	verbatim bool
+	// commas says that the file's separator is the output's, so that only a quoted cell can hold one.
+	commas bool
 }
 
 func newTextEcho(p *part, schema table.Schema, f *form) *textEcho {
-	e := &textEcho{p, f, schema, make([]bool, len(schema)), !f.json && p.text.layout.separator == ',' && p.text.widest == len(schema)}
+	e := &textEcho{part: p, form: f, schema: schema, respelled: make([]bool, len(schema)), commas: p.text.layout.separator == ','}
+	e.verbatim = !f.json && p.text.widest == len(schema) && (e.commas || len(schema) == 1)
 	for i, own := range p.columns {
 		n := &p.notations[own]
 		e.respelled[i] = schema[i].Kind == table.Numbers && (n.mark == ',' || n.either)
@@ -130,7 +133,8 @@ func newTextEcho(p *part, schema table.Schema, f *form) *textEcho {
 func (e *textEcho) appendRow(dst []byte, b *block, row int) []byte {
 	r := b.records[row]
 	cells := b.cellsOf(r)
-	if line := b.text[r.start:r.end]; e.verbatim && spell.Plain(line) && allInert(b.text, cells) {
+	if line := b.text[r.start:r.end]; e.verbatim && spell.Plain(line) && allInert(b.text, cells) &&
+		(e.commas || len(cells) == 1 && bytes.IndexByte(line, ',') < 0) {
 		return append(dst, line...)
 	}
 	for i, own := range e.columns {

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/occam/occam"
-	"github.com/occam/occam/internal/report"
 	"github.com/occam/occam/table"
 	"github.com/occam/occam/tablefile"
 )
@@ -43,27 +42,36 @@ noise included. Columns are matched by name, and rows stream through in constant
 	return command
 }
 
-func (o *output) predictions(ctx context.Context, files *tablefile.Files, predictor table.Predictor) (err error) {
-	var preview occam.Result
-	if o.format == "text" || o.report != "" {
-		if preview, err = table.Preview(ctx, predictor, files, o.level); err != nil {
-			return err
-		}
-		if err := o.writeReport(ctx, preview); err != nil {
-			return err
-		}
-	}
-	warnings := preview.Warnings
-	err = o.writeAnswer(ctx, func(w io.Writer, width int) error {
+func (o *output) predictions(ctx context.Context, files *tablefile.Files, predictor table.Predictor) error {
+	preview := func() (occam.Result, error) { return table.Preview(ctx, predictor, files, o.level) }
+	return o.rows(ctx, preview, func(w io.Writer) ([]occam.Warning, error) {
 		stream := files.PredictCSV
-		switch o.format {
-		case "text":
-			return report.Text(w, preview, width)
-		case "json":
+		if o.format == "json" {
 			stream = files.PredictJSON
 		}
 		gaps, err := stream(ctx, w, predictor, o.level)
-		warnings = gaps.Warnings()
+		return gaps.Warnings(), err
+	})
+}
+
+// rows writes an answer that has a row for each of the input's. CSV and JSON
+// stream them all, while the text and the report describe them.
+func (o *output) rows(ctx context.Context, describe func() (occam.Result, error), stream func(io.Writer) ([]occam.Warning, error)) error {
+	if o.format == "text" || o.report != "" {
+		result, err := describe()
+		if err != nil {
+			return err
+		}
+		if o.format == "text" {
+			return o.show(ctx, result)
+		}
+		if err := o.writeReport(ctx, result); err != nil {
+			return err
+		}
+	}
+	var warnings []occam.Warning
+	err := o.writeAnswer(ctx, func(w io.Writer, _ int) (err error) {
+		warnings, err = stream(w)
 		return err
 	})
 	if err == nil {

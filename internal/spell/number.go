@@ -65,28 +65,30 @@ func shortest(v float64) (digits uint64, places int) {
 	return digits, places
 }
 
-// appendFraction spells digits/10^places, which is not whole, from 16 or 17 digits.
+// appendFraction spells digits/10^places, which is not whole, from 16 or 17
+// digits. It writes whole words, so it may use dst's room beyond what it appends.
 func appendFraction(dst []byte, digits uint64, places int) []byte {
-	const zeros, width = ones * '0', 24
+	const zeros, room = ones * '0', 32
 	upper := digits / 1e8
 	first, middle, last := upper/1e8, eightDigits(upper%1e8), eightDigits(digits%1e8)
-	var text [2 * width]byte // the second half lets every copy have one length
-	binary.LittleEndian.PutUint64(text[0:], zeros|first<<56)
-	binary.LittleEndian.PutUint64(text[8:], zeros|middle)
-	binary.LittleEndian.PutUint64(text[16:], zeros|last)
-	end := width - bits.LeadingZeros64(last)/8
+	trailing := bits.LeadingZeros64(last) / 8
 	if last == 0 {
-		end -= bits.LeadingZeros64(middle) / 8
+		trailing += bits.LeadingZeros64(middle) / 8
 	}
-	point := width - places
-	start := min(8-int(min(first, 1)), point-1)
-
-	dst = slices.Grow(dst, 2*width)
-	out := dst[len(dst) : len(dst)+2*width]
-	*(*[16]byte)(out) = [16]byte(text[start:])
-	out[point-start] = '.'
-	*(*[width]byte)(out[point-start+1:]) = [width]byte(text[point:])
-	return dst[:len(dst)+end-start+1]
+	// The digits go where those after the point belong, and those before it then move up to make room for it.
+	point := max(1, 16+int(min(first, 1))-places)
+	end := point + 1 + places
+	dst = slices.Grow(dst, room)
+	out := dst[len(dst) : len(dst)+room]
+	binary.LittleEndian.PutUint64(out, zeros)
+	out[end-17] = '0' + byte(first)
+	binary.LittleEndian.PutUint64(out[end-16:], zeros|middle)
+	binary.LittleEndian.PutUint64(out[end-8:], zeros|last)
+	for i := range point {
+		out[i] = out[i+1]
+	}
+	out[point] = '.'
+	return dst[:len(dst)+end-trailing]
 }
 
 // eightDigits returns the digits of n < 10^8, one to a byte and the first
