@@ -217,7 +217,9 @@ func (s mixing) logIntegrand(slopes, f float64) func(dst, u []float64) {
 			if s.prior == JZS {
 				logPrior = constant - u[i]/2 - s.size/2/g[i]
 			}
-			dst[i] = logPrior - slopes/2*logs[i] - (s.n-1)/2*logs[n+i]
+			// Adding back what 1+x lost to rounding keeps the integrand smooth for any n.
+			x := f / (1 + g[i])
+			dst[i] = logPrior - slopes/2*logs[i] - (s.n-1)/2*(logs[n+i]+(x-(1+x-1))/(1+x))
 		}
 	}
 }

@@ -1,0 +1,284 @@
+package hypothesis
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/occam/occam/internal/phrase"
+)
+
+// A claim is an effect that the answer may speak of: a column's, or one of its arms'.
+type claim struct {
+	of *Finding
+	*Effect
+}
+
+// claims are in order of their evidence, the clearest first.
+func (f *Findings) claims() []claim {
+	claims := make([]claim, 0, len(f.Tests))
+	for i := range f.Tests {
+		test := &f.Tests[i]
+		if test.Arms == nil {
+			claims = append(claims, claim{test, &test.Effect})
+		}
+		for j := range test.Arms {
+			claims = append(claims, claim{test, &test.Arms[j]})
+		}
+	}
+	slices.SortFunc(claims, func(a, b claim) int {
+		if a.Adjusted != b.Adjusted || a.P != b.P {
+			return cmp.Or(cmp.Compare(a.Adjusted, b.Adjusted), cmp.Compare(a.P, b.P))
+		}
+		return cmp.Or(cmp.Compare(b.LogBF, a.LogBF), cmp.Compare(a.of.Name, b.of.Name), cmp.Compare(a.Group, b.Group))
+	})
+	return claims
+}
+
+// alpha is the level at which an effect is called clear.
+func (f *Findings) alpha() float64 { return math.Round((1-f.settings.Options.Level)*1e15) / 1e15 }
+
+func (f *Findings) isClear(c claim) bool { return c.Adjusted <= f.alpha() }
+
+// direction is "higher" or "lower". A clear one-sided test has the direction that it looked for.
+func (f *Findings) direction(c claim) string {
+	effect := c.Estimate - c.Null
+	if alternative := f.settings.Options.Alternative; alternative == Less || alternative == TwoSided && cmp.Or(effect, c.Statistic) < 0 {
+		return "lower"
+	}
+	return "higher"
+}
+
+func (f *Findings) answer(claims []claim) string {
+	var sentences []string
+	if f.Allocation.Broken() {
+		sentences = append(sentences, fmt.Sprintf("The groups' sizes do not fit the intended split (%s), so what follows may be biased.", spellP(f.Allocation.P)))
+	}
+	switch first := claims[0]; {
+	case len(claims) == 1:
+		sentences = append(sentences, f.verdict(first), f.evidence("", first.Effect, false))
+	case len(f.Tests) == 1:
+		sentences = append(sentences, f.armsVerdict(claims), f.count(claims),
+			f.evidence(fmt.Sprintf("Across all %d groups, ", len(claims)+1), &first.of.Effect, false))
+	default:
+		sentences = append(sentences, f.count(claims), f.verdict(first), f.evidence("That is the strongest result: ", first.Effect, true))
+	}
+	return strings.Join(sentences, " ")
+}
+
+// subject names what is estimated.
+func (f *Findings) subject(test *Finding) string {
+	s, value := f.settings, test.Name
+	switch {
+	case s.Paired != "":
+		value += " minus " + s.Paired
+	case test.Event != "":
+		value += " = " + test.Event
+	}
+	if s.Unit != "" {
+		value += " (averaged within each " + s.Unit + ")"
+	}
+	switch {
+	case test.Measure == Correlation:
+		return "the correlation of " + value + " with " + s.By
+	case test.Measure == Quantile && s.Quantile == 0.5:
+		return "the median of " + value
+	case test.Measure == Quantile:
+		return fmt.Sprintf("the %v quantile of %s", s.Quantile, value)
+	case test.Event != "":
+		return "the share of " + value
+	}
+	return "the " + string(test.Measure) + " of " + value
+}
+
+// verdict says what one effect shows. Lack of evidence is never called no effect; only an interval within the margin is.
+func (f *Findings) verdict(c claim) string {
+	s, subject := f.settings, f.subject(c.of)
+	if c.of.Measure == Mix {
+		if f.isClear(c) {
+			return fmt.Sprintf("The mix of %s differs between the groups of %s.", c.of.Name, s.By)
+		}
+		return fmt.Sprintf("The data do not settle whether %s differs between the groups of %s.", subject, s.By)
+	}
+	spelled := f.spell(c)
+	than, size := "than "+spelled.null, fmt.Sprintf("it is %s (%s)", spelled.estimate, spelled.interval)
+	against := "against " + spelled.null
+	if c.Group != "" {
+		than = fmt.Sprintf("for %s = %s than for the baseline %s", s.By, c.Group, f.Baseline)
+		against = fmt.Sprintf("for %s = %s against the baseline %s", s.By, c.Group, f.Baseline)
+		size = fmt.Sprintf("the difference is %s (%s)%s", spelled.estimate, spelled.interval, spelled.lift)
+	}
+	var sentence string
+	switch alternative := s.Options.Alternative; {
+	case c.Within(s.Margin):
+		return fmt.Sprintf("There is no effect beyond the margin of %s in %s %s: %s.", spelled.margin, subject, against, size)
+	case f.isClear(c) && c.LogBF < 0:
+		sentence = fmt.Sprintf("T%s appears %s %s, though the evidence is weak: %s.", subject[1:], f.direction(c), than, size)
+	case f.isClear(c):
+		sentence = fmt.Sprintf("T%s is %s %s: %s.", subject[1:], f.direction(c), than, size)
+	case alternative == TwoSided:
+		sentence = fmt.Sprintf("The data do not settle whether %s is higher or lower %s: %s.", subject, than, size)
+	case alternative.opposes(c.Lower-c.Null) && alternative.opposes(c.Upper-c.Null):
+		sentence = fmt.Sprintf("The data point away from %s being %s %s: %s.", subject, f.direction(c), than, size)
+	default:
+		sentence = fmt.Sprintf("The data do not settle whether %s is %s %s: %s.", subject, f.direction(c), than, size)
+	}
+	if s.Margin > 0 {
+		sentence += fmt.Sprintf(" The interval is not within the margin of %s.", spelled.margin)
+	}
+	return sentence
+}
+
+// armsVerdict gives the clearest differences of one column's arms.
+func (f *Findings) armsVerdict(claims []claim) string {
+	const mostArms = 4
+	var arms []string
+	for _, c := range claims[:min(len(claims), mostArms)] {
+		spelled := f.spell(c)
+		arms = append(arms, fmt.Sprintf("%s for %s (%s)", spelled.estimate, c.Group, spelled.interval))
+	}
+	clearest := ""
+	if len(claims) > mostArms {
+		clearest = fmt.Sprintf(", in the %d clearest of %s groups", mostArms, phrase.Whole(len(claims)))
+	}
+	return fmt.Sprintf("Against the baseline %s = %s, the difference in %s is %s%s.", f.settings.By, f.Baseline, f.subject(claims[0].of), phrase.And(arms), clearest)
+}
+
+// label names a claim among the others.
+func (f *Findings) label(c claim) string {
+	name := c.of.Name
+	if c.of.Event != "" {
+		name += " = " + c.of.Event
+	}
+	switch {
+	case c.of.Arms == nil:
+		return name
+	case len(f.Tests) == 1:
+		return c.Group
+	}
+	return name + " in " + c.Group
+}
+
+// count says which of several effects are clear, and in which direction.
+func (f *Findings) count(claims []claim) string {
+	s, clear, within := f.settings, 0, 0
+	byDirection := map[string][]string{}
+	for _, c := range claims {
+		if c.Within(s.Margin) {
+			within++
+		}
+		if f.isClear(c) {
+			direction := f.direction(c)
+			if c.of.Measure == Mix {
+				direction = "a different mix"
+			}
+			clear, byDirection[direction] = clear+1, append(byDirection[direction], f.label(c))
+		}
+	}
+	of := phrase.Count(len(claims), "test")
+	switch first := claims[0]; {
+	case len(f.Tests) == 1:
+		of = phrase.Count(len(claims), "comparison")
+	case first.of.Measure == Correlation:
+		of = phrase.Count(len(claims), "correlation") + " with " + s.By
+	case f.Baseline != "":
+		of = fmt.Sprintf("%s against the baseline %s = %s", phrase.Count(len(claims), "comparison"), s.By, f.Baseline)
+	}
+	sentence := fmt.Sprintf("Of %s, none is clear after the %s correction", of, s.Adjust.Name())
+	if clear > 0 {
+		sentence = fmt.Sprintf("Of %s, %s %s clear after the %s correction: %s", of, phrase.Whole(clear), phrase.Agree(clear, "is", "are"),
+			s.Adjust.Name(), listDirections(byDirection, claims[0].of.Measure == Correlation))
+	} else if within < len(claims) {
+		sentence += ", which does not rule effects out"
+	}
+	if s.Margin > 0 {
+		sentence += fmt.Sprintf(". The interval lies within the margin for %s of them", phrase.Whole(within))
+	}
+	return sentence + "."
+}
+
+func listDirections(byDirection map[string][]string, correlations bool) string {
+	var parts []string
+	for _, direction := range [][2]string{{"higher", "positive"}, {"lower", "negative"}, {"a different mix", ""}} {
+		if word, names := direction[0], byDirection[direction[0]]; names != nil {
+			if correlations {
+				word = direction[1]
+			}
+			parts = append(parts, word+" for "+phrase.And(names))
+		}
+	}
+	return strings.Join(parts, "; ")
+}
+
+// evidence gives the p-value and the Bayes factor, after the start of a sentence.
+func (f *Findings) evidence(start string, e *Effect, adjusted bool) string {
+	p := spellP(e.P)
+	if adjusted {
+		p = "adjusted " + spellP(e.Adjusted)
+	}
+	if f.settings.Options.Alternative != TwoSided && !math.IsNaN(e.Estimate) {
+		p = "one-sided " + p
+	}
+	favoured := "an effect"
+	if e.LogBF < 0 {
+		favoured = "the null"
+	}
+	return fmt.Sprintf("%s%s, and the Bayes factor favours %s %s.", cmp.Or(start, "Here "), p, favoured, phrase.Odds(math.Abs(e.LogBF)))
+}
+
+func spellP(p float64) string {
+	if p < 1e-300 {
+		return "p < 1e-300"
+	}
+	return fmt.Sprintf("p = %.2g", p)
+}
+
+// A spelling is an effect's numbers as a sentence gives them.
+type spelling struct{ estimate, interval, null, margin, lift string }
+
+// spell gives shares in percent, and all numbers to the place that shows the interval's width and its side of the null.
+func (f *Findings) spell(c claim) spelling {
+	scale, unit, gapUnit := 1.0, "", ""
+	if c.of.Event != "" && c.of.Measure != Correlation {
+		scale, unit, gapUnit = 100, "%", " percentage points"
+	}
+	resolution := math.Inf(1)
+	for _, gap := range []float64{(c.Upper - c.Lower) / 30, c.Lower - c.Null, c.Upper - c.Null} {
+		if gap != 0 {
+			resolution = min(resolution, math.Abs(gap)*scale)
+		}
+	}
+	number := func(v float64) string { return spellTo(v*scale, resolution) }
+	short := func(v float64) string { return strconv.FormatFloat(v*scale, 'g', 12, 64) }
+	s := spelling{estimate: number(c.Estimate) + unit, null: short(c.Null) + unit, margin: "±" + short(f.settings.Margin) + gapUnit}
+	if c.Group != "" {
+		if s.estimate, unit = number(c.Estimate)+gapUnit, ""; c.Estimate > 0 {
+			s.estimate = "+" + s.estimate
+		}
+	}
+	level := strconv.FormatFloat(100*f.settings.Options.Level, 'g', 12, 64)
+	s.interval = fmt.Sprintf("%s%% interval %s%s to %s%s", level, number(c.Lower), unit, number(c.Upper), unit)
+	if percent := 100 * c.Lift; math.Abs(percent) >= 0.01 && percent < 1e4 {
+		s.lift = fmt.Sprintf(", or %s%% of the baseline's", spellTo(math.Abs(percent), min(1, math.Abs(percent)/10)))
+	}
+	return s
+}
+
+// spellTo rounds to the decimal place of a resolution, or to four digits if that is infinite.
+func spellTo(v, resolution float64) string {
+	place := math.Floor(math.Log10(resolution))
+	switch {
+	case math.IsInf(v, 0):
+		return strings.Replace(strings.TrimPrefix(fmt.Sprint(v), "+"), "Inf", "infinity", 1)
+	case v == 0:
+		return "0"
+	case math.IsInf(place, 0):
+		return fmt.Sprintf("%.4g", v)
+	case place < -6 || math.Abs(v) >= 1e15:
+		return strconv.FormatFloat(v, 'g', int(max(1, min(math.Floor(math.Log10(math.Abs(v)))-place+1, 17))), 64)
+	}
+	return strconv.FormatFloat(v, 'f', int(max(0, -place)), 64)
+}
