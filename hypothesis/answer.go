@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/occam/occam/internal/phrase"
@@ -64,9 +63,27 @@ func (f *Findings) answer(claims []claim) string {
 		sentences = append(sentences, f.armsVerdict(claims), f.count(claims),
 			f.evidence(fmt.Sprintf("Across all %d groups, ", len(claims)+1), &first.of.Effect, false))
 	default:
-		sentences = append(sentences, f.count(claims), f.verdict(first), f.evidence("That is the strongest result: ", first.Effect, true))
+		verdict := f.verdict(first)
+		if !f.isClear(first) && first.P <= f.alpha() && !first.Within(f.settings.Margin) {
+			verdict = "Allowing for the number of tests, t" + verdict[1:]
+		}
+		sentences = append(sentences, f.count(claims), verdict, f.evidence("That is the strongest result: ", first.Effect, true))
+		if names := f.clearOnlyTogether(); names != nil {
+			sentences = append(sentences, fmt.Sprintf("Taken all at once, the groups do differ in %s.", phrase.And(names)))
+		}
 	}
 	return strings.Join(sentences, " ")
+}
+
+// clearOnlyTogether names the columns whose groups differ, though none clearly from the baseline.
+func (f *Findings) clearOnlyTogether() (names []string) {
+	isClear := func(e Effect) bool { return e.Adjusted <= f.alpha() }
+	for i := range f.Tests {
+		if test := &f.Tests[i]; test.Arms != nil && isClear(test.Effect) && !slices.ContainsFunc(test.Arms, isClear) {
+			names = append(names, test.Name)
+		}
+	}
+	return names
 }
 
 // subject names what is estimated.
@@ -227,58 +244,4 @@ func (f *Findings) evidence(start string, e *Effect, adjusted bool) string {
 		favoured = "the null"
 	}
 	return fmt.Sprintf("%s%s, and the Bayes factor favours %s %s.", cmp.Or(start, "Here "), p, favoured, phrase.Odds(math.Abs(e.LogBF)))
-}
-
-func spellP(p float64) string {
-	if p < 1e-300 {
-		return "p < 1e-300"
-	}
-	return fmt.Sprintf("p = %.2g", p)
-}
-
-// A spelling is an effect's numbers as a sentence gives them.
-type spelling struct{ estimate, interval, null, margin, lift string }
-
-// spell gives shares in percent, and all numbers to the place that shows the interval's width and its side of the null.
-func (f *Findings) spell(c claim) spelling {
-	scale, unit, gapUnit := 1.0, "", ""
-	if c.of.Event != "" && c.of.Measure != Correlation {
-		scale, unit, gapUnit = 100, "%", " percentage points"
-	}
-	resolution := math.Inf(1)
-	for _, gap := range []float64{(c.Upper - c.Lower) / 30, c.Lower - c.Null, c.Upper - c.Null} {
-		if gap != 0 {
-			resolution = min(resolution, math.Abs(gap)*scale)
-		}
-	}
-	number := func(v float64) string { return spellTo(v*scale, resolution) }
-	short := func(v float64) string { return strconv.FormatFloat(v*scale, 'g', 12, 64) }
-	s := spelling{estimate: number(c.Estimate) + unit, null: short(c.Null) + unit, margin: "±" + short(f.settings.Margin) + gapUnit}
-	if c.Group != "" {
-		if s.estimate, unit = number(c.Estimate)+gapUnit, ""; c.Estimate > 0 {
-			s.estimate = "+" + s.estimate
-		}
-	}
-	level := strconv.FormatFloat(100*f.settings.Options.Level, 'g', 12, 64)
-	s.interval = fmt.Sprintf("%s%% interval %s%s to %s%s", level, number(c.Lower), unit, number(c.Upper), unit)
-	if percent := 100 * c.Lift; math.Abs(percent) >= 0.01 && percent < 1e4 {
-		s.lift = fmt.Sprintf(", or %s%% of the baseline's", spellTo(math.Abs(percent), min(1, math.Abs(percent)/10)))
-	}
-	return s
-}
-
-// spellTo rounds to the decimal place of a resolution, or to four digits if that is infinite.
-func spellTo(v, resolution float64) string {
-	place := math.Floor(math.Log10(resolution))
-	switch {
-	case math.IsInf(v, 0):
-		return strings.Replace(strings.TrimPrefix(fmt.Sprint(v), "+"), "Inf", "infinity", 1)
-	case v == 0:
-		return "0"
-	case math.IsInf(place, 0):
-		return fmt.Sprintf("%.4g", v)
-	case place < -6 || math.Abs(v) >= 1e15:
-		return strconv.FormatFloat(v, 'g', int(max(1, min(math.Floor(math.Log10(math.Abs(v)))-place+1, 17))), 64)
-	}
-	return strconv.FormatFloat(v, 'f', int(max(0, -place)), 64)
 }

@@ -40,9 +40,9 @@ func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 // logOddsFactor returns ln BF for b's share differing from a's. Their log odds
 // are θ ∓ ψ/2, and the share whose log odds are θ is Beta(½, ½).
 func (t *tester) logOddsFactor(a, b tosses) float64 {
-	effect := b.k/b.n - a.k/a.n
-	if effect < 0 {
-		a, b = b, a
+	side := 1.0 // never 0: even at equal shares the likelihood leans
+	if b.k/b.n < a.k/a.n {
+		a, b, side = b, a, -1
 	}
 	pooled, _ := tosses{a.k + b.k, a.n + b.n}.logOdds()
 	etaA, varianceA := a.logOdds()
@@ -74,7 +74,7 @@ func (t *tester) logOddsFactor(a, b tosses) float64 {
 		}, 0, 0.16)
 		return math.Log(2*scale) + logIntegral - logNull
 	}
-	return t.Alternative.logFactor(effect, whole, against)
+	return t.Alternative.logFactor(side, whole, against)
 }
 
 // twoShares integrates θ out of the likelihood. It measures the log likelihood

@@ -109,7 +109,7 @@ func (s ordered) estimate() float64 {
 func (s ordered) interval(tail float64) occam.Interval {
 	law := binomial(s.n, s.q)
 	beyond := func(step float64) float64 { // the first count out from the mode whose tail is small enough
-		reach := 40 * (1 + math.Sqrt(s.n*s.q*(1-s.q)))
+		reach := 50 + 10*math.Sqrt(s.n*s.q*(1-s.q))
 		return law.mode + step*float64(sort.Search(int(reach), func(i int) bool { return law.tail(law.mode+step*float64(i), step) <= tail }))
 	}
 	return occam.Interval{Lower: s.at(beyond(-1) + 1), Upper: s.at(beyond(1))}
@@ -138,14 +138,16 @@ func (t *tester) quantile(s ordered, null float64) (Outcome, error) {
 	under := max(s.below(null), min(binomial(s.n, s.q).mode, s.upTo(null)))
 	sign, err := t.share(Count{int64(s.n - under), int64(s.n)}, 1-s.q)
 	sign.Test, sign.Estimate, sign.Interval, sign.Null = "sign", s.estimate(), s.interval(t.tail()), null
-	return bounded(sign), err
+	return qualified(sign, s), err
 }
 
-// bounded makes an interval hold its estimate, and doubts it if an end is infinite.
-func bounded(outcome Outcome) Outcome {
+// qualified makes an interval hold its estimate, and doubts an outcome that rests on a thin tail.
+func qualified(outcome Outcome, groups ...ordered) Outcome {
 	outcome.Lower, outcome.Upper = min(outcome.Lower, outcome.Estimate), max(outcome.Upper, outcome.Estimate)
-	if !isFinite(outcome.Upper - outcome.Lower) {
-		outcome.Doubt = occam.Warn("unbounded", "too few values lie beyond the quantile to bound its interval; get more rows, or use a --quantile nearer 0.5")
+	thin := func(s ordered) bool { return s.n*min(s.q, 1-s.q) < 4.99 }
+	if slices.ContainsFunc(groups, thin) || math.IsInf(outcome.Upper-outcome.Lower, 0) {
+		outcome.Doubt = occam.Warn("thin-tail", "so few values lie beyond the quantile that even a large effect may not show, and an interval may have no end; "+
+			"get more rows, or use a --quantile nearer 0.5")
 	}
 	return outcome
 }
@@ -172,7 +174,7 @@ func (t *tester) quantiles(groups []ordered) (Outcome, error) {
 		}
 		outcome.Statistic, outcome.DF = best.misfit, float64(len(groups)-1)
 		outcome.P, outcome.LogBF = chiSquareTail(best.misfit, outcome.DF), c.logFactor()
-		return outcome, nil
+		return qualified(outcome, groups...), nil
 	}
 	a, b := groups[0], groups[1]
 	outcome.Estimate = b.estimate() - a.estimate()
@@ -182,7 +184,7 @@ func (t *tester) quantiles(groups []ordered) (Outcome, error) {
 	outcome.Statistic = math.Copysign(math.Sqrt(best.misfit), counts[1][0]/b.n-counts[0][0]/a.n) + 0
 	outcome.P = t.Alternative.pValue(outcome.Statistic, math.Inf(1))
 	outcome.LogBF = t.logOddsFactor(tosses{counts[0][0], a.n}, tosses{counts[1][0], b.n})
-	return bounded(outcome), nil
+	return qualified(outcome, a, b), nil
 }
 
 // widestGap returns the most by which b's quantile can exceed a's, within this misfit.

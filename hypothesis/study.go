@@ -74,9 +74,7 @@ func (t Test) plan(ctx context.Context, src table.Source) (*study, error) {
 		*key.name, *key.place, field.Kind = field.Name, len(fields), cmp.Or(key.kind, field.Kind)
 		fields = append(fields, field)
 	}
-	if s.by >= 0 && fields[s.by].Kind == table.Times {
-		s.correlates = true
-	}
+	s.correlates = s.by >= 0 && fields[s.by].Kind == table.Times
 	if err := s.chooseColumns(ctx, src, schema, roles); err != nil {
 		return nil, err
 	}

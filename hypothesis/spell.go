@@ -1,0 +1,69 @@
+package hypothesis
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/occam/occam/internal/phrase"
+)
+
+func spellP(p float64) string {
+	if p < 1e-300 {
+		return "p < 1e-300"
+	}
+	return fmt.Sprintf("p = %.2g", p)
+}
+
+// A spelling is an effect's numbers as a sentence gives them.
+type spelling struct{ estimate, interval, null, margin, lift string }
+
+// spell gives shares in percent, and all numbers to the place that shows the interval's width and its side of the null.
+func (f *Findings) spell(c claim) spelling {
+	scale, unit, gapUnit := 1.0, "", ""
+	if c.of.Event != "" && c.of.Measure != Correlation {
+		scale, unit, gapUnit = 100, "%", " percentage points"
+	}
+	resolution := math.Inf(1)
+	for _, gap := range []float64{(c.Upper - c.Lower) / 30, c.Lower - c.Null, c.Upper - c.Null} {
+		if gap != 0 {
+			resolution = min(resolution, math.Abs(gap)*scale)
+		}
+	}
+	number := func(v float64) string { return spellTo(v*scale, resolution) }
+	short := func(v float64) string { return strconv.FormatFloat(v*scale, 'g', 12, 64) }
+	s := spelling{estimate: number(c.Estimate) + unit, null: short(c.Null) + unit, margin: "±" + short(f.settings.Margin) + gapUnit}
+	if c.Group != "" {
+		s.estimate, unit = signed(c.Estimate, number(c.Estimate))+gapUnit, ""
+	}
+	s.margin = strings.Replace(s.margin, "±1 percentage points", "±1 percentage point", 1)
+	s.interval = fmt.Sprintf("%s interval %s%s to %s%s", phrase.Level(f.settings.Options.Level), number(c.Lower), unit, number(c.Upper), unit)
+	if percent := 100 * c.Lift; math.Abs(percent) >= 0.01 && percent < 1e4 {
+		s.lift = fmt.Sprintf(", a relative change of %s%%", signed(percent, spellTo(percent, min(1, math.Abs(percent)/10))))
+	}
+	return s
+}
+
+func signed(v float64, spelled string) string {
+	if v > 0 {
+		return "+" + spelled
+	}
+	return spelled
+}
+
+// spellTo rounds to the decimal place of a resolution, or to four digits if that is infinite.
+func spellTo(v, resolution float64) string {
+	place := math.Floor(math.Log10(resolution))
+	switch {
+	case math.IsInf(v, 0):
+		return strings.Replace(strings.TrimPrefix(fmt.Sprint(v), "+"), "Inf", "infinity", 1)
+	case v == 0:
+		return "0"
+	case math.IsInf(place, 0):
+		return fmt.Sprintf("%.4g", v)
+	case place < -6 || math.Abs(v) >= 1e15:
+		return strconv.FormatFloat(v, 'g', int(max(1, min(math.Floor(math.Log10(math.Abs(v)))-place+1, 17))), 64)
+	}
+	return strconv.FormatFloat(v, 'f', int(max(0, -place)), 64)
+}
