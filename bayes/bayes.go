@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/phrase"
 )
 
@@ -28,6 +29,10 @@ const priorSlack = 1e-9
 type Hypothesis struct {
 	Name string
 	Rate float64
+}
+
+func (h Hypothesis) over(trials float64) family.Binomial {
+	return family.Binomial{N: trials, P: h.Rate}
 }
 
 // A Comparison says what the subject may be, and how it came to be tested.
@@ -79,7 +84,7 @@ func (c Comparison) Update(ctx context.Context, successes, trials int64) (*Poste
 	record.Add(float64(successes))
 	beliefs, joints := map[string]Belief{}, make([]occam.Evidence, len(c.Hypotheses))
 	for i, h := range c.Hypotheses {
-		evidence := occam.Evidence{Model: h.Name, Log: logBinomial(float64(successes), float64(trials), h.Rate), Method: occam.Exact, Of: record}
+		evidence := occam.Evidence{Model: h.Name, Log: h.over(float64(trials)).LogDensity(float64(successes)), Method: occam.Exact, Of: record}
 		belief := Belief{Hypothesis: h, BaseRate: baseRates[i], Prior: baseRates[i], LogPrior: logPriors[i], Evidence: evidence}
 		if c.BestOf > 1 {
 			belief.Prior = math.Exp(logPriors[i])

@@ -111,8 +111,8 @@ func (p *Posterior) warnings() (warnings []occam.Warning) {
 		warnings = append(warnings, occam.Warn("zero-prior", "--prior leaves nothing for %s, which no record can then make probable", phrase.And(barred)))
 	}
 	best, s, n := p.Beliefs[0], float64(p.Successes), float64(p.Trials)
-	atMost, _ := logTails(s, n, best.Rate)
-	_, atLeast := logTails(s-1, n, best.Rate)
+	atMost, _ := best.over(n).LogTails(s)
+	_, atLeast := best.over(n).LogTails(s - 1)
 	if 2*math.Exp(min(atMost, atLeast)) < surprising {
 		warnings = append(warnings, occam.Warn("poor-fit", "even %s fits badly: at a rate of %v, a share of successes as far off as %.6g has a chance of under 1 in 1,000; "+
 			"a hypothesis may be missing, or its prior too small", best.Name, best.Rate, s/n))
@@ -124,7 +124,9 @@ func (p *Posterior) warnings() (warnings []occam.Warning) {
 func (p *Posterior) logOddsAfter(trials float64) []float64 {
 	logs := make([]float64, len(p.Beliefs))
 	for i, b := range p.Beliefs {
-		logs[i] = b.LogPrior + logBinomial(trials*(float64(p.Successes)/float64(p.Trials)), trials, b.Rate)
+		if logs[i] = b.LogPrior; trials > 0 {
+			logs[i] += trials / float64(p.Trials) * b.Evidence.Log
+		}
 	}
 	return logs
 }

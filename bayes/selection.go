@@ -144,14 +144,14 @@ func (s screening) sum(over span) []float64 {
 
 // logJoint returns ln wₕ fₕ(score).
 func (s screening) logJoint(h int, score float64) float64 {
-	return math.Log(s.weights[h]) + logBinomial(score, s.trials, s.kinds[h].Rate)
+	return math.Log(s.weights[h]) + s.kinds[h].over(s.trials).LogDensity(score)
 }
 
 // logTails returns ln F(score) and ln(1 − F(score)).
 func (s screening) logTails(score float64) (lower, upper float64) {
 	tails := make([][]float64, len(s.kinds))
 	for h, kind := range s.kinds {
-		lower, upper := logTails(score, s.trials, kind.Rate)
+		lower, upper := kind.over(s.trials).LogTails(score)
 		tails[h] = []float64{math.Log(s.weights[h]) + lower, math.Log(s.weights[h]) + upper}
 	}
 	return logSumOf(tails, 0), logSumOf(tails, 1)
