@@ -136,9 +136,15 @@ func (p *Point) compute(e Expr, input Wide) {
 }
 
 // Value returns the number that text such as 1/6, 2*pi or -inf stands for.
-func Value(text string) (float64, error) {
+func Value(text string) (float64, error) { return ValueWith(text, nil) }
+
+// ValueWith is [Value] with names for some numbers.
+func ValueWith(text string, known map[string]float64) (float64, error) {
 	var g Graph
 	e, err := g.Read(strings.TrimPrefix(strings.TrimSpace(text), "+"), func(name string) (Expr, error) {
+		if value, ok := known[name]; ok {
+			return g.Number(value), nil
+		}
 		if strings.EqualFold(name, "inf") {
 			return g.Number(math.Inf(1)), nil
 		}

@@ -86,7 +86,7 @@ func TestErrorsSayWhatAndWhere(t *testing.T) {
 
 // Every function and operator: both evaluators agree, and so do derivatives and finite differences.
 func TestValuesAndDerivatives(t *testing.T) {
-	texts := []string{"x^a", "a^x", "x^x", "(-x)^3", "x^2/a - a/x", "-x*pi + (a - x)", "abs(a - x)", "lgamma(-x)", "lgamma(40*x)", "tanh(-x)"}
+	texts := []string{"x^a", "a^x", "x^x", "(-x)^3", "x^2/a - a/x", "-x*pi + (a - x)", "abs(a - x)", "lgamma(-x)", "lgamma(900*x)", "tanh(-x)"}
 	for _, f := range functions() {
 		if !f.internal {
 			texts = append(texts, f.name+"(a*x)")

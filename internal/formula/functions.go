@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -30,17 +31,17 @@ func functions() []function {
 		{name: "exp", at: math.Exp, derivative: "y", vector: simd.Exp, wide: Wide.exp},
 		{name: "sqrt", at: math.Sqrt, derivative: "0.5/y", wide: Wide.sqrt},
 		{name: "abs", at: math.Abs, derivative: "sign(x)", wide: Wide.abs},
-		{name: "log2", at: math.Log2, derivative: "1/(x*log(2))"},
-		{name: "log10", at: math.Log10, derivative: "1/(x*log(10))"},
+		{name: "log2", at: math.Log2, derivative: "1/(x*log(2))", wide: logTo(2)},
+		{name: "log10", at: math.Log10, derivative: "1/(x*log(10))", wide: logTo(10)},
 		{name: "log1p", at: math.Log1p, derivative: "1/(1+x)", wide: func(x Wide) Wide { return x.Plus(1).log() }},
 		{name: "expm1", at: math.Expm1, derivative: "exp(x)", wide: func(x Wide) Wide { return x.exp().Plus(-1) }},
 		{name: "sin", at: math.Sin, derivative: "cos(x)", wide: Wide.sin},
 		{name: "cos", at: math.Cos, derivative: "-sin(x)", wide: Wide.cos},
 		{name: "tanh", at: math.Tanh, derivative: "(1-y)*(1+y)", wide: Wide.tanh},
 		{name: "lgamma", at: special.LogGamma, derivative: "digamma(x)", wide: Wide.logGamma},
-		{name: "digamma", at: digamma, internal: true},
+		{name: "digamma", at: digamma, wide: Wide.digamma, internal: true},
 		{name: "sign", at: sign, internal: true},
-		{name: "logBase", at: logBase, internal: true},
+		{name: "logBase", at: logBase, wide: Wide.logBase, internal: true},
 	}
 }
 
@@ -52,12 +53,7 @@ func digamma(x float64) float64 {
 }
 
 // logBase is the ln x in d(xᵇ)/db = xᵇ ln x, a product that tends to 0 with x.
-func logBase(x float64) float64 {
-	if x == 0 {
-		return 0
-	}
-	return math.Log(x)
-}
+func logBase(x float64) float64 { return math.Log(cmp.Or(x, 1)) }
 
 func sign(x float64) float64 {
 	if x == 0 {

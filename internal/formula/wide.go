@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/occam/occam/internal/special"
@@ -86,6 +87,12 @@ func (x Wide) log() Wide {
 	return ln2.mul(Wide{High: float64(k)}).add(z.mul(series).scaled(2))
 }
 
+func (x Wide) logBase() Wide { return Wide{cmp.Or(x.High, 1), x.Low}.log() }
+
+func logTo(base float64) func(Wide) Wide {
+	return func(x Wide) Wide { return x.log().div(Wide{High: base}.log()) }
+}
+
 func (x Wide) pow(y Wide) Wide {
 	switch value := math.Pow(x.High, y.High); {
 	case value-value != 0 || value == 0 || x.High == 0 || math.IsInf(x.High, 0) || math.IsInf(y.High, 0):
@@ -109,6 +116,14 @@ func (x Wide) logGamma() Wide {
 		return Wide{High: special.LogGamma(x.High)}
 	}
 	return x.log().Plus(-1).mul(x).Plus(special.LogGammaExcess(x.High))
+}
+
+func (x Wide) digamma() Wide {
+	if !(1000 < x.High && x.High <= math.MaxFloat64) {
+		return Wide{High: digamma(x.High)}
+	}
+	w := 1 / (x.High * x.High)
+	return x.log().sub(Wide{High: 0.5}.div(x)).Plus(-w * (1.0/12 - w/120))
 }
 
 func (x Wide) tanh() Wide {
