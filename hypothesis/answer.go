@@ -211,8 +211,10 @@ func (f *Findings) count(claims []claim) string {
 	} else if within < len(claims) {
 		sentence += ", which does not rule effects out"
 	}
-	if s.Margin > 0 {
-		sentence += fmt.Sprintf(". The interval lies within the margin for %s of them", phrase.Whole(within))
+	if within > 0 {
+		sentence += fmt.Sprintf(". %s %s within the margin", phrase.Count(within, "interval"), phrase.Agree(within, "lies", "lie"))
+	} else if s.Margin > 0 {
+		sentence += ". No interval lies within the margin"
 	}
 	return sentence + "."
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/simd"
-	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
 
@@ -154,7 +153,7 @@ func (e *examiner) means(f *Finding, names []string, samples []Sample) error {
 	for _, s := range samples {
 		g := Group{Name: s.Name, N: s.N, Estimate: s.Mean, SD: s.SD, Interval: occam.Interval{Lower: math.Inf(-1), Upper: math.Inf(1)}}
 		if s.N > 1 {
-			reach := -special.TQuantile(t.tail(), float64(s.N-1)) * s.standardError()
+			reach := t.critical(float64(s.N-1)) * s.standardError()
 			g.Lower, g.Upper = s.Mean-reach, s.Mean+reach
 		}
 		f.Groups = append(f.Groups, g)

@@ -26,7 +26,7 @@ func (t *tester) correlation(r float64, pairs int64) (Outcome, error) {
 		return Outcome{}, fmt.Errorf("the pairs lie exactly on a line (r = %.0f), which leaves no noise to test against", r)
 	}
 	outcome := newOutcome("pearson")
-	z, reach := math.Atanh(r), -special.TQuantile(t.tail(), math.Inf(1))/math.Sqrt(n-3)
+	z, reach := math.Atanh(r), t.critical(math.Inf(1))/math.Sqrt(n-3)
 	outcome.Estimate, outcome.Lower, outcome.Upper = r, math.Tanh(z-reach), math.Tanh(z+reach)
 	outcome.Statistic, outcome.DF = r*math.Sqrt((n-2)/unexplained), n-2
 	outcome.P = t.Alternative.pValue(outcome.Statistic, n-2)

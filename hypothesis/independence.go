@@ -57,7 +57,7 @@ func independence(groups [][]float64) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := newOutcome("chi-square")
+	outcome := newOutcome("chi_square")
 	outcome.Statistic, outcome.DF = 0, float64((len(c.groups)-1)*(c.levels-1))
 	thin, least := 0, math.Inf(1)
 	c.eachCell(func(count, expected float64) {

@@ -95,9 +95,9 @@ func (t *tester) means(a, b Sample) (Outcome, error) {
 func (t *tester) compare(a, b Sample, within, df float64) Outcome {
 	na, nb := float64(a.N), float64(b.N)
 	size := na * nb / (na + nb)
-	name, standardError := "student-t", math.Sqrt(within/df/size)
+	name, standardError := "student", math.Sqrt(within/df/size)
 	if !t.EqualVariances {
-		name, standardError = "welch-t", math.Hypot(a.standardError(), b.standardError())
+		name, standardError = "welch", math.Hypot(a.standardError(), b.standardError())
 		df = 1 / (square(square(a.standardError()/standardError))/(na-1) + square(square(b.standardError()/standardError))/(nb-1))
 	}
 	difference := b.minus(a)
@@ -109,7 +109,7 @@ func (t *tester) compare(a, b Sample, within, df float64) Outcome {
 // student is the t test of an effect, whose standard error is σ/√size.
 func (t *tester) student(name string, estimate, effect, standardError, df, size float64) Outcome {
 	outcome := newOutcome(name)
-	reach := -special.TQuantile(t.tail(), df) * standardError
+	reach := t.critical(df) * standardError
 	outcome.Estimate, outcome.Lower, outcome.Upper = estimate, estimate-reach, estimate+reach
 	outcome.Statistic, outcome.DF = effect/standardError, df
 	outcome.P = t.Alternative.pValue(outcome.Statistic, df)
@@ -185,7 +185,7 @@ func welchANOVA(groups []Sample) (Outcome, error) {
 	for _, g := range groups {
 		lambda += square(1-precision(g)/total) / float64(g.N-1) / (k*k - 1)
 	}
-	return fTest("welch-anova", between/square(least)/(k-1)/(1+2*(k-2)*lambda), k-1, 1/(3*lambda)), nil
+	return fTest("welch_anova", between/square(least)/(k-1)/(1+2*(k-2)*lambda), k-1, 1/(3*lambda)), nil
 }
 
 // spreadOfMeans returns the weighted sum of squares of the means about their weighted mean, and the sum of the weights.

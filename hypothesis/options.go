@@ -58,7 +58,7 @@ func (o Options) tail() float64 { return (1 - o.Level) / 2 }
 
 // An Outcome is the result of one test. What does not apply to the test is NaN.
 type Outcome struct {
-	// Test names the classical test, such as "welch-t".
+	// Test names the classical test, such as "welch".
 	Test string
 	// Estimate is a mean, a share, a quantile, a difference of those or a
 	// correlation. A test of many groups at once has none.
@@ -106,6 +106,16 @@ func finished(outcome Outcome, err error) (Outcome, error) {
 type tester struct {
 	Options
 	outer, inner special.Rule
+	// last is the latest critical value, which the next column is likely to need too.
+	last struct{ df, value float64 }
+}
+
+// critical returns how many standard errors an interval reaches; df = +Inf is the normal.
+func (t *tester) critical(df float64) float64 {
+	if t.last.df != df {
+		t.last.df, t.last.value = df, -special.TQuantile(t.tail(), df)
+	}
+	return t.last.value
 }
 
 // pValue returns the p-value of a t statistic; df = +Inf is the normal.

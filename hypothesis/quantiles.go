@@ -166,7 +166,7 @@ func (t *tester) quantiles(groups []ordered) (Outcome, error) {
 		under := s.likeliest(s.below(best.value), s.upTo(best.value))
 		counts[i] = []float64{s.n - under, under}
 	}
-	outcome := newOutcome("quantile-ratio")
+	outcome := newOutcome("quantile")
 	if len(groups) > 2 {
 		c, err := newContingency(counts)
 		if err != nil {
@@ -179,7 +179,7 @@ func (t *tester) quantiles(groups []ordered) (Outcome, error) {
 	a, b := groups[0], groups[1]
 	outcome.Estimate = b.estimate() - a.estimate()
 	outcome.Lift = lift(outcome.Estimate, a.estimate())
-	allowed := square(special.TQuantile(t.tail(), math.Inf(1)))
+	allowed := square(t.critical(math.Inf(1)))
 	outcome.Lower, outcome.Upper = -widestGap(b, a, allowed), widestGap(a, b, allowed)
 	outcome.Statistic = math.Copysign(math.Sqrt(best.misfit), counts[1][0]/b.n-counts[0][0]/a.n) + 0
 	outcome.P = t.Alternative.pValue(outcome.Statistic, math.Inf(1))

@@ -93,7 +93,7 @@ func (t *tester) shares(a, b Count) (Outcome, error) {
 	}
 	outcome := newOutcome("fisher")
 	difference := b.share() - a.share()
-	z := -special.TQuantile(t.tail(), math.Inf(1))
+	z := t.critical(math.Inf(1))
 	belowA, aboveA := a.wilson(z)
 	belowB, aboveB := b.wilson(z)
 	outcome.Estimate, outcome.Lift = difference, lift(difference, a.share())

@@ -2,7 +2,9 @@ package zellner
 
 import (
 	"math"
+	"slices"
 
+	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
 
@@ -14,7 +16,7 @@ type TTest struct{ T, DF, Size float64 }
 // LogFactor returns ln BF of an effect of either sign against none, or NaN if T² overflows.
 func (t TTest) LogFactor(rule *special.Rule) float64 {
 	m, f := mixing{JZS, t.DF + 2, t.Size}, t.T*t.T/t.DF
-	h, _ := rule.LogIntegral(m.logIntegrand(1, f), m.nearPeak(1, f), 0.25)
+	h := stretchedIntegral(rule, m.logIntegrand(1, f), m.nearPeak(1, f))
 	return h + (t.DF+1)/2*math.Log1p(f)
 }
 
@@ -26,14 +28,35 @@ func (t TTest) LogFactor(rule *special.Rule) float64 {
 func (t TTest) LogFactorAgainst(rule *special.Rule) float64 {
 	m, f := mixing{JZS, t.DF + 2, t.Size}, t.T*t.T/t.DF
 	atNoEffect := m.logIntegrand(1, 0)
-	h, _ := rule.LogIntegral(func(dst, u []float64) {
+	h := stretchedIntegral(rule, func(dst, u []float64) {
 		atNoEffect(dst, u)
 		for i := range dst {
 			g := math.Exp(u[i])
 			dst[i] += logScaledTail(math.Sqrt((t.DF+1)*g*(f/(1+g+f))), t.DF+1)
 		}
-	}, m.nearPeak(1, 0), 0.25)
+	}, m.nearPeak(1, 0))
 	return math.Ln2 + h
+}
+
+// stretchedIntegral returns ln ∫ exp(f(u)) du, or NaN. With one slope the
+// integrand falls only as e⁻ᵘ beyond its peak, so u = peak + v + a·exp(v/b)
+// spaces the nodes ever wider there, and a third as many do.
+func stretchedIntegral(rule *special.Rule, f func(dst, u []float64), peak float64) float64 {
+	const a, b = 0.2, 1.5
+	var work []float64
+	h, _ := rule.LogIntegral(func(dst, v []float64) {
+		work = slices.Grow(work[:0], 2*len(v))[:2*len(v)]
+		u, slope := work[:len(v)], work[len(v):]
+		simd.Scale(slope, v, 1/b)
+		simd.Exp(slope, slope)
+		simd.Affine(u, slope, 0, a, peak)
+		simd.Add(u, u, v)
+		f(dst, u)
+		simd.Affine(slope, slope, 0, a/b, 1)
+		simd.Log(slope, slope)
+		simd.Add(dst, dst, slope)
+	}, 0, 0.24)
+	return h
 }
 
 // logScaledTail returns ln[P(T > s)·(1+s²/df)^(df/2)].
