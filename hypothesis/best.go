@@ -33,8 +33,8 @@ func (o Options) Rates(groups ...Count) ([]Rate, error) {
 		if err := group.check(); err != nil {
 			return nil, err
 		}
-		a, b := group.posterior()
-		rates[i], posteriors[i] = Rate{Mean: a / (a + b), Interval: group.credible(o.tail())}, newLogitBeta(a, b)
+		d := group.posterior()
+		rates[i], posteriors[i] = Rate{Mean: d.Mean(), Interval: group.credible(o.tail())}, newLogitBeta(d.A, d.B)
 	}
 	const resolution = 1e-9
 	chances, highest := race(posteriors)

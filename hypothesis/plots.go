@@ -149,8 +149,7 @@ func posteriorCurve(measure Measure, g Group) occam.Layer {
 	var logDensity func(x float64) float64
 	switch count := (Count{g.Events, g.N}); {
 	case measure == Share:
-		d := newLogitBeta(count.posterior())
-		ends, logDensity = count.credible(tail), func(x float64) float64 { return d.logDensity(math.Log(x/(1-x))) - math.Log(x*(1-x)) }
+		ends, logDensity = count.credible(tail), count.posterior().LogDensity
 	case g.SD > 0:
 		t := family.StudentT{Centre: g.Estimate, Scale: g.SD / math.Sqrt(float64(g.N)), DF: float64(g.N - 1)}
 		reach := t.Scale * min(8, -special.TQuantile(tail, t.DF))

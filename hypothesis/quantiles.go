@@ -8,6 +8,7 @@ import (
 	"sort"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/special"
 )
 
@@ -107,12 +108,8 @@ func (s ordered) estimate() float64 {
 
 // interval covers the quantile with at most this probability beyond each end.
 func (s ordered) interval(tail float64) occam.Interval {
-	law := binomial(s.n, s.q)
-	beyond := func(step float64) float64 { // the first count out from the mode whose tail is small enough
-		reach := 50 + 10*math.Sqrt(s.n*s.q*(1-s.q))
-		return law.mode + step*float64(sort.Search(int(reach), func(i int) bool { return law.tail(law.mode+step*float64(i), step) <= tail }))
-	}
-	return occam.Interval{Lower: s.at(beyond(-1) + 1), Upper: s.at(beyond(1))}
+	under, over := family.Binomial{N: s.n, P: s.q}, family.Binomial{N: s.n, P: 1 - s.q}
+	return occam.Interval{Lower: s.at(under.Quantile(tail)), Upper: s.at(s.n + 1 - over.Quantile(tail))}
 }
 
 // likeliest returns the count under the quantile, from least to most, that is nearest its expectation.

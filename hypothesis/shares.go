@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
-	"github.com/occam/occam/internal/special"
+	"github.com/occam/occam/family"
 )
 
 // A Count is how often an event happened, in so many trials.
@@ -27,15 +27,14 @@ func (c Count) check() error {
 	return nil
 }
 
-// posterior returns the parameters of the share's beta distribution under Jeffreys's prior.
-func (c Count) posterior() (a, b float64) {
-	return float64(c.Events) + 0.5, float64(c.Trials-c.Events) + 0.5
+// posterior returns the share's distribution under Jeffreys's prior.
+func (c Count) posterior() family.Beta {
+	return family.Beta{A: float64(c.Events) + 0.5, B: float64(c.Trials-c.Events) + 0.5}
 }
 
 // credible returns the posterior's interval, with this mass beyond each end.
 func (c Count) credible(tail float64) occam.Interval {
-	a, b := c.posterior()
-	return occam.Interval{Lower: special.BetaQuantile(tail, a, b), Upper: special.BetaQuantile(1-tail, a, b)}
+	return occam.Interval{Lower: c.posterior().Quantile(tail), Upper: c.posterior().Quantile(1 - tail)}
 }
 
 // wilson returns how far Wilson's interval, of z standard errors, reaches below and above the share.
@@ -73,17 +72,15 @@ func (t *tester) share(c Count, null float64) (Outcome, error) {
 	law := binomial(n, null)
 	outcome.P = law.pValue(k, t.Alternative)
 
-	a, b := c.posterior()
-	logEvidence := special.LogBeta(a, 0.5) + special.LogBeta(b, 0.5) - 2*math.Log(math.Pi)
-	outcome.LogBF = logEvidence - law.logMass(k)
-	if t.Alternative == TwoSided {
-		return outcome, nil
+	outcome.LogBF = family.BetaBinomial{N: n, A: 0.5, B: 0.5}.LogDensity(k) - law.LogDensity(k)
+	// Cutting the prior to a side multiplies the factor by how much the data raised that side's probability.
+	priorBelow, priorAbove := Count{}.posterior().LogTails(null)
+	switch below, above := c.posterior().LogTails(null); t.Alternative {
+	case Less:
+		outcome.LogBF += below - priorBelow
+	case Greater:
+		outcome.LogBF += above - priorAbove
 	}
-	logX, logY := math.Log(null), math.Log1p(-null)
-	if t.Alternative == Greater {
-		a, b, logX, logY = b, a, logY, logX
-	}
-	outcome.LogBF += special.LogIncompleteBeta(a, b, logX, logY) - special.LogIncompleteBeta(0.5, 0.5, logX, logY)
 	return outcome, nil
 }
 

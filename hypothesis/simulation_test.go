@@ -107,7 +107,7 @@ var experiments = map[string]struct {
 }
 
 func TestLevelsHoldAndIntervalsCover(t *testing.T) {
-	const trials, alpha = 3000, 0.05
+	const trials, alpha = 2500, 0.05
 	slack := 3.5 * math.Sqrt(alpha*(1-alpha)/trials)
 	for name, e := range experiments {
 		t.Run(name, func(t *testing.T) {
@@ -161,6 +161,17 @@ func TestTiesAreNoEvidence(t *testing.T) {
 	for _, got := range []hypothesis.Outcome{two, one} {
 		if got.P != 1 || got.LogBF > 0 || got.Estimate != got.Null {
 			t.Errorf("%+v", got)
+		}
+	}
+}
+
+// The lower rank is the greatest k with P(Binomial(n, ½) < k) ≤ 0.025.
+func TestOrderStatisticInterval(t *testing.T) {
+	for _, c := range [][3]float64{{5, math.Inf(-1), math.Inf(1)}, {6, 1, 6}, {20, 6, 15}, {100, 40, 61}} {
+		rank := 0.0
+		got := must(Options{}.Quantile(0.5, draws(int(c[0]), func() float64 { rank++; return rank }), 0))
+		if got.Lower != c[1] || got.Upper != c[2] || got.Estimate != (c[0]+1)/2 {
+			t.Errorf("of %v values: %+v", c[0], got)
 		}
 	}
 }

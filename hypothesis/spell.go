@@ -26,7 +26,7 @@ func (f *Findings) spell(c claim) spelling {
 		scale, unit, gapUnit = 100, "%", " percentage points"
 	}
 	resolution := math.Inf(1)
-	for _, gap := range []float64{(c.Upper - c.Lower) / 30, c.Lower - c.Null, c.Upper - c.Null} {
+	for _, gap := range []float64{(c.Upper - c.Estimate) / 15, (c.Estimate - c.Lower) / 15, c.Lower - c.Null, c.Upper - c.Null} {
 		if gap != 0 {
 			resolution = min(resolution, math.Abs(gap)*scale)
 		}
@@ -39,7 +39,9 @@ func (f *Findings) spell(c claim) spelling {
 	}
 	s.margin = strings.Replace(s.margin, "±1 percentage points", "±1 percentage point", 1)
 	s.interval = fmt.Sprintf("%s interval %s%s to %s%s", phrase.Level(f.settings.Options.Level), number(c.Lower), unit, number(c.Upper), unit)
-	if percent := 100 * c.Lift; math.Abs(percent) >= 0.01 && percent < 1e4 {
+	// A ratio to a baseline that may be near 0 would mean nothing.
+	firm := c.of.Groups != nil && c.of.Groups[0].Lower > c.of.Groups[0].Estimate/2
+	if percent := 100 * c.Lift; firm && math.Abs(percent) >= 0.01 && percent < 1e4 {
 		s.lift = fmt.Sprintf(", a relative change of %s%%", signed(percent, spellTo(percent, min(1, math.Abs(percent)/10))))
 	}
 	return s
