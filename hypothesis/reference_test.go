@@ -173,6 +173,31 @@ func TestRatesAgainstClosedForms(t *testing.T) {
 	near(t, "the expected loss", rates[0].ExpectedLoss, want, 1e-5*want)
 }
 
+func TestWelchANOVAWithAConstantGroupIsTheLimit(t *testing.T) {
+	a, b := Sample{N: 8, Mean: 2, SD: 1}, Sample{N: 5, Mean: 1, SD: 3}
+	want := must(Options{}.ANOVA(a, Sample{N: 6, SD: 1e-6}, b))
+	same(t, "F", must(Options{}.ANOVA(a, Sample{N: 6}, b)), want, 1e-9)
+}
+
+func TestDoubts(t *testing.T) {
+	o, calm := Options{}, Sample{N: 500, SD: 1}
+	for _, c := range []struct {
+		got  Outcome
+		want string
+	}{
+		{must(o.ANOVA(calm, calm, Sample{N: 10, Mean: 3, SD: 10})), "variances"},
+		{must(o.ANOVA(calm, calm, Sample{N: 10, Mean: 3, SD: 1})), ""},
+		{must(o.Independence([][]int64{{1, 20}, {3, 20}, {0, 20}})), "sparse"},
+		{must(o.Independence([][]int64{{10, 20}, {30, 20}, {0, 20}})), ""},
+		{must(o.Quantile(0.99, newDice(1).normals(100, 0, 1), 0)), "thin-tail"},
+		{must(o.Quantile(0.99, newDice(1).normals(1000, 0, 1), 0)), ""},
+	} {
+		if c.got.Doubt.Code != c.want {
+			t.Errorf("the doubt of %+v should be %q", c.got, c.want)
+		}
+	}
+}
+
 func TestSummariesThatNoDataHaveAreRefused(t *testing.T) {
 	o, fine := Options{}, Sample{N: 5, Mean: 1, SD: 1}
 	failure := func(_ any, err error) error { return err }
