@@ -174,6 +174,27 @@ func TestNaturalParametersFarOut(t *testing.T) {
 	}
 }
 
+// Near the Poisson, the information on r at a fixed mean m is m²/2r⁴: a difference of far larger terms.
+func TestInformationLostInAChangeIsLeftOut(t *testing.T) {
+	p := derive(t, prior.Jeffreys{Model: prior.Named{Name: "negative-binomial"}, As: []string{"p = r/(r+m)"}, At: point{"r": 1e12, "m": 3}})
+	if w := p.Result().Warnings; len(w) != 1 || !math.IsNaN(p.Fisher.At(0, 0)) || !near(p.Fisher.At(1, 1), 1.0/3, 1e-7) || !near(p.SqrtDet, math.Sqrt(1.5)*1e-24, 1e-7) {
+		t.Errorf("%v, %v and %v", p.Fisher, p.SqrtDet, w)
+	}
+}
+
+func TestPosteriorsIgnoreUnitsAndOrigin(t *testing.T) {
+	for _, unit := range [][2]float64{{1e9, 1}, {0, 1e-9}, {0, 1e9}, {-1e6, 0.01}, {1e-9, 1e-12}} {
+		for want, data := range map[prior.Propriety][]float64{prior.Proper: {1, 1.5, 3}, prior.Improper: {1.5, 1.5}} {
+			for i := range data {
+				data[i] = unit[0] + unit[1]*data[i]
+			}
+			if p := derive(t, prior.Jeffreys{Model: prior.Named{Name: "normal"}, Data: data}); p.Posterior != want {
+				t.Errorf("given %v it is %v: %v", data, p.Posterior, p.Result().Warnings)
+			}
+		}
+	}
+}
+
 func TestPosteriorsOfNamedFamilies(t *testing.T) {
 	for _, name := range []string{"normal", "lognormal", "gamma", "beta", "inverse-gaussian", "weibull"} {
 		for want, data := range map[prior.Propriety][]float64{prior.Proper: {0.2, 0.3, 0.7}, prior.Improper: {0.3, 0.3, 0.3}} {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/formula"
+	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/phrase"
 )
 
@@ -37,6 +38,7 @@ type Prior struct {
 	Parameters []string
 	At         []float64
 	// Fisher is the information in one observation, and SqrtDet the root of its determinant.
+	// An entry that a change loses in rounding is NaN, with a warning in the result.
 	Fisher  *mat.SymDense
 	SqrtDet float64
 	// Propriety is that of the prior, and Posterior that of the posterior given the data.
@@ -181,6 +183,7 @@ func (p *Prior) evaluate() ([]axis, error) {
 	if !finite(math.Log(p.SqrtDet)) || !allFinite(info.matrix.Data) {
 		return nil, occam.BadSetting("at %s, the Fisher information or its determinant is beyond the range of floating point; --at chooses another point", spellPoint(p.Parameters, p.At))
 	}
+	p.blankWhatCancelled(old)
 	axes := make([]axis, len(p.At))
 	for i, parameter := range c.parameters {
 		if axes[i] = (axis{parameter, p.image.theta[i], 1 / math.Sqrt(old.matrix.At(i, i))}); !parameter.holds(axes[i].centre) {
@@ -188,6 +191,22 @@ func (p *Prior) evaluate() ([]axis, error) {
 		}
 	}
 	return axes, nil
+}
+
+// blankWhatCancelled removes the information on a new parameter that is a tiny difference of the old ones'.
+func (p *Prior) blankWhatCancelled(old information) {
+	for j := range p.change.order() {
+		var bound float64
+		for i := range p.At {
+			bound += math.Abs(p.image.jacobian.At(i, j)) * math.Sqrt(old.matrix.At(i, i))
+		}
+		if p.Fisher.At(j, j) < linalg.Aliased*bound*bound {
+			p.warn("information-lost", "the information on %s is lost in rounding at this point, so its entries are left out; √det I is not affected", p.Parameters[j])
+			for k := range p.At {
+				p.Fisher.SetSym(j, k, math.NaN())
+			}
+		}
+	}
 }
 
 // integrate decides whether the prior and the posterior are proper.

@@ -213,7 +213,7 @@ func (in *integral) resolvePeaks() bool {
 		in.samples = append(in.samples, peak)
 		for _, step := range []float64{-1, 1} {
 			for ; ; step /= 8 {
-				if math.Abs(step) < 1e-10*max(1, math.Abs(peak.at), math.Abs(theta)/math.Exp(logSlope)) {
+				if math.Abs(step) < 1e-12*max(1e-30, math.Abs(peak.at)/10, math.Abs(theta)/math.Exp(logSlope)) {
 					return false
 				}
 				near := sample{peak.at + step, in.logHeight(peak.at + step)}
