@@ -47,7 +47,7 @@ func (m Average) LogTails(x float64) (lower, upper float64) {
 
 // Quantile implements [Distribution]. It searches from the quantile of the heaviest part.
 func (m Average) Quantile(p float64) float64 {
-	main := m.Parts[slices.Index(m.LogWeights, slices.Max(m.LogWeights))]
+	main := m.heaviest()
 	guess := main.Quantile(p)
 	if p == 0 || p == 1 || len(m.Parts) == 1 {
 		return guess
@@ -58,6 +58,10 @@ func (m Average) Quantile(p float64) float64 {
 	// Near 0 a density may be infinite, so the steps start no larger than the guess.
 	step := min((main.Quantile(0.75)-main.Quantile(0.25))/8, math.Abs(guess)/2)
 	return special.Quantile(m.LogTails, p, guess, max(step, 1e-300))
+}
+
+func (m Average) heaviest() Distribution {
+	return m.Parts[slices.Index(m.LogWeights, slices.Max(m.LogWeights))]
 }
 
 func (m Average) wholeQuantile(p, guess float64) float64 {

@@ -2,7 +2,7 @@ package family
 
 import (
 	"math"
-	"math/rand/v2"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -143,25 +143,17 @@ func (f *Family) canonical() *Canonical {
 		value, _ := p.Bound(0)
 		eta = append(eta, value)
 	}
-	theta, logPartition := form.inverse(eta), c.LogPartition(eta)
+	member, logPartition := f.member(form.inverse(eta)), c.LogPartition(eta)
+	scratch := sync.Pool{New: func() any { return new(make([]float64, len(eta))) }}
 	c.H = func(x []float64) float64 {
-		logDensity := f.LogDensity(theta, x...)
+		logDensity := member.LogDensity(x)
 		if math.IsInf(logDensity, -1) {
 			return logDensity
 		}
-		t := make([]float64, len(eta))
-		form.t(t, x)
-		return logDensity - floats.Dot(eta, t) + logPartition
+		t := scratch.Get().(*[]float64)
+		defer scratch.Put(t)
+		form.t(*t, x)
+		return logDensity - floats.Dot(eta, *t) + logPartition
 	}
 	return c
-}
-
-// draw adapts the Sample of a prior that returns a distribution to one that returns parameters.
-func draw(marginals ...Distribution) func(*rand.Rand) []float64 {
-	return func(r *rand.Rand) (theta []float64) {
-		for _, m := range marginals {
-			theta = append(theta, m.Sample(r))
-		}
-		return theta
-	}
 }

@@ -1,7 +1,6 @@
 package family
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -79,50 +78,6 @@ func catalogue() []entry {
 		{"multivariate-normal", []string{"d"}, defineMultivariateNormal},
 		{"dirichlet", []string{"k"}, defineDirichlet},
 	}
-}
-
-// A definition is all that a family's file tells the catalogue. Its functions
-// take all the parameters, known ones too.
-type definition struct {
-	parameters []Parameter
-	support    Support
-	// A family has one of at and joint.
-	at    func(theta []float64) Distribution
-	joint func(theta []float64) Joint
-	// check tests what the parameters' separate domains do not.
-	check func(theta []float64) error
-	// fault is what is wrong with the known values.
-	fault error
-
-	// A family of one or two parameters has information, and a larger one has fisher.
-	information func(v []float64) information
-	fisher      func(theta []float64) (matrix *mat.SymDense, logDet float64)
-	jeffreys    Jeffreys
-	natural     *naturalForm
-
-	// needs are the parts of a Summary that the functions below read.
-	needs parts
-	// closed is the posterior in closed form, of the likelihood to some power. A nil
-	// prior is Jeffreys's; any other is of the family that conjugate names.
-	closed    func(s *Summary, prior Distribution, power float64) (*Posterior, error)
-	conjugate string
-	// guess returns parameters that fit the data. The likelihood is a function of
-	// u, the distance from an origin in the coordinates of [Parameter.Free].
-	guess      func(s *Summary) []float64
-	likelihood func(s *Summary, origin []float64) func(u []float64) float64
-	// endless names the parameter, if any, whose posterior mean is infinite.
-	endless string
-}
-
-// information is Fisher's matrix in the coordinates v of [Parameter.Free],
-// where it does not overflow, with a determinant that has not cancelled.
-type information struct {
-	diagonal      [2]float64
-	cross, logDet float64
-}
-
-func single(value float64) information {
-	return information{diagonal: [2]float64{value}, logDet: math.Log(value)}
 }
 
 // Names lists the families of the catalogue.
@@ -239,21 +194,20 @@ func (f *Family) At(theta []float64) Distribution {
 	return f.def.at(f.complete(theta))
 }
 
+func (f *Family) member(theta []float64) Joint {
+	if f.def.at == nil {
+		return f.def.joint(theta)
+	}
+	return scalar{f.At(theta)}
+}
+
 // LogDensity returns the log density of one observation, which has Support.Size numbers.
 func (f *Family) LogDensity(theta []float64, x ...float64) float64 {
-	if f.def.at == nil {
-		return f.def.joint(theta).LogDensity(x)
-	}
-	return f.At(theta).LogDensity(x[0])
+	return f.member(theta).LogDensity(x)
 }
 
 // Sample draws one observation.
-func (f *Family) Sample(theta []float64, r *rand.Rand) []float64 {
-	if f.def.at == nil {
-		return f.def.joint(theta).Sample(r)
-	}
-	return []float64{f.At(theta).Sample(r)}
-}
+func (f *Family) Sample(theta []float64, r *rand.Rand) []float64 { return f.member(theta).Sample(r) }
 
 // Fisher returns the information of one observation, in closed form, and the
 // log of its determinant, which keeps its digits where the matrix is nearly
@@ -304,10 +258,3 @@ func (f *Family) Natural(theta []float64) []float64 { return f.def.natural.of(f.
 
 // FromNatural is the inverse of [Family.Natural].
 func (f *Family) FromNatural(eta []float64) []float64 { return f.def.natural.inverse(eta) }
-
-func numbered(format string, count int) (names []string) {
-	for i := range count {
-		names = append(names, fmt.Sprintf(format, i+1))
-	}
-	return names
-}

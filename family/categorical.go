@@ -74,7 +74,9 @@ func (s *CategoricalStats) AddWeighted(class int, weight float64) {
 // AddCounts counts one multinomial observation: how often each class came up, in an unknown order.
 func (s *CategoricalStats) AddCounts(counts ...float64) {
 	if s.admit(allCounts(counts), 1, counts...) {
-		floats.Add(s.widen(len(counts)), counts)
+		for i := range s.widen(len(counts)) {
+			s.Counts[i] += counts[i]
+		}
 		s.LogOrders += logOrders(counts)
 	}
 }

@@ -25,6 +25,18 @@ type Joint interface {
 	Sample(r *rand.Rand) []float64
 }
 
+// scalar is a distribution as one of vectors of length 1.
+type scalar struct{ of Distribution }
+
+func (d scalar) LogDensity(x []float64) float64 {
+	if len(x) != 1 {
+		return never()
+	}
+	return d.of.LogDensity(x[0])
+}
+
+func (d scalar) Sample(r *rand.Rand) []float64 { return []float64{d.of.Sample(r)} }
+
 // A Marginal is the posterior of one parameter. Its mean may be infinite.
 type Marginal interface {
 	Mean() float64

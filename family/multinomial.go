@@ -50,11 +50,11 @@ func allCounts(x []float64) bool {
 
 // logOrders returns the log multinomial coefficient.
 func logOrders(counts []float64) float64 {
-	log := special.LogGamma(floats.Sum(counts) + 1)
+	var total, log float64
 	for _, count := range counts {
-		log -= special.LogGamma(count + 1)
+		total, log = total+count, log+special.LogGamma(count+1)
 	}
-	return log
+	return special.LogGamma(total+1) - log
 }
 
 // MultinomialStats are the categorical's, filled by [CategoricalStats.AddCounts]. Their prior is a [CategoricalPrior].

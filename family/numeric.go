@@ -93,7 +93,11 @@ func (f *Family) byQuadrature(ctx context.Context, s *Summary, intervals *roundi
 		return nil, improperIfDivergent(err)
 	}
 	problem.LogDensity = logLikelihood
-	p := &Posterior{Predictive: c.predictive(in), LogPeak: problem.Maximum(), logIntegral: in.Log}
+	predictive := c.predictive(in)
+	if len(predictive.Parts) == 0 {
+		return nil, improperIfDivergent(marginal.ErrDiverges)
+	}
+	p := &Posterior{Predictive: predictive, Typical: predictive.heaviest(), LogPeak: problem.Maximum(), logIntegral: in.Log}
 	for i, parameter := range f.Parameters {
 		margin, err := in.Margin(ctx, i)
 		if err != nil {

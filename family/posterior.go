@@ -17,6 +17,8 @@ type Posterior struct {
 	Parameters []Marginal
 	// Predictive is the distribution of one more value.
 	Predictive Distribution
+	// Typical is one member of the family, near the middle of the posterior.
+	Typical Distribution
 	// LogPeak is the log likelihood of the best parameters.
 	LogPeak float64
 
@@ -84,6 +86,9 @@ func (f *Family) Update(ctx context.Context, s *Summary) (p *Posterior, err erro
 	if err := f.canUpdate(s); err != nil {
 		return nil, err
 	}
+	if low, high := s.Range(); low == high && len(f.free) == 2 && !f.Support.Whole {
+		return nil, fmt.Errorf("%w: equal values fit ever better as the spread shrinks", ErrImproper)
+	}
 	s, method := s.Clone(), occam.Exact
 	var intervals *rounding
 	if s.Whole() && !f.Support.Whole {
@@ -101,7 +106,7 @@ func (f *Family) Update(ctx context.Context, s *Summary) (p *Posterior, err erro
 		return nil, err
 	}
 	if s.Whole() && !f.Support.Whole {
-		p.Predictive = Rounded{p.Predictive}
+		p.Predictive, p.Typical = Rounded{p.Predictive}, Rounded{p.Typical}
 	}
 	p.evidence = occam.Evidence{Model: f.Name, Log: p.logIntegral, Method: method, Of: s.Data()}
 	if !f.Jeffreys.Proper {
@@ -152,6 +157,13 @@ func (f *Family) inClosedForm(s *Summary, prior Distribution) (*Posterior, error
 	if err != nil {
 		return nil, err
 	}
+	theta := make([]float64, len(p.Parameters))
+	for i, m := range p.Parameters {
+		if theta[i] = m.Mean(); f.Parameters[i].check(theta[i]) != nil {
+			theta[i] = m.Quantile(0.5)
+		}
+	}
+	p.Typical = f.At(theta)
 	p.tempered = func(_ context.Context, power float64) (float64, error) {
 		trained, err := at(power)
 		if err != nil {
@@ -179,7 +191,8 @@ func updateConjugate[P conjugatePrior[P, R], R rule](prior P, stats Stats[R], po
 	}
 	posterior, _ := prior.Update(stats) // it fails only if Evidence does
 	parameter, predictive := describe(posterior)
-	return &Posterior{Parameters: []Marginal{parameter.(Marginal)}, Predictive: predictive, LogPeak: logPeak, sample: draw(parameter), logIntegral: evidence.Log}, nil
+	return &Posterior{Parameters: []Marginal{parameter.(Marginal)}, Predictive: predictive, LogPeak: logPeak, logIntegral: evidence.Log,
+		sample: scalar{parameter}.Sample}, nil
 }
 
 // improperIfDivergent restates a failure of quadrature.
