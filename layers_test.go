@@ -18,7 +18,7 @@ func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 		"internal/special internal/linalg internal/formula",
 		".",
 		"table",
-		"marginal internal/zellner",
+		"marginal decide internal/zellner internal/glm",
 		"family",
 		"internal/design adjust",
 		"regress dist prior bayes power",

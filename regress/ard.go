@@ -51,12 +51,7 @@ func (p *problem) ard(ctx context.Context, model *scored, columns []int) error {
 		reached = model.LogEvidence
 		occam.ReportProgress(ctx, "maximising the evidence", -1)
 	}
-	model.Terms = slices.DeleteFunc(slices.Clone(model.Terms), func(term int) bool {
-		return !slices.ContainsFunc(p.Terms[term].Columns, func(j int) bool { return penalties[j] > 0 })
-	})
-	for _, j := range p.ColumnsOf(model.Terms) {
-		model.Penalties = append(model.Penalties, penalties[j])
-	}
+	p.setPenalties(model, penalties)
 	return nil
 }
 

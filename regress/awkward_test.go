@@ -45,7 +45,7 @@ func TestAwkwardTablesGetAnAnswerOrAReason(t *testing.T) {
 		"three rows":         {simulate(1, 3, 1), "[]"},
 		"two rows":           {simulate(1, 2, 1), "too few"},
 		"constant target":    {data.with("y", func(int) float64 { return 0.1 }), `"y" is constant`},
-		"two-valued target":  {data.with("y", func(row int) float64 { return float64(row % 2) }), "--family gaussian"},
+		"two-valued target":  {data.with("y", func(row int) float64 { return float64(row % 2) }), "[]"},
 		"constant column":    {data.with("z", func(int) float64 { return 7 }), "[constant]"},
 		"rounding only":      {data.with("z", func(row int) float64 { return []float64{0.3, math.Nextafter(0.3, 1)}[row%2] }), "[constant]"},
 		"empty column":       {data.with("z", func(int) float64 { return math.NaN() }), "[empty]"},
@@ -59,7 +59,7 @@ func TestAwkwardTablesGetAnAnswerOrAReason(t *testing.T) {
 		"fanning":            {data.with("y", func(row int) float64 { return 3*x[row] + (5+x[row])*noise[row] }), "[uneven-noise]"},
 		"outlier":            {data.with("y", func(row int) float64 { return x[row] + noise[row] + 40*float64(row/299) }), "[outliers]"},
 	} {
-		for _, l := range []Linear{{}, {Prior: HyperG, Search: MCMC}, {Prior: Ridge}, {Prior: ARD}} {
+		for _, l := range []Linear{{}, {Prior: G, Search: MCMC}, {Prior: Ridge}, {Prior: ARD}} {
 			l.Target = "y"
 			fit, err := l.Fit(t.Context(), c.data.table())
 			got := fmt.Sprint(err)
@@ -150,6 +150,8 @@ func FuzzDecode(f *testing.F) {
 		f.Add(must(json.Marshal(must(l.Fit(f.Context(), data.table())))))
 	}
 	f.Add(must(json.Marshal(must(Linear{Target: "y", Prior: Ridge}.Fit(f.Context(), simulate(3, 4, 9).table())))))
+	f.Add(must(json.Marshal(must(Linear{Target: "g0"}.Fit(f.Context(), data.table())))))
+	f.Add(must(json.Marshal(must(Linear{Target: "y", Family: QuasiPoisson}.Fit(f.Context(), data.as(Poisson, 1).table())))))
 	f.Fuzz(func(t *testing.T, saved []byte) {
 		model, err := Decode(saved)
 		if err != nil {

@@ -24,9 +24,15 @@ func BenchmarkFit(b *testing.B) {
 		{"ridge/5000x1000", Linear{Prior: Ridge}, 5000, 1000, nil},
 		{"ridge/100x20000", Linear{Prior: Ridge}, 100, 20_000, nil},
 		{"ard/5000x500", Linear{Prior: ARD}, 5000, 500, nil},
+		{"logistic/exact/1000x15", Linear{Family: Logistic, Search: Exact}, 1000, 15, nil},
+		{"logistic/mcmc/1000x30", Linear{Family: Logistic}, 1000, 30, nil},
+		{"logistic/200kx20", Linear{Family: Logistic}, 200_000, 20, nil},
+		{"logistic/jeffreys/500kx30", Linear{Family: Logistic, Prior: Jeffreys}, 500_000, 30, nil},
+		{"logistic/ridge/100x5000", Linear{Family: Logistic, Prior: Ridge}, 100, 5000, nil},
+		{"poisson/ard/10kx50", Linear{Family: Poisson, Prior: ARD}, 10_000, 50, nil},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			data := simulate(1, c.rows, c.numbers, c.levels...).table()
+			data := simulate(1, c.rows, c.numbers, c.levels...).as(c.settings.Family, 1).table()
 			c.settings.Target = "y"
 			for b.Loop() {
 				must(c.settings.Fit(b.Context(), data)).Result(0)

@@ -5,94 +5,77 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-
-	"github.com/occam/occam/internal/linalg"
 )
+
+// A cursor is a family's view of a changing subset. Its caller knows which terms are in.
+type cursor interface {
+	// clear leaves only the kept terms.
+	clear()
+	// flip takes a term out, or puts it in unless that is impossible, and reports whether it did.
+	flip(term int, in []bool) bool
+	// logFactor returns the log Bayes factor if these terms, those that are in first, changed sides.
+	logFactor(in []bool, changed ...int) float64
+	// spent counts roughly the nanoseconds of work, the same on every machine.
+	spent() float64
+	// stale reports whether it is time to start afresh, to shed rounding.
+	stale() bool
+}
 
 // A state is a subset of the free terms, with its posterior and that of its neighbours.
 type state struct {
-	*tableau
+	*problem
+	cursor       cursor
 	in           []bool // by term
 	size         int
 	logPosterior float64
-	changed      []int
+	changed      [2]int
 }
 
 func newState(p *problem) *state {
-	s := &state{tableau: newTableau(p), in: make([]bool, len(p.Terms))}
-	s.set(nil)
-	return s
+	return &state{problem: p, cursor: p.fitter.newCursor(), in: make([]bool, len(p.Terms))}
 }
 
 // set moves to a subset afresh, leaving out any term that makes it impossible.
 func (s *state) set(free []int) {
-	s.empty()
+	s.cursor.clear()
 	clear(s.in)
 	s.size = 0
-	for _, j := range s.ColumnsOf(s.kept) {
-		s.add(j, 0, 0)
-	}
-	s.logPosterior = s.posteriorOf(len(s.active), 0, s.rss())
-	for _, t := range free {
-		s.flip(t)
-	}
+	s.flip(free...)
 }
 
-func (s *state) freeTerms() (terms []int) {
-	for t, in := range s.in {
-		if in {
+func (s *state) freeTerms() []int { return termsIn(s.in) }
+
+func termsIn(in []bool) (terms []int) {
+	for t := range in {
+		if in[t] {
 			terms = append(terms, t)
 		}
 	}
 	return terms
 }
 
-func (s *state) posteriorOf(slopes, size int, rss float64) float64 {
-	if !s.score.Allows(slopes) || !(rss < math.Inf(1)) {
-		return math.Inf(-1)
-	}
-	return s.logPrior[size] + s.score.LogFactor(slopes, floored(rss))
-}
-
-// after returns the log posterior if these terms, those that are in first, changed sides.
+// after returns the log posterior if up to two terms, those that are in first, changed sides.
 func (s *state) after(terms ...int) float64 {
-	slopes, size := len(s.active), s.size
-	s.changed = s.changed[:0]
+	size := s.size
 	for _, t := range terms {
-		columns := s.Terms[t].Columns
-		if s.changed = append(s.changed, columns...); s.in[t] {
-			slopes, size = slopes-len(columns), size-1
-		} else {
-			slopes, size = slopes+len(columns), size+1
+		if size++; s.in[t] {
+			size -= 2
 		}
 	}
-	if s.work += 40; !s.score.Allows(slopes) {
-		return math.Inf(-1)
-	}
-	return s.posteriorOf(slopes, size, s.rssAfter(s.changed))
+	return s.logPrior[size] + s.cursor.logFactor(s.in, s.changed[:copy(s.changed[:], terms)]...)
 }
 
-// flip moves a term in or out, unless that makes the subset impossible.
-func (s *state) flip(t int) {
-	columns, done := s.Terms[t].Columns, 0
-	if s.in[t] {
-		done = len(columns)
-	} else if s.score.Allows(len(s.active) + len(columns)) {
-		for done < len(columns) && s.add(columns[done], 0, linalg.Aliased) {
-			done++
+// flip moves each term in or out, unless that makes the subset impossible.
+func (s *state) flip(terms ...int) {
+	for _, t := range terms {
+		if !s.cursor.flip(t, s.in) {
+			continue
+		}
+		if s.in[t], s.size = !s.in[t], s.size+1; !s.in[t] {
+			s.size -= 2
 		}
 	}
-	if !s.in[t] && done == len(columns) {
-		s.in[t], s.size = true, s.size+1
-	} else {
-		for _, j := range columns[:done] {
-			s.drop(j, 0)
-		}
-		if s.in[t] {
-			s.in[t], s.size = false, s.size-1
-		}
-	}
-	s.logPosterior = s.posteriorOf(len(s.active), s.size, s.rss())
+	s.logPosterior = s.after()
 }
 
 // A chain is a Gibbs sampler over subsets, with Metropolis moves of pairs of
@@ -111,20 +94,21 @@ const visitsPerRun = 2048
 // newChain starts from the kept terms alone or, for an odd index, from a large random subset.
 func newChain(p *problem, pairs [][2]int, index int) *chain {
 	c := &chain{state: newState(p), random: rand.New(rand.NewPCG(p.settings.Seed, uint64(index)+1)), pairs: pairs}
-	if index%2 == 1 {
-		for _, i := range c.random.Perm(len(p.free)) {
-			if t := p.free[i]; float64(len(c.active)+len(p.Terms[t].Columns)) < min(p.n/2, 300) {
-				c.flip(t)
-			}
+	var start []int
+	for _, i := range c.random.Perm(len(p.free)) {
+		if index%2 == 0 || float64(len(p.ColumnsOf(append(p.subset(start), p.free[i])))) >= min(p.n/2, 300) {
+			break
 		}
+		start = append(start, p.free[i])
 	}
+	c.set(start)
 	return c
 }
 
 // run makes so many sweeps over the terms. Wide ones are dear to move, and are tried less often.
 func (c *chain) run(ctx context.Context, sweeps int, swept func()) {
 	c.earlier, c.inclusion, c.visits = c.inclusion, make([]float64, len(c.Terms)), nil
-	tries, refreshed := make([]float64, len(c.Terms)), c.work
+	tries := make([]float64, len(c.Terms))
 	for sweep := 0; sweep < sweeps && ctx.Err() == nil; sweep++ {
 		for _, t := range c.free {
 			if width := len(c.Terms[t].Columns); width <= narrowTerm || sweep%min(32, width/8) == 0 {
@@ -135,10 +119,8 @@ func (c *chain) run(ctx context.Context, sweeps int, swept func()) {
 			c.flipBoth(pair[0], pair[1])
 		}
 		c.swapAtRandom()
-		// Start afresh, to shed rounding, whenever that is a small part of the work.
-		if k := float64(len(c.active)); c.work-refreshed > 20*k*(k+4)*(8+float64(c.y)/4) {
+		if c.cursor.stale() {
 			c.set(c.freeTerms())
-			refreshed = c.work
 		}
 		if sweep%((sweeps-1)/visitsPerRun+1) == 0 {
 			c.visits = append(c.visits, scored{Terms: c.freeTerms(), logPosterior: c.logPosterior})
@@ -168,8 +150,7 @@ func (c *chain) flipBoth(a, b int) {
 		a, b = b, a
 	}
 	if len(c.Terms[a].Columns)+len(c.Terms[b].Columns) <= 2*narrowTerm && c.after(a, b)+c.random.ExpFloat64() > c.logPosterior {
-		c.flip(a)
-		c.flip(b)
+		c.flip(a, b)
 	}
 }
 

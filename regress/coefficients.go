@@ -2,6 +2,8 @@ package regress
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -10,11 +12,10 @@ import (
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/design"
 	"github.com/occam/occam/internal/phrase"
-	"github.com/occam/occam/internal/simd"
 )
 
-// A Coefficient is averaged over the models, in the units of the data. It is
-// named "(intercept)", COLUMN or COLUMN=LEVEL.
+// A Coefficient is averaged over the models, in the units of the data, or of
+// the log odds or log rate. It is named "(intercept)", COLUMN or COLUMN=LEVEL.
 type Coefficient struct {
 	Name     string
 	Mean, SD float64
@@ -35,14 +36,14 @@ func interval(m family.TMixture, lower family.Tail) occam.Interval {
 // 0, so they serve prediction; for one term's effect see [Fit.Effects].
 func (f *Fit) Coefficients(level float64) []Coefficient {
 	p, s := f.posterior, new(scratch)
-	lower, unit := p.lowerTail(level), p.Scales[p.y]
+	lower, unit := p.lowerTail(level), p.unit
 	describe := func(name string, m family.TMixture, mean, variance, offset float64) Coefficient {
 		m.Transform(0, unit, offset)
 		return Coefficient{name, mean*unit + offset, math.Sqrt(variance) * unit, interval(m, lower)}
 	}
 	zero := p.Zero()
 	m, mean, variance := p.response(&zero, 0, s)
-	coefficients := []Coefficient{describe("(intercept)", m, mean, variance, p.Means[p.y])}
+	coefficients := []Coefficient{describe("(intercept)", m, mean, variance, p.offset)}
 	for _, c := range p.Coefficients {
 		m, mean, variance := p.slope(&c.Combination, f.found.Inclusion[c.Term], s)
 		coefficients = append(coefficients, describe(c.Name, m, mean, variance, 0))
@@ -50,7 +51,8 @@ func (f *Fit) Coefficients(level float64) []Coefficient {
 	return coefficients
 }
 
-// An Effect is the least-squares slope of a term adjusted for all others, with its t interval.
+// An Effect is the slope of a term adjusted for all others, without selection:
+// least squares with its t interval, or else the Jeffreys mode with its normal one.
 type Effect struct {
 	Name     string
 	Estimate float64
@@ -58,73 +60,79 @@ type Effect struct {
 }
 
 type effect struct {
-	name string
-	family.StudentT
+	Name   string  `json:"name"`
+	Centre float64 `json:"centre"`
+	Scale  float64 `json:"scale"`
+	// InverseDF is 0 for a normal.
+	InverseDF float64 `json:"inverse_df"`
 }
 
 // Effects returns those that the settings asked for, with intervals of this
 // mass; 0 means the level of the settings.
 func (f *Fit) Effects(level float64) (effects []Effect) {
 	tail := (1 - cmp.Or(level, f.stats.settings.Level)) / 2
-	for _, e := range f.effects {
-		effects = append(effects, Effect{e.name, e.Centre, occam.Interval{Lower: e.Quantile(tail), Upper: e.Quantile(1 - tail)}})
+	for _, e := range f.found.Effects {
+		t := family.StudentT{Centre: e.Centre, Scale: e.Scale, DF: 1 / e.InverseDF}
+		effects = append(effects, Effect{e.Name, e.Centre, occam.Interval{Lower: t.Quantile(tail), Upper: t.Quantile(1 - tail)}})
 	}
 	return effects
 }
 
-func (p *problem) effects() (effects []effect, err error) {
+func (p *problem) effects(ctx context.Context) (effects []effect, err error) {
+	unit := 1.0
+	if p.gaussian() {
+		unit = p.Scales[p.y]
+	}
 	for _, name := range p.settings.Effects {
-		more, err := p.effectsOf(name)
+		var slopes normal
+		var df float64
+		columns, err := p.adjustment(name)
+		if err == nil {
+			slopes, df, err = p.fitter.unpenalised(ctx, columns)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("--effect %.80q: %w", name, err)
 		}
-		effects = append(effects, more...)
+		for _, c := range p.Coefficients {
+			if p.Terms[c.Term].Name == name {
+				mean, square := slopes.along(&c.Combination, false, new(scratch))
+				effects = append(effects, effect{c.Name, mean * unit, math.Sqrt(square) * unit, 1 / df})
+			}
+		}
 	}
 	return effects, nil
 }
 
-func (p *problem) effectsOf(name string) (effects []effect, err error) {
+// adjustment returns, in order, the columns of a term and enough others to span the rest.
+func (p *problem) adjustment(name string) ([]int, error) {
 	var names []string
+	var columns []int
 	for _, term := range p.Terms {
-		names = append(names, term.Name)
+		if names = append(names, term.Name); term.Name != name {
+			columns = append(columns, term.Columns...)
+		}
 	}
-	t := slices.Index(names, name)
+	t, tooMany := slices.Index(names, name), fmt.Errorf("adjusting for all %s takes more rows; give fewer with --features", phrase.Count(p.y, "column"))
 	switch {
 	case slices.Contains(p.Constant, name):
-		return nil, fmt.Errorf("it is constant")
+		return nil, errors.New("it is constant")
 	case t < 0:
 		return nil, occam.BadSetting("there is no such term; %s", phrase.Suggest(name, names))
 	case p.y > design.MaxColumns:
-		return nil, fmt.Errorf("adjusting for all %s takes more rows; give fewer with --features", phrase.Count(p.y, "column"))
+		return nil, tooMany
 	}
 	// The term's columns go last, so that it is they that are found aliased if the others span them.
-	var columns []int
-	for _, other := range p.Terms {
-		if other.Name != name {
-			columns = append(columns, other.Columns...)
-		}
-	}
 	others, columns := len(columns), append(columns, p.Terms[t].Columns...)
-	slopes, aliased := p.solve(columns, nil)
-	df := p.n - 1 - float64(len(columns)-len(aliased))
+	_, aliased := p.solve(columns, nil)
 	switch {
-	case df < 1:
-		return nil, fmt.Errorf("adjusting for all %s takes more rows; give fewer with --features", phrase.Count(p.y, "column"))
+	case !p.score.Allows(len(columns) - len(aliased)):
+		return nil, tooMany
 	case len(aliased) > 0 && slices.Max(aliased) >= others:
-		return nil, fmt.Errorf("the other terms determine it, so its own effect cannot be told from theirs; leave some out with --ignore")
+		return nil, errors.New("the other terms determine it, so its own effect cannot be told from theirs; leave some out with --ignore")
 	}
-	for _, c := range p.Coefficients {
-		if p.Terms[c.Term].Name != name {
-			continue
-		}
-		weights := make([]float64, len(columns))
-		for i, j := range c.Columns {
-			if at := slices.Index(columns, j); at >= 0 {
-				weights[at] = c.Weights[i] * p.Scales[p.y]
-			}
-		}
-		scale := math.Sqrt(slopes.Covariance.Quadratic(weights) * slopes.rss / df)
-		effects = append(effects, effect{c.Name, family.StudentT{Centre: simd.Dot(weights, slopes.Mean), Scale: scale, DF: df}})
+	for _, i := range slices.Backward(aliased) {
+		columns = slices.Delete(columns, i, i+1)
 	}
-	return effects, nil
+	slices.Sort(columns)
+	return columns, nil
 }

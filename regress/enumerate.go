@@ -52,13 +52,10 @@ func newEnumeration(p *problem) *enumeration {
 	return &enumeration{problem: p, head: order[:split], tail: order[split:]}
 }
 
-// feasible reports whether the enumeration is within its limit, and quick whether it takes about a second at most.
-func (e *enumeration) feasible() bool { return len(e.head) <= mostHeadTerms }
-
-func (e *enumeration) quick() bool {
-	lanes, size := math.Exp2(float64(len(e.tail))), float64(e.y*e.y)
-	nanoseconds := math.Exp2(float64(len(e.head))) * (8*lanes + size)
-	return len(e.free) <= mostTailTerms || e.feasible() && nanoseconds < 1.5e9
+func (g gaussian) enumerator() enumerator {
+	e := newEnumeration(g.problem)
+	nanoseconds := math.Exp2(float64(len(e.head))) * (8*math.Exp2(float64(len(e.tail))) + float64(e.y*e.y))
+	return enumerator{e.run, mostHeadTerms + len(e.tail), len(e.free) <= mostTailTerms || nanoseconds < 1.5e9}
 }
 
 func (e *enumeration) run(ctx context.Context) (*findings, error) {

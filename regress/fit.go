@@ -1,6 +1,7 @@
 package regress
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -18,6 +19,7 @@ type Fit struct {
 	// intercept-only model, which is named "1".
 	Models occam.Ranking
 	Terms  []Term
+	Family Family
 	// Search is Exact or MCMC, or empty if only the full model was fitted.
 	Search Search
 	// Rows counts the rows used, and Skipped those left out for a missing value.
@@ -27,7 +29,6 @@ type Fit struct {
 	stats     *Stats
 	found     *findings
 	posterior *posterior
-	effects   []effect
 	residuals *residuals // of a sample of the rows; never saved
 }
 
@@ -35,6 +36,8 @@ type Fit struct {
 type Term struct {
 	Name      string
 	Inclusion float64
+	// Adjusted is the inclusion that allows for overdispersed Poisson counts; otherwise it is the same.
+	Adjusted float64
 }
 
 var (
@@ -42,17 +45,30 @@ var (
 	_ table.Predictor = (*Fit)(nil)
 )
 
-// fit keeps s, which must not change afterwards.
-func (s *Stats) fit(ctx context.Context) (*Fit, error) {
+// fit keeps s, which must not change afterwards. Outside the gaussian family it needs the table again.
+func (s *Stats) fit(ctx context.Context, src table.Source) (*Fit, error) {
 	p, err := newProblem(s)
 	if err != nil {
 		return nil, err
 	}
-	if values := s.rows.Responses; len(values) == 2 && !s.settings.TwoValued {
-		return nil, fmt.Errorf("the target %q has only the values %v and %v, which normal noise describes poorly; "+
-			"pass --family gaussian to fit it anyway", s.rows.Plan.Response(), slices.Min(values), slices.Max(values))
+	var found *findings
+	if s.settings = p.settings; p.gaussian() {
+		found, err = p.find(ctx)
+	} else if src == nil {
+		err = fmt.Errorf("%w, or else as --family gaussian", errNoStatistics(p.settings.Family))
+	} else {
+		found, err = p.findGeneralised(ctx, s.rows.Plan, src)
 	}
-	effects, err := p.effects()
+	if err != nil {
+		return nil, err
+	}
+	found.Warnings = slices.Concat(s.warnings(p), found.Warnings, p.exactFit(found.Models[0]))
+	return newFit(s, p, found), nil
+}
+
+// find estimates the effects, which may fail quickly, and then searches.
+func (p *problem) find(ctx context.Context) (*findings, error) {
+	effects, err := p.effects(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -60,14 +76,14 @@ func (s *Stats) fit(ctx context.Context) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	found.Warnings = slices.Concat(s.warnings(p), found.Warnings, p.exactFit(found.Models[0]))
-	return newFit(s, p, found, effects), nil
+	found.Effects = effects
+	return found, p.fitter.keep(ctx, found)
 }
 
-func newFit(s *Stats, p *problem, found *findings, effects []effect) *Fit {
-	f := &Fit{Search: found.Search, Rows: s.rows.Fingerprint.Rows, Skipped: s.rows.Skipped, Warnings: slices.Clone(found.Warnings),
-		stats: s, found: found, posterior: newPosterior(p, found), effects: effects}
-	data := occam.Data{Response: s.rows.Plan.Response(), Measure: occam.Density, Fingerprint: s.rows.Fingerprint}
+func newFit(s *Stats, p *problem, found *findings) *Fit {
+	f := &Fit{Family: p.settings.Family, Search: found.Search, Rows: s.rows.Fingerprint.Rows, Skipped: s.rows.Skipped,
+		Warnings: slices.Clone(found.Warnings), stats: s, found: found, posterior: newPosterior(p, found)}
+	data := occam.Data{Response: s.rows.Plan.Response(), Measure: occam.Density, Fingerprint: *cmp.Or(found.Fingerprint, &s.rows.Fingerprint)}
 	for i, model := range found.Models {
 		if i < s.settings.Top || p.Models != nil {
 			f.Models = append(f.Models, occam.Ranked{Name: model.Name, Evidence: p.evidence(model.Name, model.logEvidence(), data), Probability: model.Probability})
@@ -79,8 +95,11 @@ func newFit(s *Stats, p *problem, found *findings, effects []effect) *Fit {
 		if _, ok := places[term.Name]; !ok {
 			places[term.Name], f.Terms = len(f.Terms), append(f.Terms, Term{Name: term.Name})
 		}
-		sum := &f.Terms[places[term.Name]].Inclusion
-		*sum = min(1, *sum+found.Inclusion[t])
+		sum, adjusted := &f.Terms[places[term.Name]], found.Inclusion[t]
+		if found.Adjusted != nil {
+			adjusted = found.Adjusted[t]
+		}
+		sum.Inclusion, sum.Adjusted = min(1, sum.Inclusion+found.Inclusion[t]), min(1, sum.Adjusted+adjusted)
 	}
 	return f
 }
@@ -99,7 +118,8 @@ func (s *Stats) warnings(p *problem) []occam.Warning {
 // exactFit warns if the best model leaves no noise.
 func (p *problem) exactFit(best scored) []occam.Warning {
 	switch crowded := best.Penalties != nil && float64(p.y) >= p.n-1; {
-	case crowded && float64(len(p.ColumnsOf(best.Terms))) > p.n/2 && p.shrunkComponent(best).rss < 1e-4:
+	case !p.gaussian():
+	case crowded && float64(len(p.ColumnsOf(best.Terms))) > p.n/2 && p.fullComponent(best).rss < 1e-4:
 		return []occam.Warning{occam.Warn(noNoise, "With more columns than rows the evidence can be highest with no noise, as it is here, "+
 			"so intervals may be far too narrow. The default --prior jzs pays for choosing among so many.")}
 	case best.RSS == leastRSS:
@@ -119,7 +139,7 @@ func (f *Fit) Inclusion(term string) float64 {
 	return math.NaN()
 }
 
-// Stats returns a copy of the statistics, to which more rows can be added.
+// Stats returns a copy of a gaussian fit's statistics, to which more rows can be added.
 func (f *Fit) Stats() *Stats { return f.stats.clone() }
 
 // Merge implements [occam.Merger]. The search and what is shown follow f's settings.
@@ -134,7 +154,7 @@ func (f *Fit) Merge(ctx context.Context, others ...occam.Model) (occam.Model, er
 			return nil, &occam.MergeError{Index: i, Err: err}
 		}
 	}
-	merged, err := all.fit(ctx)
+	merged, err := all.fit(ctx, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ func (p *problem) runChains(ctx context.Context, found *findings) ([]*chain, err
 		}
 		var work float64
 		for _, c := range chains {
-			work += c.work
+			work += c.cursor.spent()
 		}
 		if run == 1 {
 			sweeps, spent = 4*sweeps, work
@@ -204,7 +204,12 @@ func (p *problem) averageVisits(ctx context.Context, found *findings, visited *v
 	drawEvenly(weights, 0, 1, sampleSize(int(slopes)), func(i int, weight float64) {
 		found.Sample = append(found.Sample, weighted{p.subset(visited.models[i].Terms), weight})
 	})
-	components, err := p.componentsOf(ctx, found.Sample, false)
+	return p.averageSample(ctx, found)
+}
+
+// averageSample takes the moments of the slopes from the sample of subsets.
+func (p *problem) averageSample(ctx context.Context, found *findings) error {
+	components, err := p.fitter.componentsOf(ctx, found.Sample, false)
 	if err != nil {
 		return err
 	}

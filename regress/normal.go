@@ -11,13 +11,14 @@ import (
 )
 
 // A normal is the mean and covariance of the slopes of some columns; those of the others are 0.
+// Outside the gaussian family it ends with the intercept, in the response's place.
 type normal struct {
 	Columns    []int         `json:"columns"`
 	Mean       []float64     `json:"mean"`
 	Covariance linalg.Matrix `json:"covariance"`
-	// If there is a basis B, the covariance is diagonal·I + B·Covariance·Bᵀ.
-	basis    linalg.Matrix
-	diagonal float64
+	// If there is a Basis B, the covariance is Diagonal·I + B·Covariance·Bᵀ.
+	Basis    linalg.Matrix `json:"basis,omitzero"`
+	Diagonal float64       `json:"diagonal,omitzero"`
 	// For the design's anchor a: its mean, its variance, and its covariance with each slope.
 	anchorMean, anchorVariance float64
 	withAnchor                 []float64
@@ -40,14 +41,14 @@ func (n *normal) anchor(anchor []float64) {
 		a[i] = anchor[j]
 	}
 	n.withAnchor = make([]float64, len(a))
-	if n.basis.Data == nil {
+	if n.Basis.Data == nil {
 		n.Covariance.AddRows(n.withAnchor, a)
 	} else {
-		projected, spread := make([]float64, n.basis.Columns), make([]float64, n.basis.Columns)
-		n.basis.AddRows(projected, a)
+		projected, spread := make([]float64, n.Basis.Columns), make([]float64, n.Basis.Columns)
+		n.Basis.AddRows(projected, a)
 		n.Covariance.AddRows(spread, projected)
 		for i := range a {
-			n.withAnchor[i] = n.diagonal*a[i] + simd.Dot(spread, n.basis.Row(i))
+			n.withAnchor[i] = n.Diagonal*a[i] + simd.Dot(spread, n.Basis.Row(i))
 		}
 	}
 	n.anchorMean, n.anchorVariance = simd.Dot(a, n.Mean), simd.Dot(a, n.withAnchor)
@@ -68,12 +69,12 @@ func (n *normal) along(x *family.Combination, isRow bool, s *scratch) (mean, var
 	}
 	mean = x.Dot(n.Mean)
 	switch {
-	case n.basis.Data != nil:
-		s.projected = append(s.projected[:0], make([]float64, n.basis.Columns)...)
+	case n.Basis.Data != nil:
+		s.projected = append(s.projected[:0], make([]float64, n.Basis.Columns)...)
 		for i, at := range x.Columns {
-			simd.AddScaled(s.projected, s.projected, n.basis.Row(at), x.Weights[i])
+			simd.AddScaled(s.projected, s.projected, n.Basis.Row(at), x.Weights[i])
 		}
-		variance = n.diagonal*simd.Dot(x.Weights, x.Weights) + n.Covariance.Quadratic(s.projected)
+		variance = n.Diagonal*simd.Dot(x.Weights, x.Weights) + n.Covariance.Quadratic(s.projected)
 	case len(x.Columns) == k:
 		variance = n.Covariance.Quadratic(x.Weights)
 	default:

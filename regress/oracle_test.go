@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/occam/occam/family"
 	"github.com/occam/occam/table"
 )
 
@@ -286,7 +287,7 @@ func TestEnumerationAgreesWithBruteForce(t *testing.T) {
 			for i, term := range fit.Terms {
 				near(t, term.Name, term.Inclusion, want.inclusion[i], 1e-7)
 			}
-			prediction := must(fit.Predict(c.data.row(0)))
+			prediction := must(fit.Predict(c.data.row(0))).(family.TMixture)
 			mean, variance := prediction.MeanAndVariance()
 			predicted := Coefficient{"prediction", mean, math.Sqrt(variance), interval(prediction, prediction.Shape.Tail(0.025))}
 			for q, got := range slices.Insert(fit.Coefficients(0), 1, predicted) {

@@ -24,8 +24,14 @@ func (f *Fit) plots(coefficients []Coefficient, level float64) (plots []occam.Pl
 	if len(coefficients) > 1 {
 		plots = append(plots, f.slopePlot(coefficients[1:], level))
 	}
-	if f.residuals != nil {
-		plots = append(plots, f.residuals.againstFitted(f.stats.rows.Plan.Response(), f.Rows), f.residuals.quantilePlot())
+	switch r := f.residuals; {
+	case r == nil:
+	case f.Family == Logistic:
+		plots = append(plots, r.calibrationPlot(f.subject()))
+	case f.Family.counts():
+		plots = append(plots, r.againstFitted(f.subject(), "Pearson residual", f.Rows))
+	default:
+		plots = append(plots, r.againstFitted(f.subject(), "residual", f.Rows), r.quantilePlot())
 	}
 	return plots
 }
@@ -43,10 +49,10 @@ func (f *Fit) inclusionPlot(terms []Term) occam.Plot {
 			shownOf(len(terms), len(f.Terms), "likeliest")}
 	likely, unlikely := occam.Layer{Mark: occam.Boxes}, occam.Layer{Mark: occam.Boxes, Tone: occam.Muted}
 	for row, term := range terms {
-		if plot.Rows = append(plot.Rows, term.Name); term.Inclusion > 0.5 {
-			likely.AddSpan(0, term.Inclusion, row)
+		if plot.Rows = append(plot.Rows, term.Name); term.Adjusted > 0.5 {
+			likely.AddSpan(0, term.Adjusted, row)
 		} else {
-			unlikely.AddSpan(0, term.Inclusion, row)
+			unlikely.AddSpan(0, term.Adjusted, row)
 		}
 	}
 	plot.Layers = []occam.Layer{likely, unlikely, {Mark: occam.Guide, Tone: occam.Muted, X: []float64{0.5}}}
@@ -86,7 +92,10 @@ func (f *Fit) modelMap(terms []Term, slopes []Coefficient) occam.Plot {
 }
 
 func (f *Fit) slopePlot(slopes []Coefficient, level float64) occam.Plot {
-	p, response := f.posterior, f.stats.rows.Plan.Response()
+	p, response := f.posterior, f.subject()
+	if name := f.ratioName(); name != "" {
+		response = "the log " + name + " of " + response
+	}
 	// Slopes in different units share an axis as the change over a column's sd, or from the baseline level.
 	steps, order := make([]float64, len(slopes)), make([]int, len(slopes))
 	for i, c := range p.Coefficients {
@@ -109,12 +118,26 @@ func (f *Fit) slopePlot(slopes []Coefficient, level float64) occam.Plot {
 	return plot
 }
 
-func (r *residuals) againstFitted(response string, rows int64) occam.Plot {
-	plot := occam.Plot{Title: "Residuals", X: "fitted " + response, Y: "residual",
+func (r *residuals) calibrationPlot(event string) occam.Plot {
+	trend := r.trend(r.observed)
+	return occam.Plot{Title: "Are the probabilities right?", X: "fitted probability of " + event, Y: "share of rows with it",
+		Caption: fmt.Sprintf("Each point is a group of about %d rows with alike probabilities. A good fit follows the dashed line.", len(r.fitted)/len(trend.X)),
+		Layers:  []occam.Layer{{Mark: occam.Guide, Tone: occam.Muted, X: []float64{0, 1}, Y: []float64{0, 1}}, trend, {Mark: occam.Points, X: trend.X, Y: trend.Y}}}
+}
+
+func (r *residuals) againstFitted(response, residual string, rows int64) occam.Plot {
+	plot := occam.Plot{Title: "Residuals", X: "fitted " + response, Y: residual,
 		Caption: "A good fit leaves a level band of even width. The line joins the means of neighbouring rows."}
 	if int64(len(r.values)) < rows {
 		plot.Caption += fmt.Sprintf(" A random %s of the %s rows are shown.", phrase.Whole(len(r.values)), phrase.Whole(rows))
 	}
+	plot.Layers = []occam.Layer{{Mark: occam.Guide, Tone: occam.Muted, Y: []float64{0}},
+		{Mark: occam.Points, X: slices.Clone(r.fitted), Y: slices.Clone(r.values)}, r.trend(r.values)}
+	return plot
+}
+
+// trend joins the means of values over rows with neighbouring fitted values.
+func (r *residuals) trend(values []float64) occam.Layer {
 	order := make([]int, len(r.fitted))
 	for i := range order {
 		order[i] = i
@@ -125,13 +148,11 @@ func (r *residuals) againstFitted(response string, rows int64) occam.Plot {
 		var x, y float64
 		members := order[bin*len(order)/bins : (bin+1)*len(order)/bins]
 		for _, row := range members {
-			x, y = x+r.fitted[row], y+r.values[row]
+			x, y = x+r.fitted[row], y+values[row]
 		}
 		trend.Add(x/float64(len(members)), y/float64(len(members)))
 	}
-	plot.Layers = []occam.Layer{{Mark: occam.Guide, Tone: occam.Muted, Y: []float64{0}},
-		{Mark: occam.Points, X: slices.Clone(r.fitted), Y: slices.Clone(r.values)}, trend}
-	return plot
+	return trend
 }
 
 func (r *residuals) quantilePlot() occam.Plot {

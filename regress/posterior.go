@@ -20,22 +20,6 @@ type component struct {
 	shrinkages []zellner.Shrinkage
 }
 
-// componentsOf solves subsets under a g-prior. If skewed is set, the heavier
-// ones have δ's posterior in several shares.
-func (p *problem) componentsOf(ctx context.Context, subsets []weighted, skewed bool) ([]*component, error) {
-	all := make([]*component, len(subsets))
-	return all, p.solveEach(ctx, len(all), func(i int) []int { return subsets[i].Terms }, func(i int, s solution) {
-		c, k := &component{solution: s, weight: subsets[i].Weight}, len(s.Columns)
-		// With many rows to a slope, δ is too small for its skew to show.
-		if shares := min(16, 1+int(256*c.weight)); skewed && shares > 1 && p.n < 200*float64(k) {
-			_, c.shrinkages = p.score.Integrate(k, (1-c.rss)/c.rss, shares)
-		} else {
-			c.shrinkages = []zellner.Shrinkage{p.score.Shrinkage(k, c.rss)}
-		}
-		all[i] = c
-	})
-}
-
 // moments turns a component with one shrinkage into its average, in place.
 func (c *component) moments(varianceScale float64) *average {
 	s := c.shrinkages[0]
@@ -48,52 +32,90 @@ func (c *component) moments(varianceScale float64) *average {
 	return &average{c.normal, varianceScale * s.Noise(c.rss), c.weight}
 }
 
-func (p *problem) degreesOfFreedom() float64 {
-	if p.settings.Prior.shrinks() {
-		return math.Inf(1)
+// residualFreedom is what a component's sum of squares is divided by, to give σ².
+func (p *problem) residualFreedom() float64 {
+	switch {
+	case !p.gaussian():
+		return 1
+	case p.settings.Prior == Jeffreys:
+		return p.n - 1 - float64(p.y)
 	}
 	return p.n - 1
 }
 
+func (p *problem) degreesOfFreedom() float64 {
+	if p.settings.Prior.shrinks() || !p.gaussian() {
+		return math.Inf(1)
+	}
+	return p.residualFreedom()
+}
+
 // varianceScale turns a posterior sum of squares into the mean of σ². With
 // three rows that is infinite, and an average's variances are not used.
-func (p *problem) varianceScale() float64 { return 1 / max(p.n-3, 1e-9) }
+func (p *problem) varianceScale() float64 {
+	return 1 / max(p.residualFreedom()*(1-2/p.degreesOfFreedom()), 1e-9)
+}
 
 // A posterior gives the distribution of any combination of slopes, or of any row's response.
 type posterior struct {
 	*problem
-	shape   *family.TShape
-	average *average
+	// The response is offset + unit·(that of the problem).
+	offset, unit float64
+	shape        *family.TShape
+	average      *average
 	// components returns the mixture in ever more detail; the last is all of it.
 	components func() [3][]*component
 }
 
 func newPosterior(p *problem, found *findings) *posterior {
-	post := &posterior{problem: p, shape: family.NewTShape(p.degreesOfFreedom()), average: found.Average}
+	post := &posterior{problem: p, unit: 1, shape: family.NewTShape(p.degreesOfFreedom()), average: found.Average}
+	if p.gaussian() {
+		post.offset, post.unit = p.Means[p.y], p.Scales[p.y]
+	}
 	if post.average != nil {
 		post.average.anchor(p.Anchor)
 	}
 	post.components = sync.OnceValue(func() [3][]*component {
-		var all []*component
-		subsets := found.Sample
-		for _, model := range found.Models {
-			switch {
-			case found.Sample != nil || model.Probability == 0:
-			case p.settings.Prior.shrinks():
-				all = append(all, p.shrunkComponent(model))
-			default:
-				subsets = append(subsets, weighted{model.Terms, model.Probability})
-			}
-		}
-		if subsets != nil {
-			all, _ = p.componentsOf(parallel.WithThreads(context.Background(), 1), subsets, true) // which never ends early
-		}
+		all := p.componentsIn(found)
 		for _, c := range all {
 			c.anchor(p.Anchor)
 		}
 		return [3][]*component{thin(all, 16), thin(all, 128), all}
 	})
 	return post
+}
+
+func (p *problem) componentsIn(found *findings) (all []*component) {
+	switch {
+	case !p.gaussian():
+		for _, n := range found.Normals {
+			all = append(all, normalComponent(n))
+		}
+	case p.settings.Prior.fitsFull():
+		for _, model := range found.Models {
+			all = append(all, p.fullComponent(model))
+		}
+	default:
+		all, _ = p.fitter.componentsOf(parallel.WithThreads(context.Background(), 1), found.subsets(), true) // which never ends early
+	}
+	return all
+}
+
+// subsets returns those that stand for the posterior.
+func (f *findings) subsets() (subsets []weighted) {
+	if f.Sample != nil {
+		return f.Sample
+	}
+	for _, model := range f.Models {
+		if model.Probability > 0 {
+			subsets = append(subsets, weighted{model.Terms, model.Probability})
+		}
+	}
+	return subsets
+}
+
+func normalComponent(n weightedNormal) *component {
+	return &component{solution{n.normal, 1}, n.Weight, []zellner.Shrinkage{{Weight: 1}}}
 }
 
 func thin(all []*component, draws int) (few []*component) {
@@ -122,12 +144,12 @@ type target struct {
 // mixture returns a target's distribution under these components. It lives in the scratch.
 func (p *posterior) mixture(of target, components []*component, s *scratch) family.TMixture {
 	s.parts = s.parts[:0]
-	toScale, total := 1-2/p.degreesOfFreedom(), 0.0
+	freedom, toScale, total := p.residualFreedom(), 1-2/p.degreesOfFreedom(), 0.0
 	for _, c := range components {
 		mean, variance := c.along(of.x, of.isRow, s)
 		for _, d := range c.shrinkages {
 			// What varies of δ within a share is folded into the scale.
-			square := (d.Spread(c.rss)*variance+d.Noise(c.rss)*of.noise)/(p.n-1) + d.Variance*mean*mean*toScale
+			square := (d.Spread(c.rss)*variance+d.Noise(c.rss)*of.noise)/freedom + d.Variance*mean*mean*toScale
 			s.parts = append(s.parts, family.TPart{Weight: c.weight * d.Weight, Centre: (1 - d.Mean) * mean, Scale: math.Sqrt(square)})
 		}
 		total += c.weight
@@ -144,20 +166,28 @@ func (p *posterior) moments(of target, s *scratch) (mean, variance float64, ok b
 		return 0, 0, false
 	}
 	mean, variance = p.average.along(of.x, of.isRow, s)
-	return mean, variance + of.noise*p.average.Noise, p.n > 3+1e-6
+	return mean, variance + of.noise*p.average.Noise, p.degreesOfFreedom() > 2+1e-6
 }
 
-// response returns the distribution of the response at a row, with this much
-// noise. The sampled subsets give its shape, and it is then moved and stretched to
-// the exact moments; so the less the slopes' uncertainty counts, the fewer are needed.
+// response returns the distribution of the response at a row, with or without
+// (noise is 1 or 0) its noise; outside the gaussian family, that of the linear
+// predictor. The sampled subsets give its shape, and it is then moved and stretched
+// to the exact moments; so the less the slopes' uncertainty counts, the fewer are needed.
 func (p *posterior) response(x *family.Combination, noise float64, s *scratch) (m family.TMixture, mean, variance float64) {
 	of := target{x, true, noise + 1/p.n}
+	if !p.gaussian() {
+		x.Add(p.y, 1)
+		of.noise = 0
+	}
 	mean, variance, ok := p.moments(of, s)
 	if !ok {
 		return p.whole(of, s)
 	}
-	detail := 2
-	switch uncertain := 1 - noise*p.average.Noise/variance; {
+	detail, uncertain := 2, 1-noise*p.average.Noise/variance
+	if !p.gaussian() {
+		uncertain = variance / (variance + noise)
+	}
+	switch {
 	case uncertain < 0.01:
 		s.parts = append(s.parts[:0], family.TPart{Weight: 1, Centre: mean, Scale: math.Sqrt(variance * (1 - 2/p.degreesOfFreedom()))})
 		return family.TMixture{Shape: p.shape, Parts: s.parts}, mean, variance

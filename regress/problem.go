@@ -13,6 +13,7 @@ import (
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/internal/zellner"
+	"github.com/occam/occam/table"
 )
 
 // leastRSS is the floor on 1 − R², below which a fit counts as exact.
@@ -23,8 +24,13 @@ const leastRSS = 1e-12
 type problem struct {
 	*design.Design
 	settings Linear
-	n        float64
-	y        int
+	// classes are the baseline and the event of a logistic target, and event is the latter as a response.
+	classes []string
+	event   float64
+	// fitter is nil in a fit that was restored without its rows.
+	fitter fitter
+	n      float64
+	y      int
 	// The correlations are gram or, for a table far wider than long, byColumn·byColumnᵀ.
 	gram, byColumn, root linalg.Matrix
 	kept, free           []int     // terms
@@ -40,7 +46,10 @@ func newProblem(s *Stats) (*problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &problem{Design: d, settings: s.settings, n: s.rows.Count(), y: d.Columns()}
+	p := &problem{Design: d, n: s.rows.Count(), y: d.Columns()}
+	if err := p.readTarget(s); err != nil {
+		return nil, err
+	}
 	if root := d.Moments.Root(); len(root) > 0 {
 		p.root = linalg.Matrix{Rows: len(root) / (p.y + 1), Columns: p.y + 1, Data: root}
 		p.byColumn = p.root.Transposed()
@@ -55,9 +64,42 @@ func newProblem(s *Stats) (*problem, error) {
 		}
 	}
 	p.logPrior = s.settings.ModelPrior.logBySize(len(p.free))
-	p.score = zellner.NewScore(zellner.Prior(s.settings.Prior), p.n, p.y)
+	p.score = zellner.NewScore(zellner.JZS, p.n, p.y)
+	if prior := p.settings.Prior; prior == G || prior == HyperG {
+		p.score = zellner.NewScore(zellner.Prior(prior), p.n, p.y)
+	}
+	if p.gaussian() {
+		p.fitter = gaussian{p}
+	}
 	return p, nil
 }
+
+// readTarget settles the family, and for a logistic one the event.
+func (p *problem) readTarget(s *Stats) (err error) {
+	name, values := s.rows.Plan.Response(), slices.Sorted(slices.Values(s.rows.Responses))
+	var levels []string
+	if s.rows.Plan.ResponseHasLevels() {
+		levels, values = p.Levels[name].Names, []float64{0, 1}
+	}
+	if p.settings, err = s.settings.forTarget(name, levels, values); err != nil || p.settings.Family != Logistic {
+		return err
+	}
+	if p.classes, p.event = slices.Clone(levels), values[1]; levels == nil {
+		numbers := table.NumberColumn(name, values)
+		p.classes = []string{numbers.Text(0), numbers.Text(1)}
+	}
+	if p.settings.Event == "" {
+		return nil
+	}
+	event, err := table.Schema{{Name: p.classes[0]}, {Name: p.classes[1]}}.Find(p.settings.Event)
+	if err != nil {
+		return occam.BadSetting("--event is %.80q, but %q is %s", p.settings.Event, name, phrase.Or(phrase.Quoted(p.classes)))
+	}
+	p.classes, p.event = []string{p.classes[1-event], p.classes[event]}, values[event]
+	return nil
+}
+
+func (p *problem) gaussian() bool { return p.settings.Family == Gaussian }
 
 func (s *Stats) enoughRows() error {
 	if s.rows.Count() >= 3 {
@@ -153,11 +195,15 @@ func (p *problem) modelName(terms []int) string {
 }
 
 func (p *problem) evidence(name string, log float64, of occam.Data) occam.Evidence {
-	e := occam.Evidence{Model: name, Log: log, Method: occam.Quadrature, Of: of, Reference: "the intercept-only linear model"}
-	if p.settings.Prior.shrinks() {
-		e.Reference += " at its best noise"
-	}
-	if p.settings.Prior != JZS && p.settings.Prior != HyperG {
+	e := occam.Evidence{Model: name, Log: log, Method: occam.Quadrature, Of: of, Reference: fmt.Sprintf("the intercept-only %s model", p.settings.Family)}
+	switch {
+	case !p.gaussian():
+		if e.Method, e.Of.Measure = occam.Laplace, occam.Mass; p.settings.Exposure != "" {
+			e.Reference += " with the exposure " + p.settings.Exposure
+		}
+	case p.settings.Prior.shrinks():
+		e.Method, e.Reference = occam.Exact, e.Reference+" at its best noise"
+	case p.settings.Prior == G:
 		e.Method = occam.Exact
 	}
 	return e

@@ -13,32 +13,46 @@ import (
 	"github.com/occam/occam/internal/simd"
 )
 
-// residuals are those of the averaged model on a sample of its rows, in the target's unit.
-type residuals struct{ fitted, values []float64 }
+// residuals are those of the averaged model on a sample of its rows: in the
+// target's unit for the gaussian family, and else Pearson's.
+type residuals struct{ observed, fitted, values []float64 }
 
 // check warns if the sampled rows show that even the averaged model fits badly.
 func (f *Fit) check(sample *design.Sample) {
 	p, x := f.posterior, new(family.Combination)
-	rows, responses := p.ReadSample(sample)
-	r, slopes := &residuals{fitted: make([]float64, len(responses)), values: responses}, p.meanSlopes()
-	centre := simd.Dot(p.Anchor, slopes)
-	for row := range responses {
+	rows, responses, exposures := p.ReadSample(sample)
+	r, slopes := new(residuals), p.meanSlopes()
+	centre := simd.Dot(p.Anchor, slopes) - slopes[p.y]
+	for row, response := range responses {
 		rows.At(row, x)
-		r.fitted[row] = (x.Dot(slopes)-centre)*p.Scales[p.y] + p.Means[p.y]
+		fitted, variance := (x.Dot(slopes)-centre)*p.unit+p.offset, 1.0
+		if f.Family == Logistic {
+			fitted = 1 / (1 + math.Exp(-fitted))
+			variance = max(fitted*(1-fitted), 1e-4)
+		} else if f.Family.counts() {
+			if fitted = math.Exp(fitted); p.settings.Exposure != "" {
+				fitted *= exposures[row]
+			}
+			variance = max(fitted, 1e-4)
+		}
+		r.observed, r.fitted = append(r.observed, p.observed(response)), append(r.fitted, fitted)
+		r.values = append(r.values, (r.observed[row]-fitted)/math.Sqrt(variance))
 	}
-	simd.Sub(r.values, responses, r.fitted)
 	f.residuals = r
 	// A fit that is nearly exact leaves only its shrinkage, and few rows show no pattern.
 	if best := f.found.Models[0]; best.RSS < 1e-9 || len(responses) < 20 {
 		return
 	}
-	warnings := slices.Concat(r.curvature(p.Terms, rows), r.unevenSpread(), r.outliers())
+	warnings := r.curvature(p.Terms, rows, p.gaussian())
+	if p.gaussian() {
+		warnings = slices.Concat(warnings, r.unevenSpread(), r.outliers())
+	}
 	f.found.Warnings, f.Warnings = append(f.found.Warnings, warnings...), append(f.Warnings, warnings...)
 }
 
-// meanSlopes returns the posterior mean of each column's slope.
+// meanSlopes returns the posterior mean of each column's slope and, if a normal holds it, the intercept.
 func (p *posterior) meanSlopes() []float64 {
-	slopes := make([]float64, p.y)
+	slopes := make([]float64, p.y+1)
 	add := func(n *normal, weight float64) {
 		for i, j := range n.Columns {
 			slopes[j] += weight * n.Mean[i]
@@ -103,7 +117,7 @@ func bend(x []float64) []float64 {
 	return standardised(square)
 }
 
-func (r *residuals) curvature(terms []design.Term, rows *design.Rows) []occam.Warning {
+func (r *residuals) curvature(terms []design.Term, rows *design.Rows, linear bool) []occam.Warning {
 	values := standardised(r.values)
 	var against []string
 	for t, term := range terms {
@@ -112,7 +126,7 @@ func (r *residuals) curvature(terms []design.Term, rows *design.Rows) []occam.Wa
 		}
 	}
 	if against = phrase.Quoted(against); len(against) == 0 {
-		if pattern(values, bend(r.fitted), 2) == 0 {
+		if !linear || pattern(values, bend(r.fitted), 2) == 0 {
 			return nil
 		}
 		against = []string{"the fitted values"}

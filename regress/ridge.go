@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam/occam"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/zellner"
@@ -19,29 +18,27 @@ import (
 // and σ² = e/(n−1). The penalties λ stay within these bounds; past the upper a column is left out.
 const leastPenalty, mostPenalty = 1e-11, 1e8
 
-// shrink sets the penalties that maximise a model's evidence.
-func (p *problem) shrink(ctx context.Context, model *scored) (err error) {
-	occam.ReportProgress(ctx, "maximising the evidence", -1)
-	if columns := p.ColumnsOf(model.Terms); len(columns) > 0 && p.settings.Prior == Ridge {
-		p.ridge(model, columns)
+func (g gaussian) shrink(ctx context.Context, model *scored) (err error) {
+	if columns := g.ColumnsOf(model.Terms); len(columns) > 0 && g.settings.Prior == Ridge {
+		g.ridge(model, columns)
 	} else if len(columns) > 0 {
-		err = p.ard(ctx, model, columns)
+		err = g.ard(ctx, model, columns)
 	}
 	if model.Penalties == nil {
 		model.Terms, model.LogEvidence = nil, 0
 	}
-	if p.Models == nil {
-		model.Name = p.modelName(model.Terms)
-	}
-	if columns, _ := p.penalised(*model); float64(len(columns)) <= p.n-2 {
-		unpenalised, _ := p.solve(columns, nil)
-		model.RSS = unpenalised.rss
+	if columns, _ := g.penalised(*model); g.score.Allows(len(columns)) {
+		unpenalised, _ := g.solve(columns, nil)
+		g.setFit(model, unpenalised.rss)
 	}
 	return err
 }
 
 // penalised returns the columns that a model under ridge or ard uses, with the penalty of each.
 func (p *problem) penalised(model scored) (columns []int, penalties []float64) {
+	if model.Penalties == nil {
+		return p.ColumnsOf(model.Terms), nil
+	}
 	for i, j := range p.ColumnsOf(model.Terms) {
 		if penalty := model.Penalties[min(i, len(model.Penalties)-1)]; penalty > 0 {
 			columns, penalties = append(columns, j), append(penalties, penalty)
@@ -87,23 +84,33 @@ func (p *problem) ridge(model *scored, columns []int) {
 	if float64(len(columns)) >= p.n-1 {
 		least = 1e-6
 	}
-	logPenalty, best := maximise(logEvidence, math.Log(least), math.Log(mostPenalty))
+	logPenalty, best := maximise(logEvidence, math.Log(least), math.Log(mostPenalty), 128, 1e-7)
 	if best > 1e-7 {
 		model.Penalties, model.LogEvidence = []float64{math.Exp(logPenalty)}, best
 	}
 }
 
-// maximise finds the highest point of f on a grid, and then on finer grids about it.
-func maximise(f func(float64) float64, low, high float64) (at, value float64) {
+// maximise finds the highest point of f on a grid of so many steps, from the
+// top down, and then halves the step about it until that is under tolerance.
+func maximise(f func(float64) float64, low, high float64, steps int, tolerance float64) (at, value float64) {
 	at, value = high, math.Inf(-1)
-	for steps := 128; high-low > 1e-7; steps = 8 {
-		step := (high - low) / float64(steps)
-		for i := range steps + 1 {
-			if v := f(high - float64(i)*step); v > value {
-				at, value = high-float64(i)*step, v
-			}
+	try := func(x float64) {
+		if x < low-tolerance || x > high {
+			return
 		}
-		low, high = max(low, at-step), min(high, at+step)
+		if v := f(x); v > value {
+			at, value = x, v
+		}
+	}
+	step := (high - low) / float64(steps)
+	for i := range steps + 1 {
+		try(high - float64(i)*step)
+	}
+	for step /= 2; step > tolerance; step /= 2 {
+		centre := at
+		if try(centre + step); at == centre {
+			try(centre - step)
+		}
 	}
 	return at, value
 }
@@ -116,7 +123,7 @@ func (p *problem) solveByRows(columns []int, penalty float64) solution {
 		m.Row(i)[i] += penalty
 	}
 	m.Sweep(0, r, 0)
-	slopes := normal{Columns: columns, Mean: make([]float64, len(columns)), Covariance: linalg.New(r, r), basis: x, diagonal: 1 / penalty}
+	slopes := normal{Columns: columns, Mean: make([]float64, len(columns)), Covariance: linalg.New(r, r), Basis: x, Diagonal: 1 / penalty}
 	for i := range r {
 		simd.Scale(slopes.Covariance.Row(i), m.Row(i), 1/penalty)
 	}
@@ -126,8 +133,8 @@ func (p *problem) solveByRows(columns []int, penalty float64) solution {
 	return solution{slopes, floored(-penalty * m.At(r, r))}
 }
 
-// shrunkComponent returns the normal posterior of a model under ridge or ard.
-func (p *problem) shrunkComponent(model scored) *component {
+// fullComponent returns the posterior of a model under ridge, ard or the Jeffreys prior.
+func (p *problem) fullComponent(model scored) *component {
 	c := &component{weight: model.Probability, shrinkages: []zellner.Shrinkage{{Weight: 1}}}
 	if columns, penalties := p.penalised(model); p.byRows(columns) {
 		c.solution = p.solveByRows(columns, slices.Min(penalties))

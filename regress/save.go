@@ -8,10 +8,11 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/design"
+	"github.com/occam/occam/internal/linalg"
 )
 
-// Kind names a linear regression in a saved file.
-const Kind = "linear-regression"
+// Kind names a regression in a saved file.
+const Kind = "regression"
 
 // Kind implements [occam.Model].
 func (f *Fit) Kind() string { return Kind }
@@ -73,37 +74,45 @@ func Decode(data []byte) (occam.Model, error) {
 	if saved.Findings == nil || !saved.Findings.belongTo(p) {
 		return nil, errors.New("its findings do not match its statistics")
 	}
-	effects, err := p.effects()
-	if err != nil {
-		return nil, fmt.Errorf("%v", err)
-	}
-	return newFit(s, p, saved.Findings, effects), nil
+	return newFit(s, p, saved.Findings), nil
+}
+
+func increasing(list []int, limit int) bool {
+	return len(list) == 0 || slices.IsSorted(list) && len(slices.Compact(slices.Clone(list))) == len(list) && list[0] >= 0 && list[len(list)-1] < limit
 }
 
 // belongTo reports whether the findings could be those of a problem.
 func (f *findings) belongTo(p *problem) bool {
 	shrinks := p.settings.Prior.shrinks()
-	increasing := func(list []int, limit int) bool {
-		return len(list) == 0 || slices.IsSorted(list) && len(slices.Compact(slices.Clone(list))) == len(list) && list[0] >= 0 && list[len(list)-1] < limit
-	}
 	usable := func(terms []int, weight float64) bool {
 		return increasing(terms, len(p.Terms)) && 0 <= weight && weight <= 1 && (weight == 0 || shrinks || p.score.Allows(len(p.ColumnsOf(terms))))
 	}
-	for _, m := range f.Models {
-		if !usable(m.Terms, m.Probability) || shrinks != (len(m.Penalties) > 0) && len(m.Terms) > 0 || len(m.Penalties) > 0 && slices.Min(m.Penalties) < 0 {
+	badModel := func(m scored) bool {
+		return !usable(m.Terms, m.Probability) || (m.Penalties != nil) != (shrinks && len(m.Terms) > 0) ||
+			m.Penalties != nil && (len(m.Penalties) == 0 || slices.Min(m.Penalties) < 0)
+	}
+	switch {
+	case len(f.Models) == 0 || p.Models != nil && len(f.Models) != len(p.Models) || slices.ContainsFunc(f.Models, badModel),
+		len(f.Inclusion) != len(p.Terms) || f.Adjusted != nil && len(f.Adjusted) != len(p.Terms),
+		slices.ContainsFunc(f.Sample, func(w weighted) bool { return w.Weight == 0 || !usable(w.Terms, w.Weight) }),
+		p.gaussian() != (len(f.Normals) == 0) || slices.ContainsFunc(f.Normals, func(n weightedNormal) bool { return !(n.Weight > 0 && n.belongsTo(p)) }),
+		slices.ContainsFunc(f.Effects, func(e effect) bool { return e.InverseDF < 0 || e.InverseDF > 1 }):
+		return false
+	case p.Models != nil || p.settings.Prior.fitsFull():
+		return f.Sample == nil && f.Average == nil && f.Models[0].Probability > 0 && (p.settings.Prior != Jeffreys || p.score.Allows(p.y))
+	}
+	return len(f.Sample) > 0 && f.Average != nil && f.Average.belongsTo(p)
+}
+
+func (n *normal) belongsTo(p *problem) bool {
+	shaped := func(m linalg.Matrix, rows, columns int) bool {
+		return m.Rows == rows && m.Columns == columns && columns >= 0 && len(m.Data) == rows*columns
+	}
+	k := len(n.Columns)
+	if n.Basis.Data != nil {
+		if k = n.Basis.Columns; k > design.MaxColumns || !shaped(n.Basis, len(n.Columns), k) {
 			return false
 		}
 	}
-	if slices.ContainsFunc(f.Sample, func(w weighted) bool { return w.Weight == 0 || !usable(w.Terms, w.Weight) }) {
-		return false
-	}
-	if len(f.Models) == 0 || len(f.Inclusion) != len(p.Terms) || p.Models != nil && len(f.Models) != len(p.Models) {
-		return false
-	}
-	if p.Models != nil || shrinks {
-		return f.Sample == nil && f.Average == nil && f.Models[0].Probability > 0
-	}
-	a := f.Average
-	return len(f.Sample) > 0 && a != nil && increasing(a.Columns, p.y) && len(a.Mean) == len(a.Columns) &&
-		a.Covariance.Rows == len(a.Mean) && a.Covariance.Columns == len(a.Mean) && len(a.Covariance.Data) == len(a.Mean)*len(a.Mean)
+	return increasing(n.Columns, p.y+1) && len(n.Mean) == len(n.Columns) && shaped(n.Covariance, k, k)
 }

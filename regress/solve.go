@@ -8,7 +8,6 @@ import (
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/phrase"
-	"github.com/occam/occam/internal/simd"
 )
 
 // A solution is the slopes of one regression, with (XᵀX + Λ)⁻¹ as their covariance.
@@ -38,12 +37,7 @@ func solutionIn(m linalg.Matrix, columns, aliased []int) solution {
 			m.Row(j)[i] = 0
 		}
 	}
-	s := solution{normal{Columns: columns, Mean: m.Row(k)[:k], Covariance: linalg.Matrix{Rows: k, Columns: k, Data: m.Data[:k*k]}}, floored(m.At(k, k))}
-	for i := range k {
-		copy(s.Covariance.Row(i), m.Row(i))
-	}
-	simd.Scale(s.Covariance.Data, s.Covariance.Data, -1)
-	return s
+	return solution{normal{Columns: columns, Mean: m.Row(k)[:k], Covariance: m.Inverse(k)}, floored(m.At(k, k))}
 }
 
 // possible solves a set of terms, or says why it has probability 0 under a g-prior.

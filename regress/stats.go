@@ -1,6 +1,7 @@
 package regress
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,7 +11,7 @@ import (
 	"github.com/occam/occam/table"
 )
 
-// Stats are the sufficient statistics of a regression, with its settings.
+// Stats are the sufficient statistics of a gaussian regression, with its settings.
 // Their size does not grow with the rows. One goroutine may use them at a time.
 type Stats struct {
 	settings Linear
@@ -33,42 +34,71 @@ func (l Linear) start(schema table.Schema, narrow func(*table.Choice) error) (*S
 	if schema, err = l.Read(schema); err != nil {
 		return nil, nil, err
 	}
-	var named []int // the target, if given, and the terms that flags ask for
-	for _, flag := range []struct {
-		name    string
-		columns []string
-	}{{"--target", slices.DeleteFunc([]string{l.Target}, func(name string) bool { return name == "" })}, {"--keep", l.Keep}, {"--effect", l.Effects}} {
-		found, err := schema.FindFor(flag.name, flag.columns...)
-		if err != nil && (flag.name != "--effect" || l.Formulas == nil) { // a formula's terms need not be columns
-			return nil, nil, err
-		}
-		for i, at := range found {
-			flag.columns[i] = schema[at].Name
-		}
-		named = append(named, found...)
+	target, wanted, err := l.findColumns(schema)
+	if err != nil {
+		return nil, nil, err
 	}
-	var plan *design.Plan
-	choice := new(table.Choice)
+	s, choice := &Stats{settings: l}, new(table.Choice)
 	if l.Formulas != nil {
-		if plan, err = design.ForFormulas(schema, l.Formulas); err != nil {
-			return nil, nil, err
-		}
-		if l.Target != "" && !plan.ResponseReads(schema[named[0]].Name) {
-			return nil, nil, occam.BadSetting("--target is %q, but --formula explains %s", l.Target, plan.Response())
-		}
-	} else {
-		if choice, err = l.Choose(schema, named[0], named[1:]); err == nil && schema[named[0]].Kind != table.Levels {
-			err = narrow(choice)
-		}
+		plan, err := design.ForFormulas(schema, l.Formulas)
 		if err != nil {
 			return nil, nil, err
 		}
-		plan = design.ForColumns(schema[named[0]], choice.Fields)
+		if l.Target != "" && !plan.ResponseReads(l.Target) {
+			return nil, nil, occam.BadSetting("--target is %q, but --formula explains %s", l.Target, plan.Response())
+		}
+		s.follow(plan, choice)
+		return s, choice, nil
 	}
-	if plan.ResponseHasLevels() {
-		return nil, nil, fmt.Errorf("the target %q holds levels, but a linear regression needs numbers", plan.Response())
+	selection := l.Selection
+	if at, _ := schema.Find(l.Exposure); l.Exposure != "" && l.Features == nil && !slices.Contains(wanted, at) {
+		selection.Ignore = append(slices.Clip(l.Ignore), l.Exposure)
 	}
-	return &Stats{l, design.NewStats(plan), choice.Warnings}, choice, nil
+	if choice, err = selection.Choose(schema, target, wanted); err == nil {
+		err = narrow(choice)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	s.follow(design.ForColumns(schema[target], choice.Fields), choice)
+	return s, choice, nil
+}
+
+// findColumns respells the settings' columns as the schema does, and returns
+// where the target is, and the terms that must be among the features.
+func (l *Linear) findColumns(schema table.Schema) (target int, wanted []int, err error) {
+	find := func(flag string, name *string) (at int) {
+		if *name == "" || err != nil {
+			return 0
+		}
+		var found []int
+		if found, err = schema.FindFor(flag, *name); err != nil {
+			return 0
+		}
+		*name = schema[found[0]].Name
+		return found[0]
+	}
+	target = find("--target", &l.Target)
+	if find("--exposure", &l.Exposure); err == nil && l.Exposure != "" && l.Exposure == l.Target {
+		err = occam.BadSetting("%q is the target, so it cannot also be the --exposure", l.Target)
+	}
+	for i := range l.Keep {
+		wanted = append(wanted, find("--keep", &l.Keep[i]))
+	}
+	for i, name := range l.Effects {
+		if _, missing := schema.Find(name); missing == nil || l.Formulas == nil { // a formula's terms need not be columns
+			wanted = append(wanted, find("--effect", &l.Effects[i]))
+		}
+	}
+	return target, wanted, err
+}
+
+// follow starts the statistics afresh.
+func (s *Stats) follow(plan *design.Plan, choice *table.Choice) {
+	if s.settings.Exposure != "" {
+		plan.Carry(table.Field{Name: s.settings.Exposure, Kind: table.Numbers})
+	}
+	s.rows, s.leftOut = design.NewStats(plan), choice.Warnings
 }
 
 // Gather returns the statistics of a table, with the features that Fit would choose.
@@ -86,7 +116,7 @@ func (l Linear) gather(ctx context.Context, src table.Source) (s *Stats, sample 
 			if err = s.rows.Scan(ctx, src, plan.Inputs, sample); err != nil || !s.leaveOutBlanks(choice) {
 				break
 			}
-			s.rows, s.leftOut = design.NewStats(design.ForColumns(plan.Inputs[0], choice.Fields)), choice.Warnings
+			s.follow(design.ForColumns(plan.Inputs[0], choice.Fields), choice)
 		}
 		return s, err
 	})
@@ -145,6 +175,11 @@ func (s *Stats) AddTable(ctx context.Context, src table.Source) error {
 
 // Merge counts the rows of other, which must have the same target, columns and priors.
 func (s *Stats) Merge(other *Stats) error {
+	for _, family := range []Family{s.settings.Family, other.settings.Family} {
+		if family != "" && family != Gaussian {
+			return errNoStatistics(family)
+		}
+	}
 	if err := s.rows.Plan.Difference(other.rows.Plan); err != nil {
 		return err
 	}
@@ -161,13 +196,17 @@ func (s *Stats) Merge(other *Stats) error {
 	return nil
 }
 
+func errNoStatistics(family Family) error {
+	return fmt.Errorf("a %s regression has no sufficient statistics, so it must be fitted to all its rows at once", family)
+}
+
 // modelFlags spells the settings that decide what is fitted, and not only how it is searched or shown.
 func (l Linear) modelFlags() [][2]string {
 	set := func(names []string) string {
 		return fmt.Sprintf("%q", slices.Compact(slices.Sorted(slices.Values(names))))
 	}
 	return [][2]string{
-		{"--prior", string(l.Prior)}, {"--model-prior", string(l.ModelPrior)}, {"--keep", set(l.Keep)},
+		{"--prior", string(cmp.Or(l.Prior, JZS))}, {"--model-prior", string(l.ModelPrior)}, {"--keep", set(l.Keep)},
 		{"--effect", set(l.Effects)}, {"--baseline", set(l.Baseline)}, {"--case", fmt.Sprintf("%q", l.Case)},
 	}
 }
@@ -192,6 +231,6 @@ func (s *Stats) Decay(factor float64) error {
 }
 
 // Fit ranks the models of the rows so far. More may be added afterwards.
-func (s *Stats) Fit(ctx context.Context) (*Fit, error) { return s.clone().fit(ctx) }
+func (s *Stats) Fit(ctx context.Context) (*Fit, error) { return s.clone().fit(ctx, nil) }
 
 func (s *Stats) clone() *Stats { return &Stats{s.settings, s.rows.Clone(), s.leftOut} }

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy import special, stats
-from sklearn.linear_model import BayesianRidge
+from sklearn.linear_model import BayesianRidge, LogisticRegression
 
 from .job import JSON, Job, frame, in_r, read, workload, write
 
@@ -128,3 +128,24 @@ def subsets(folder: Path, rng: np.random.Generator, scale: float, wider: int) ->
                ["regress", "in.csv", "--target", "y", "--search", "exact", *JSON], "BMS", peer, agrees,
                then=(["regress", "few.csv", "--target", "y", "--prior", "g", *JSON], same_inclusions),
                work_ratio=2 ** (ours - theirs))
+
+
+@workload
+def logistic(folder: Path, rng: np.random.Generator, scale: float, wider: int) -> Job:
+    """The peer has the easier job: maximum likelihood, with no Jeffreys term."""
+    n, p = int(500_000 * scale), 30 + wider
+    x = rng.normal(size=(n, p))
+    path = write(folder / "in.csv", x, y=(rng.logistic(size=n) < x @ rng.normal(0, 0.3, p)).astype(int))
+
+    def agrees(out: Any, start: np.ndarray) -> bool:
+        x, y = read(path)
+        x, beta = np.c_[np.ones(n), x], np.r_[0, start]
+        for _ in range(8):  # Firth's scoring
+            mu = special.expit(x @ beta)
+            inverse = np.linalg.inv(x.T @ (x * (mu * (1 - mu))[:, None]))
+            leverage = mu * (1 - mu) * np.einsum("ij,ij->i", x @ inverse, x)
+            beta += inverse @ x.T @ (y - mu + leverage * (0.5 - mu))
+        return np.allclose([row["mode"] for row in out["tables"]["coefficients"]], beta, rtol=0, atol=2e-6)
+
+    return Job(f"{n} x {p}", 2, ["regress", "in.csv", "--target", "y", "--prior", "jeffreys", *JSON], "polars + LogisticRegression",
+               lambda: LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8).fit(*read(path)).coef_[0], agrees)

@@ -27,6 +27,8 @@ type output struct {
 	level              float64
 	// replacesModels lets --save name one of the arguments, as a running total does.
 	replacesModels bool
+	// alsoReads is a flag that names another input.
+	alsoReads *string
 }
 
 func (a *app) outputFlags(command *cobra.Command, format string, level float64) *output {
@@ -65,6 +67,9 @@ func (o *output) check(command *cobra.Command, inputs []string) error {
 		return occam.BadSetting("--table picks the table for --format csv, so it does not go with --format %s", o.format)
 	case command.Flags().Changed("level") && occam.CheckLevel(o.level) != nil:
 		return occam.CheckLevel(o.level)
+	}
+	if o.alsoReads != nil && *o.alsoReads != "" {
+		inputs = append(slices.Clip(inputs), *o.alsoReads)
 	}
 	var written []string
 	for _, target := range [][2]string{{"--save", o.save}, {"--report", o.report}, {"--output", o.file}} {

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/decide"
 	"github.com/occam/occam/table"
 	"github.com/occam/occam/tablefile"
 )
@@ -17,11 +18,14 @@ func (a *app) predict() *cobra.Command {
 		Use:   "predict MODEL FILE...",
 		Short: "Predict each row of a table from a saved fit",
 		Long: `Writes each row of FILE followed by the mean, sd and interval of its prediction,
-noise included. Columns are matched by name, and rows stream through in constant memory.`,
+noise included, or by a decision and the probability of each class. Columns are
+matched by name, and rows stream through in constant memory.`,
 		Example: "  occam predict crime.occam new.csv --output predicted.csv",
 		Args:    needs(2, true, "a MODEL written by --save, and a FILE of rows to predict"),
 	}
+	loss := command.Flags().String("loss", "", "decide by the losses in `FILE`: a row for each true class, a column for each action")
 	out := a.outputFlags(command, "csv", 0)
+	out.alsoReads = loss
 	reading := a.fileFlags(command)
 	command.RunE = a.action(out, func(ctx context.Context, paths []string) error {
 		model, err := load(ctx, paths[0])
@@ -32,6 +36,14 @@ noise included. Columns are matched by name, and rows stream through in constant
 		if !ok {
 			return fmt.Errorf("%s holds a %s, which does not predict rows", paths[0], model.Kind())
 		}
+		if doubtful, ok := model.(interface{ PredictionWarnings() []occam.Warning }); ok {
+			defer a.warn(doubtful.PredictionWarnings())
+		}
+		if *loss != "" {
+			if predictor, err = a.withLosses(ctx, predictor, *loss, reading.Encoding); err != nil {
+				return fmt.Errorf("--loss %s: %w", *loss, err)
+			}
+		}
 		files, err := reading.Open(ctx, paths[1:]...)
 		if err != nil {
 			return err
@@ -40,6 +52,19 @@ noise included. Columns are matched by name, and rows stream through in constant
 		return out.predictions(ctx, files, predictor)
 	})
 	return command
+}
+
+func (a *app) withLosses(ctx context.Context, predictor table.Predictor, path, encoding string) (table.Predictor, error) {
+	file, err := tablefile.Options{Stdin: a.stdin, Encoding: encoding, Totals: "keep"}.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	losses, err := decide.ReadLosses(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	return decide.With(predictor, losses)
 }
 
 func (o *output) predictions(ctx context.Context, files *tablefile.Files, predictor table.Predictor) error {

@@ -83,8 +83,6 @@ func (p *Plan) multiply(of product, variables []table.Column, origins []float64,
 	return values
 }
 
-func finite(v float64) bool { return v-v == 0 }
-
 // completeRows returns the rows without a missing cell, and counts the cells missing in each input.
 func (p *Plan) completeRows(batch *table.Batch, gaps map[string]int64) (rows []int32) {
 	incomplete := make([]bool, batch.Rows)
@@ -123,24 +121,30 @@ func pick[T any](dst, from []T, rows []int32) []T {
 	return dst
 }
 
+// complete returns which rows have no missing cell, and the inputs of just those.
+func (p *Plan) complete(batch *table.Batch, gaps map[string]int64, a *arena) (used []int32, inputs []table.Column) {
+	if used = p.completeRows(batch, gaps); len(used) == batch.Rows {
+		return used, batch.Columns
+	}
+	inputs = slices.Clone(batch.Columns)
+	for i, column := range inputs {
+		if column.Kind == table.Levels {
+			inputs[i].Codes = pick(make([]int32, len(used)), column.Codes, used)
+		} else {
+			inputs[i].Values = pick(a.vector(len(used)), column.Values, used)
+		}
+	}
+	return used, inputs
+}
+
 // summarise returns the statistics of a batch of the inputs, and the rows that it used.
 func (p *Plan) summarise(batch *table.Batch) (*Stats, []int32, error) {
 	a := arenas.Get().(*arena)
 	defer a.release()
 	s := NewStats(p)
-	used, inputs := p.completeRows(batch, s.Gaps), batch.Columns
+	used, inputs := p.complete(batch, s.Gaps, a)
 	if s.Skipped = int64(batch.Rows - len(used)); len(used) == 0 {
 		return s, nil, nil
-	}
-	if s.Skipped > 0 {
-		inputs = slices.Clone(inputs)
-		for i, column := range inputs {
-			if column.Kind == table.Levels {
-				inputs[i].Codes = pick(make([]int32, len(used)), column.Codes, used)
-			} else {
-				inputs[i].Values = pick(a.vector(len(used)), column.Values, used)
-			}
-		}
 	}
 	variables := p.evaluate(inputs, len(used), a)
 	for i, v := range p.variables {
@@ -154,7 +158,9 @@ func (p *Plan) summarise(batch *table.Batch) (*Stats, []int32, error) {
 			s.origins[i] = values[0] + simd.SumAbout(values, values[0])/float64(len(values))
 		}
 	}
-	s.Fingerprint.Add(variables[0].Values...)
+	if s.Fingerprint.Add(variables[0].Values...); p.ResponseHasLevels() {
+		s.Fingerprint.Rows = int64(len(used)) // which labels are one level is not yet known
+	}
 	s.noteResponses(variables[0].Values)
 	return s, used, s.setMoments(variables, len(used), a)
 }

@@ -123,6 +123,9 @@ func (s *Stats) Design(selection table.Selection) (*Design, error) {
 		return nil, err
 	}
 	response := b.cellsOf(p.products[0], true)
+	if len(response) > 1 {
+		return nil, fmt.Errorf("the target %q has %d levels, but a regression needs numbers, or two levels", p.Response(), len(response)+1)
+	}
 	if len(response) == 0 {
 		return nil, fmt.Errorf("the target %q is constant, so there is nothing to explain", p.Response())
 	}
@@ -268,7 +271,7 @@ func (b *builder) standardise(columns []column) {
 			}
 		}
 		if term.cells != nil && b.Anchor == nil {
-			b.Anchor = make([]float64, b.Columns())
+			b.Anchor = make([]float64, len(columns))
 		}
 		for _, j := range term.cells {
 			b.Anchor[j] = b.Means[j] / b.Scales[j]

@@ -17,12 +17,14 @@ import (
 	"github.com/occam/occam/table"
 )
 
-// A Plan never changes once it is made.
+// A Plan never changes once it is in use.
 type Plan struct {
 	// Inputs are the columns to read.
 	Inputs []table.Field
 	// Formulas are the models to compare; if there are none, every input but the first is a term.
 	Formulas []string
+	// Carried is the place among the inputs of the one given to Carry.
+	Carried int
 
 	variables []variable // the first is the response
 	terms     []product  // without formulas

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
 )
 
@@ -39,11 +40,11 @@ func (d *Design) Read(batch *table.Batch) *Rows {
 	return d.rows(d.plan.evaluate(inputs, batch.Rows, a), batch.Rows, a)
 }
 
-// ReadSample returns a sample's rows, and their responses.
-func (d *Design) ReadSample(s *Sample) (*Rows, []float64) {
+// ReadSample returns a sample's rows, their responses as in [Written], and the carried input.
+func (d *Design) ReadSample(s *Sample) (rows *Rows, responses, carried []float64) {
 	a := new(arena)
 	variables := d.plan.evaluate(s.columns, s.rows, a)
-	return d.rows(variables, s.rows, a), slices.Clone(variables[0].Values)
+	return d.rows(variables, s.rows, a), d.responses(variables[0]), s.columns[d.plan.Carried].Values
 }
 
 // Zero returns the row whose mean is the intercept: numbers at 0, and levels at their baselines.
@@ -94,8 +95,8 @@ func (r *Rows) check(v variable, column table.Column) (levels []int) {
 			}
 		}
 	}
-	for row, value := range column.Values {
-		if !finite(value) {
+	for row, all := 0, finite(simd.Sum(column.Values)); row < len(column.Values) && !all; row++ {
+		if !finite(column.Values[row]) {
 			mark(row, &missing)
 		}
 	}

@@ -233,7 +233,7 @@ type savedStats struct {
 func (s *Stats) MarshalJSON() ([]byte, error) {
 	saved := savedStats{s.Plan.Inputs, s.Plan.Formulas, s.Tally, s.features, s.origins, s.moments}
 	if saved.Formulas == nil {
-		saved.Origins = nil
+		saved.Inputs, saved.Origins = saved.Inputs[:len(s.Plan.variables)], nil
 	}
 	return json.Marshal(saved)
 }
@@ -280,7 +280,7 @@ func (s *Stats) consistent() bool {
 		}
 		cells[f.Product]++
 	}
-	return !p.ResponseHasLevels() && len(s.origins) == len(p.variables) && len(s.features) == s.moments.Dim() &&
+	return len(s.origins) == len(p.variables) && len(s.features) == s.moments.Dim() &&
 		len(s.newIndex()) == len(s.features) && (s.Count() == 0 || len(cells) == len(p.keys)) &&
 		s.Count() <= float64(s.Fingerprint.Rows) && s.Skipped >= 0
 }

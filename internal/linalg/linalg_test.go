@@ -99,3 +99,30 @@ func TestResolvent(t *testing.T) {
 		}
 	}
 }
+
+func TestInversesAndDeterminantsAgreeWithGonum(t *testing.T) {
+	for _, d := range []int{1, 7, 210} {
+		m := random(d, 3*d).Gram()
+		var want mat.Dense
+		if err := want.Inverse(dense(m)); err != nil {
+			t.Fatal(err)
+		}
+		wantLog, _ := mat.LogDet(dense(m))
+		root, byRoot, rooted := m.Clone().InverseRoot()
+		bySweep, swept := m.SweepAll(d)
+		if !rooted || !swept || math.Abs(byRoot-wantLog)+math.Abs(bySweep-wantLog) > 1e-9 ||
+			!mat.EqualApprox(dense(root.Transposed().Gram()), &want, 1e-11) || !mat.EqualApprox(dense(m.Inverse(d)), &want, 1e-11) {
+			t.Errorf("%d columns: log determinants %v and %v, want %v", d, byRoot, bySweep, wantLog)
+		}
+	}
+}
+
+func TestExtendBuildsAnOrthonormalBasis(t *testing.T) {
+	rows, basis := random(9, 3).Times(random(3, 6)), Matrix{Columns: 6}
+	for i := range rows.Rows {
+		basis.Extend(rows.Row(i))
+	}
+	if basis.Rows != 3 || !mat.EqualApprox(dense(basis.Gram()), mat.NewDiagDense(3, []float64{1, 1, 1}), 1e-14) {
+		t.Error(basis)
+	}
+}

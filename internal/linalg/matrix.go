@@ -3,6 +3,7 @@
 package linalg
 
 import (
+	"math"
 	"slices"
 
 	"github.com/occam/occam/internal/simd"
@@ -65,6 +66,20 @@ func (m Matrix) Quadratic(x []float64) (sum float64) {
 		sum += v * simd.Dot(x, m.Row(i))
 	}
 	return sum
+}
+
+// Extend appends to orthonormal rows the part of v that they do not span, if there is any.
+func (m *Matrix) Extend(v []float64) {
+	rest := slices.Clone(v)
+	for range 2 { // the second round removes what rounding left
+		for i := range m.Rows {
+			simd.AddScaled(rest, rest, m.Row(i), -simd.Dot(rest, m.Row(i)))
+		}
+	}
+	if square := simd.Dot(rest, rest); square > 1e-20*simd.Dot(v, v) {
+		simd.Scale(rest, rest, 1/math.Sqrt(square))
+		m.Rows, m.Data = m.Rows+1, append(m.Data, rest...)
+	}
 }
 
 // Transposed returns mᵀ.

@@ -21,13 +21,59 @@ const Aliased = 1e-10
 // their covariance and the residual sum of squares. A pivot at or below
 // tolerance is left unswept, and returned.
 func (m Matrix) Sweep(from, to int, tolerance float64) (aliased []int) {
+	return m.sweep(from, to, tolerance, nil)
+}
+
+// SweepAll sweeps the first k pivots, and returns the log determinant of their block if that is positive definite.
+func (m Matrix) SweepAll(k int) (logDet float64, ok bool) {
+	pivots := make([]float64, k)
+	ok = m.sweep(0, k, 0, pivots) == nil
+	simd.Log(pivots, pivots)
+	logDet = simd.Sum(pivots)
+	return logDet, ok && !math.IsInf(logDet, 0)
+}
+
+// Inverse returns A⁻¹ from a matrix swept on its first k pivots. It takes over the memory of their rows.
+func (m Matrix) Inverse(k int) Matrix {
+	inverse := Matrix{k, k, m.Data[:k*k]}
+	for i := range k {
+		copy(inverse.Row(i), m.Row(i))
+	}
+	simd.Scale(inverse.Data, inverse.Data, -1)
+	return inverse
+}
+
+// InverseRoot returns the lower triangular L with LᵀL = m⁻¹, and the log
+// determinant of m, if that is positive definite. It overwrites m.
+func (m Matrix) InverseRoot() (root Matrix, logDet float64, ok bool) {
+	// Row k is the residual of column k on those before it, over its length.
+	root = New(m.Rows, m.Rows)
+	for k := range m.Rows {
+		pivot := m.At(k, k)
+		simd.Scale(root.Row(k)[:k], m.Row(k), -1/math.Sqrt(pivot))
+		if root.Row(k)[k] = 1 / math.Sqrt(pivot); !m.pivot(k, k, m.Rows, 0) {
+			return root, 0, false
+		}
+		logDet += math.Log(pivot)
+	}
+	return root, logDet, !math.IsInf(logDet, 0)
+}
+
+// sweep is Sweep, and records the pivots unless that is nil.
+func (m Matrix) sweep(from, to int, tolerance float64, pivots []float64) (aliased []int) {
+	step := func(k, first, last int) {
+		if pivots != nil {
+			pivots[k] = m.At(k, k)
+		}
+		if !m.pivot(k, first, last, tolerance) {
+			aliased = append(aliased, k)
+		}
+	}
 	// Past the second-level cache, the rows outside a panel take all its pivots in one product.
 	const large, panel, fewPivots = 200, 96, 8
 	if m.Rows < large || to-from < fewPivots {
 		for k := from; k < to; k++ {
-			if !m.pivot(k, 0, m.Rows, tolerance) {
-				aliased = append(aliased, k)
-			}
+			step(k, 0, m.Rows)
 		}
 		return aliased
 	}
@@ -43,9 +89,7 @@ func (m Matrix) Sweep(from, to int, tolerance float64) (aliased []int) {
 					factors.Row(i)[k-first] = v * scale
 				}
 			}
-			if !m.pivot(k, first, last, tolerance) {
-				aliased = append(aliased, k)
-			}
+			step(k, first, last)
 		}
 		clear(loss)
 		simd.AddGram(loss, m.Rows, last-first, func(piece []float64, i, start int) { copy(piece, factors.Row(i)[start:]) })

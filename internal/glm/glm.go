@@ -1,0 +1,224 @@
+// Package glm is the one Newton solver for logistic and Poisson regression.
+package glm
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/occam/occam/internal/linalg"
+	"github.com/occam/occam/internal/parallel"
+	"github.com/occam/occam/internal/simd"
+)
+
+// A Link names a likelihood by the canonical link between its mean μ and the linear predictor η.
+type Link int
+
+// The links.
+const (
+	Logit Link = iota // Bernoulli
+	Log               // Poisson
+)
+
+// A Block is some rows, few enough to stay in the cache.
+type Block struct {
+	// X has a row for each column.
+	X linalg.Matrix
+	// Offset is added to η, and may be nil.
+	Y, Offset []float64
+}
+
+// BlockRows is a good number of rows for a block.
+const BlockRows = 1024
+
+// Split cuts a long block into several, and returns none for an empty one.
+func (b Block) Split() (blocks []Block) {
+	count := (len(b.Y) + 2*BlockRows - 1) / (2 * BlockRows)
+	if count == 1 {
+		return []Block{b}
+	}
+	for i := range count {
+		from, to := i*len(b.Y)/count, (i+1)*len(b.Y)/count
+		part := Block{X: linalg.New(b.X.Rows, to-from), Y: b.Y[from:to]}
+		for j := range b.X.Rows {
+			copy(part.X.Row(j), b.X.Row(j)[from:])
+		}
+		if b.Offset != nil {
+			part.Offset = b.Offset[from:to]
+		}
+		blocks = append(blocks, part)
+	}
+	return blocks
+}
+
+// Data is a table in memory. A vector of coefficients has one for each column
+// in use and, last, the intercept, whose prior is flat.
+type Data struct {
+	Link   Link
+	Blocks []Block
+	// Weight multiplies the log likelihood; the inverse of a dispersion gives a quasi-likelihood.
+	Weight float64
+}
+
+// Rows returns the number of rows.
+func (d *Data) Rows() (rows int) {
+	for _, b := range d.Blocks {
+		rows += len(b.Y)
+	}
+	return rows
+}
+
+// A Point is the log likelihood about some coefficients, without the terms that are free of them.
+type Point struct {
+	Log      float64
+	Gradient []float64
+	// Information is XᵀWX, as a packed triangle.
+	Information []float64
+}
+
+func newPoint(k int) Point {
+	return Point{Gradient: make([]float64, k), Information: make([]float64, linalg.PackedSize(k))}
+}
+
+// A Solver fits models to data. One goroutine may use it at a time.
+type Solver struct {
+	*Data
+	threads int
+	workers []*vectors
+}
+
+// NewSolver returns a solver that uses so many threads. Its results do not depend on that.
+func (d *Data) NewSolver(threads int) *Solver {
+	return &Solver{d, threads, make([]*vectors, threads)}
+}
+
+// vectors are one block's values, for each of its rows.
+type vectors struct {
+	eta, mean, root, residual, work []float64 // root is that of the weight
+}
+
+// set computes the rows of a block, and returns their log likelihood.
+func (v *vectors) set(link Link, b Block, columns []int, beta []float64) float64 {
+	for _, vector := range []*[]float64{&v.eta, &v.mean, &v.root, &v.residual, &v.work} {
+		*vector = slices.Grow((*vector)[:0], len(b.Y))[:len(b.Y)]
+	}
+	if intercept := beta[len(columns)]; b.Offset == nil {
+		simd.Affine(v.eta, b.Y, 0, 0, intercept)
+	} else {
+		simd.Affine(v.eta, b.Offset, 0, 1, intercept)
+	}
+	for i, j := range columns {
+		simd.AddScaled(v.eta, v.eta, b.X.Row(j), beta[i])
+	}
+	log := simd.Dot(b.Y, v.eta)
+	if link == Logit && simd.Max(v.eta) > 700 {
+		for i, eta := range v.eta { // ln(1+e^η) is η there, and e^η would overflow
+			v.eta[i] = min(eta, 700)
+			log -= eta - v.eta[i]
+		}
+	}
+	simd.Scale(v.root, v.eta, 0.5)
+	simd.Exp(v.root, v.root)
+	simd.Mul(v.mean, v.root, v.root)
+	if link == Log {
+		log -= simd.Sum(v.mean)
+	} else {
+		simd.Affine(v.work, v.mean, 0, 1, 1)
+		simd.Div(v.root, v.root, v.work)
+		simd.Div(v.mean, v.mean, v.work)
+		simd.Log(v.work, v.work)
+		log -= simd.Sum(v.work)
+	}
+	simd.Sub(v.residual, b.Y, v.mean)
+	return log
+}
+
+// addGradient adds Xᵀ·residual.
+func (v *vectors) addGradient(to []float64, b Block, columns []int) {
+	for i, j := range columns {
+		to[i] += simd.Dot(v.residual, b.X.Row(j))
+	}
+	to[len(columns)] += simd.Sum(v.residual)
+}
+
+// addInformation adds XᵀWX.
+func (v *vectors) addInformation(to []float64, b Block, columns []int) {
+	simd.AddGram(to, len(columns)+1, len(b.Y), func(piece []float64, i, start int) {
+		if i == len(columns) {
+			copy(piece, v.root[start:])
+		} else {
+			simd.Mul(piece, v.root[start:], b.X.Row(columns[i])[start:])
+		}
+	})
+}
+
+// sum adds up what visit adds for each block, in an order that threads do not affect.
+func (s *Solver) sum(ctx context.Context, k int, visit func(to *Point, v *vectors, b Block)) (Point, error) {
+	// Each run of blocks has its own triangle, so wide models get fewer runs.
+	parts := make([]Point, max(1, min(len(s.Blocks), 16, 1<<24/(k*k+1))))
+	run := func(worker, i int) {
+		if s.workers[worker] == nil {
+			s.workers[worker] = new(vectors)
+		}
+		parts[i] = newPoint(k)
+		for _, b := range s.Blocks[i*len(s.Blocks)/len(parts) : (i+1)*len(s.Blocks)/len(parts)] {
+			visit(&parts[i], s.workers[worker], b)
+		}
+	}
+	if len(parts) == 1 {
+		run(0, 0)
+	} else if err := parallel.For(parallel.WithThreads(ctx, s.threads), len(parts), run); err != nil {
+		return Point{}, err
+	}
+	total := parts[0]
+	for _, part := range parts[1:] {
+		total.Log += part.Log
+		simd.Add(total.Gradient, total.Gradient, part.Gradient)
+		simd.Add(total.Information, total.Information, part.Information)
+	}
+	return total, ctx.Err()
+}
+
+// At returns the weighted log likelihood about coefficients.
+func (s *Solver) At(ctx context.Context, columns []int, beta []float64) (Point, error) {
+	p, err := s.sum(ctx, len(beta), func(to *Point, v *vectors, b Block) {
+		to.Log += v.set(s.Link, b, columns, beta)
+		v.addGradient(to.Gradient, b, columns)
+		v.addInformation(to.Information, b, columns)
+	})
+	p.Log *= s.Weight
+	simd.Scale(p.Gradient, p.Gradient, s.Weight)
+	simd.Scale(p.Information, p.Information, s.Weight)
+	return p, err
+}
+
+// EachRow visits the response and linear predictor of every row, a block at a time.
+func (d *Data) EachRow(columns []int, beta []float64, visit func(y, eta, mean []float64)) {
+	v := new(vectors)
+	for _, b := range d.Blocks {
+		v.set(d.Link, b, columns, beta)
+		visit(b.Y, v.eta, v.mean)
+	}
+}
+
+// NullIntercept returns the best intercept without any column.
+func (d *Data) NullIntercept() float64 {
+	var events, exposure float64
+	d.EachRow(nil, []float64{0}, func(y, _, mean []float64) { events, exposure = events+simd.Sum(y), exposure+simd.Sum(mean) })
+	if d.Link == Logit {
+		exposure = float64(d.Rows()) - events
+	}
+	return math.Log(events / exposure)
+}
+
+// Saturated returns the weighted log likelihood of a model that fits every row.
+func (d *Data) Saturated() (log float64) {
+	for _, b := range d.Blocks {
+		for i := 0; i < len(b.Y) && d.Link == Log; i++ {
+			if b.Y[i] > 0 {
+				log += b.Y[i] * (math.Log(b.Y[i]) - 1)
+			}
+		}
+	}
+	return log * d.Weight
+}

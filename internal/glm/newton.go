@@ -1,0 +1,195 @@
+package glm
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/occam/occam/internal/linalg"
+	"github.com/occam/occam/internal/simd"
+)
+
+// ErrNoMode says that Newton's method did not converge.
+var ErrNoMode = errors.New("the search for its mode did not converge")
+
+// A Mode is the peak of a posterior, and the normal that matches it there.
+type Mode struct {
+	Beta       []float64
+	Covariance linalg.Matrix
+	// Log is the log likelihood plus the log prior without its constant, and LogLikelihood the first alone.
+	Log, LogLikelihood float64
+	// LogDet is that of the inverse of Covariance.
+	LogDet float64
+}
+
+// A trial is an objective at some coefficients, with the Newton step from there.
+type trial struct {
+	Mode
+	step []float64
+	// decrement is the step's squared length in standard deviations, and left what would remain of that after it.
+	decrement, left float64
+}
+
+// newTrial solves for the step, given minus the Hessian bordered by the gradient.
+func newTrial(beta []float64, log float64, bordered linalg.Matrix) trial {
+	k := len(beta)
+	logDet, ok := bordered.SweepAll(k)
+	if !ok || math.IsNaN(log) {
+		log = math.Inf(-1)
+	}
+	t := trial{Mode: Mode{Beta: beta, Log: log, LogDet: logDet}, step: bordered.Row(k)[:k], decrement: -bordered.At(k, k)}
+	t.left, t.Covariance = t.decrement, bordered.Inverse(k)
+	return t
+}
+
+func (p Point) bordered() linalg.Matrix {
+	return linalg.Unpack(append(slices.Concat(p.Information, p.Gradient), 0), len(p.Gradient)+1)
+}
+
+// climb takes Newton steps, halved until they gain, to the peak of a function.
+func climb(current trial, try func(beta []float64) (trial, error)) (Mode, error) {
+	const tolerance, mostSteps = 1e-10, 500
+	for range mostSteps {
+		if math.IsInf(current.Log, 0) {
+			break
+		}
+		// Rounding in the gradient's sum leaves a floor under the decrement.
+		if current.left < tolerance+1e-26*math.Abs(current.Log) {
+			simd.Add(current.Beta, current.Beta, current.step)
+			current.Log += current.decrement / 2
+			return current.Mode, nil
+		}
+		for length := 1.0; ; length /= 2 {
+			beta := make([]float64, len(current.Beta))
+			simd.AddScaled(beta, current.Beta, current.step, length)
+			next, err := try(beta)
+			if err != nil {
+				return Mode{}, err
+			}
+			if next.Log >= current.Log+0.1*length*current.decrement-1e-12*math.Abs(current.Log) {
+				current = next
+				break
+			}
+			if length < 1e-30 {
+				return Mode{}, ErrNoMode
+			}
+		}
+	}
+	return Mode{}, ErrNoMode
+}
+
+// Normal finds the mode under the prior slopes ~ N(0, precision⁻¹). It climbs
+// from the first of the starts whose log posterior reaches floor, or else the last.
+func (s *Solver) Normal(ctx context.Context, columns []int, precision linalg.Matrix, floor float64, starts ...[]float64) (Mode, error) {
+	k := len(columns)
+	try := func(beta []float64) (trial, error) {
+		p, err := s.At(ctx, columns, beta)
+		if err != nil {
+			return trial{}, err
+		}
+		log := p.Log
+		for i := range k {
+			pull, row := simd.Dot(precision.Row(i), beta), p.Information[linalg.PackedSize(i):][:i+1]
+			log, p.Gradient[i] = log-pull*beta[i]/2, p.Gradient[i]-pull
+			simd.Add(row, row, precision.Row(i))
+		}
+		t := newTrial(beta, log, p.bordered())
+		t.LogLikelihood = p.Log
+		return t, nil
+	}
+	var start trial
+	for _, beta := range starts {
+		var err error
+		if start, err = try(slices.Clone(beta)); err != nil {
+			return Mode{}, err
+		}
+		if start.Log >= floor {
+			break
+		}
+	}
+	return climb(start, try)
+}
+
+// Sketch returns a start for Normal: the mode on a sixteenth of a long table, or else null.
+func (s *Solver) Sketch(ctx context.Context, columns []int, precision linalg.Matrix, null []float64) []float64 {
+	const every = 16
+	sample := &Data{Link: s.Link, Weight: s.Weight * every}
+	for i := every / 2; i < len(s.Blocks); i += every {
+		sample.Blocks = append(sample.Blocks, s.Blocks[i])
+	}
+	if len(sample.Blocks) >= 2 && sample.Rows() > 50*len(null) {
+		if mode, err := sample.NewSolver(s.threads).Normal(ctx, columns, precision, 0, null); err == nil {
+			return mode.Beta
+		}
+	}
+	return null
+}
+
+// Jeffreys finds the mode under the prior √det(XᵀWX), which for the logit is
+// Firth's estimate. Its Covariance is (XᵀWX)⁻¹ there.
+//
+// The gradient is that of a likelihood in which a row of leverage h gains h/2
+// events, and for the logit h trials. Steps follow that likelihood's curvature;
+// those of the plain one overshoot where h is near 1.
+func (s *Solver) Jeffreys(ctx context.Context, columns []int, start []float64) (Mode, error) {
+	try := func(beta []float64) (trial, error) {
+		plain, err := s.At(ctx, columns, beta)
+		if err != nil {
+			return trial{}, err
+		}
+		root, logDet, ok := linalg.Unpack(plain.Information, len(beta)).InverseRoot()
+		if !ok {
+			return trial{Mode: Mode{Log: math.Inf(-1)}}, nil
+		}
+		// Over many rows no leverage is large, and the plain curvature serves.
+		augments := s.Link == Logit && s.Rows() < 1000*len(beta)
+		gained, err := s.sum(ctx, len(beta), func(to *Point, v *vectors, b Block) {
+			v.set(s.Link, b, columns, beta)
+			leverages := v.leverages(b, columns, root, s.Weight)
+			to.Log += simd.Dot(leverages, leverages)
+			if simd.Scale(v.residual, leverages, 0.5); s.Link == Logit {
+				simd.MulSub(v.residual, v.residual, leverages, v.mean)
+			}
+			v.addGradient(to.Gradient, b, columns)
+			if augments || s.Link == Logit && simd.Max(leverages) > 0.05 {
+				for i, h := range leverages {
+					v.root[i] *= math.Sqrt(h)
+				}
+				v.addInformation(to.Information, b, columns)
+			}
+		})
+		if err != nil {
+			return trial{}, err
+		}
+		simd.Add(gained.Gradient, gained.Gradient, plain.Gradient)
+		simd.Add(gained.Information, gained.Information, plain.Information)
+		t := newTrial(beta, plain.Log+logDet/2, gained.bordered())
+		t.Covariance, t.LogDet, t.LogLikelihood = root.Transposed().Gram(), logDet, plain.Log
+		// Both the curvature left out and its change along a step are of the order of the leverages.
+		t.left = t.decrement * min(1, gained.Log*(gained.Log+t.decrement))
+		return t, nil
+	}
+	first, err := try(slices.Clone(start))
+	if err != nil {
+		return Mode{}, err
+	}
+	return climb(first, try)
+}
+
+// leverages returns weight·wᵢ·|root·xᵢ|² for each row, for a lower triangular root. It overwrites eta.
+func (v *vectors) leverages(b Block, columns []int, root linalg.Matrix, weight float64) []float64 {
+	leverages, k := v.eta, len(columns)
+	clear(leverages)
+	for i := range k + 1 {
+		simd.Affine(v.work, b.Y, 0, 0, root.At(i, k))
+		for n, j := range columns[:min(i+1, k)] {
+			simd.AddScaled(v.work, v.work, b.X.Row(j), root.At(i, n))
+		}
+		simd.MulAdd(leverages, leverages, v.work, v.work)
+	}
+	simd.Mul(leverages, leverages, v.root)
+	simd.Mul(leverages, leverages, v.root)
+	simd.Scale(leverages, leverages, weight)
+	return leverages
+}

@@ -1,0 +1,155 @@
+package regress
+
+import (
+	"math"
+	"slices"
+
+	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
+)
+
+// A Distribution is a prediction. That of a logistic regression is of 1 for the
+// event and 0 otherwise, so its mean is the event's probability.
+type Distribution interface {
+	MeanAndVariance() (mean, variance float64)
+	// CDF returns P(X ≤ x), and Quantile the least x at which that reaches p.
+	CDF(x float64) float64
+	Quantile(p float64) float64
+}
+
+// odds are the probabilities of the baseline and of the event, each accurate when it is small.
+type odds [2]float64
+
+func (o odds) MeanAndVariance() (mean, variance float64) { return o[1], o[0] * o[1] }
+
+func (o odds) CDF(x float64) float64 {
+	switch {
+	case x < 0:
+		return 0
+	case x < 1:
+		return o[0]
+	}
+	return 1
+}
+
+func (o odds) Quantile(p float64) float64 {
+	if p <= o[0] {
+		return 0
+	}
+	return 1
+}
+
+// oddsOf averages the logistic function over a mixture of normals, by the trapezoid
+// rule. Its steps are within the normal's scale and the function's, so it is good to about 1e-6.
+func oddsOf(eta family.TMixture, s *scratch) (o odds) {
+	const reach = 5.5
+	for _, part := range eta.Parts {
+		half := int(reach * min(max(1, part.Scale*0.9), 1000))
+		nodes := 2*half + 1
+		s.projected = slices.Grow(s.projected[:0], 2*nodes)[:2*nodes]
+		weights, ratios := s.projected[:nodes], s.projected[nodes:]
+		for i := range nodes {
+			z := float64(i-half) * reach / float64(half)
+			weights[i], ratios[i] = -z*z/2, min(700, part.Centre+part.Scale*z)
+		}
+		simd.Exp(s.projected, s.projected)
+		scale := part.Weight / simd.Sum(weights)
+		for i, ratio := range ratios {
+			baseline := scale * weights[i] / (1 + ratio)
+			o[0], o[1] = o[0]+baseline, o[1]+baseline*ratio
+		}
+	}
+	return odds{min(1, o[0]), min(1, o[1])}
+}
+
+// counts are Poisson about an uncertain rate, with their variance multiplied
+// by a dispersion. The rate is a mixture of gammas, so each part is a negative binomial.
+type counts struct {
+	mean, variance float64
+	parts          []countPart
+}
+
+type countPart struct{ weight, mean, inverseShape float64 }
+
+// countsOf takes the log rate as a mixture of normals.
+func countsOf(eta family.TMixture, logExposure, dispersion float64) *counts {
+	c, square := new(counts), 0.0
+	for _, part := range eta.Parts {
+		mean := math.Exp(logExposure + part.Centre + part.Scale*part.Scale/2)
+		c.mean += part.Weight * mean
+		square += part.Weight * mean * mean * math.Expm1(part.Scale*part.Scale)
+	}
+	for _, part := range eta.Parts {
+		apart := math.Exp(logExposure+part.Centre+part.Scale*part.Scale/2) - c.mean
+		square += part.Weight * apart * apart
+	}
+	c.variance = dispersion*c.mean + square
+	if !(square > 0.02*c.mean*c.mean) || math.IsInf(c.variance, 1) {
+		c.parts = []countPart{{1, c.mean, (c.variance - c.mean) / c.mean / c.mean}}
+		return c
+	}
+	// A wide rate is far from a gamma, so narrow ones are spread over a grid of its logarithm.
+	centre, variance := eta.MeanAndVariance()
+	step := max(min(0.3, math.Sqrt(variance)/2), math.Sqrt(variance)/50)
+	narrow, total := 0.3*step*step, 0.0
+	for u := -5.5 * math.Sqrt(variance); u <= 5.5*math.Sqrt(variance); u += step {
+		var weight float64
+		for _, part := range eta.Parts {
+			own := max(part.Scale*part.Scale-narrow, narrow)
+			weight += part.Weight * math.Exp(-(centre+u-part.Centre)*(centre+u-part.Centre)/(2*own)) / math.Sqrt(own)
+		}
+		mean := math.Exp(logExposure + centre + u + narrow/2)
+		c.parts, total = append(c.parts, countPart{weight, mean, math.Expm1(narrow) + (dispersion-1)/mean}), total+weight
+	}
+	for i := range c.parts {
+		c.parts[i].weight /= total
+	}
+	return c
+}
+
+func (c *counts) MeanAndVariance() (mean, variance float64) { return c.mean, c.variance }
+
+func (c *counts) CDF(x float64) (p float64) {
+	if x < 0 {
+		return 0
+	}
+	for _, part := range c.parts {
+		var log float64
+		if excess := part.mean * part.inverseShape; excess > 1e-6 {
+			log, _ = special.LogBetaTails(1/part.inverseShape, math.Floor(x)+1, -math.Log1p(excess), -math.Log1p(1/excess))
+		} else if part.mean > 0 {
+			_, log = special.LogIncompleteGamma(math.Floor(x)+1, part.mean)
+		}
+		p += part.weight * math.Exp(log)
+	}
+	return p
+}
+
+func (c *counts) Quantile(p float64) float64 {
+	return c.quantileNear(p, special.TQuantile(p, math.Inf(1)))
+}
+
+// quantileNear starts from the normal's quantile z, on the scale of square roots, and gallops and then bisects.
+func (c *counts) quantileNear(p, z float64) float64 {
+	root := max(0, math.Sqrt(c.mean)+z*math.Sqrt(c.variance/c.mean)/2)
+	high := math.Floor(root * root)
+	if !(high < math.Inf(1)) {
+		high = 0
+	}
+	low := high - 1
+	for step := 1.0; c.CDF(high) < p && high < 1e300; step *= 2 {
+		low, high = high, high+step*max(1, high*1e-9)
+	}
+	for step := 1.0; low >= 0 && c.CDF(low) >= p; step *= 2 {
+		low, high = max(-1, low-step*max(1, low*1e-9)), low
+	}
+	for middle := math.Floor((low + high) / 2); low < middle && middle < high; middle = math.Floor((low + high) / 2) {
+		if c.CDF(middle) >= p {
+			high = middle
+		} else {
+			low = middle
+		}
+	}
+	return math.Ceil(high)
+}
