@@ -15,7 +15,8 @@ import (
 func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 	layers := []string{
 		"internal/simd internal/parallel internal/phrase internal/spell internal/wholefile",
-		"internal/special internal/linalg internal/formula",
+		"internal/special internal/linalg",
+		"internal/formula",
 		".",
 		"table",
 		"marginal decide internal/zellner internal/glm",

@@ -150,4 +150,3 @@ func (l *laplace) dispersion(found *findings) (ratio float64, significant bool) 
 	_, logTail := special.LogIncompleteGamma(df*df/variance, pearson*df/variance)
 	return pearson / df, logTail < math.Log(0.002)
 }
-

@@ -157,6 +157,11 @@ func (b *block) cellsOf(r record) []simd.Span { return b.cells[r.first : r.first
 // content returns a cell without the spaces around it.
 func (b *block) content(cell simd.Span) []byte { return bytes.TrimSpace(b.text[cell.Start:cell.End]) }
 
+// startsFilled is a quick test that a cell has content: it starts with visible ASCII.
+func (b *block) startsFilled(cell simd.Span) bool {
+	return cell.Start < cell.End && b.text[cell.Start]-'!' <= '~'-'!'
+}
+
 // firstFilled returns the index of the first cell with content, or −1.
 func (b *block) firstFilled(cells []simd.Span) int {
 	return slices.IndexFunc(cells, func(cell simd.Span) bool { return len(b.content(cell)) > 0 })

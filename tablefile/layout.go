@@ -125,7 +125,7 @@ func (l *layout) align(b *block, totals string) error {
 	rows := b.records[:0]
 	for _, r := range b.records {
 		cells := b.cellsOf(r)
-		if b.firstFilled(cells) < 0 {
+		if !b.startsFilled(cells[0]) && b.firstFilled(cells) < 0 {
 			continue
 		}
 		if len(cells) != l.width || len(l.unused) > 0 {
@@ -133,7 +133,7 @@ func (l *layout) align(b *block, totals string) error {
 				return err
 			}
 		}
-		if l.repeatsHeader(b, cells) {
+		if len(l.names) > 1 && l.repeatsHeader(b, cells) { // with one column that could as well be a level
 			continue
 		}
 		first := uint32(len(rows) * l.width)
@@ -166,7 +166,7 @@ func (l *layout) checkCells(b *block, r record) error {
 }
 
 // repeatsHeader reports whether a row is the header of a file that was appended
-// to another. With one column that could as well be a level.
+// to another.
 func (l *layout) repeatsHeader(b *block, cells []simd.Span) bool {
 	for i := len(l.names) - 1; i >= 0; i-- {
 		content := b.content(cells[l.places[i]])
@@ -177,7 +177,7 @@ func (l *layout) repeatsHeader(b *block, cells []simd.Span) bool {
 			return false
 		}
 	}
-	return len(l.names) > 1
+	return true
 }
 
 // totalsLabel matches how spreadsheets and people label a row of sums.
