@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/dist"
 	"github.com/occam/occam/modelfile"
 	"github.com/occam/occam/regress"
 )
@@ -15,7 +16,7 @@ import (
 // load opens a saved model of any kind that the program knows.
 func load(ctx context.Context, path string) (occam.Model, error) {
 	occam.ReportProgress(ctx, "opening the model", -1)
-	return modelfile.Decoders{regress.Kind: regress.Decode}.Load(path)
+	return modelfile.Decoders{dist.Kind: dist.Decode, regress.Kind: regress.Decode}.Load(path)
 }
 
 func (a *app) show() *cobra.Command {

@@ -1,0 +1,65 @@
+package dist
+
+import (
+	"math"
+
+	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/phrase"
+)
+
+// Evidence only compares, so the best family is also held against the data.
+const (
+	// With fitted parameters, a family that is right has a Kolmogorov distance
+	// above this, over √n, less than one time in a thousand.
+	distanceLimit = 1.65
+	// surprise is the chance below which the least or greatest value is an outlier.
+	surprise = 1e-4
+)
+
+func (f *Fit) check() {
+	best, s := f.ranked[0], f.stats
+	limit := distanceLimit
+	if len(best.Parameters) >= 2 && !f.whole() {
+		limit = 1.25 // two parameters bring the curve closer still
+	} else if len(best.Parameters) == 0 || s.prior != nil {
+		limit = 1.95
+	}
+	at, observed, expected := f.widestGap(best.posterior.Typical)
+	if math.Abs(observed-expected) > limit/math.Sqrt(min(float64(len(f.values)), s.summary.Count())) {
+		f.fitsBadly = true
+		f.warn("poor-fit", "Even the best family, %s, fits badly: %.0f%% of the values are at most %.10g, where it expects %.0f%%. "+
+			"The column may mix groups, or be cut off or heaped; --report draws it.", best.Name, 100*observed, at, 100*expected)
+	}
+	low, high := s.summary.Range()
+	for i, x := range []float64{low, high} {
+		if tail := exactly(f.predictive.of, x, f.whole()); math.Exp(tail[below+i])*s.summary.Count() < surprise {
+			f.fitsBadly = true
+			f.warn("outliers", "The value %.10g is too far %s for the best family, %s, to expect among %s. Check it; predict scores every row.",
+				x, []string{"down", "up"}[i], best.Name, phrase.Count(f.Rows, "row"))
+		}
+	}
+}
+
+// widestGap returns where the sample's distribution function is furthest from d's, and both there.
+func (f *Fit) widestGap(d family.Distribution) (at, observed, expected float64) {
+	n := float64(len(f.values))
+	compare := func(x float64, count int) {
+		lower, _ := d.LogTails(x)
+		if share := float64(count) / n; math.Abs(share-math.Exp(lower)) > math.Abs(observed-expected) {
+			at, observed, expected = x, share, math.Exp(lower)
+		}
+	}
+	for i, x := range f.values {
+		before := math.Nextafter(x, math.Inf(-1))
+		if f.whole() {
+			before = x - 1
+		}
+		if i == 0 || f.values[i-1] != x {
+			compare(before, i)
+		}
+		if i == len(f.values)-1 || f.values[i+1] != x {
+			compare(x, i+1)
+		}
+	}
+	return at, observed, expected
+}

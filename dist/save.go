@@ -1,0 +1,90 @@
+package dist
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/family"
+)
+
+// Kind names a choice of distribution in a saved file.
+const Kind = "distribution"
+
+// Kind implements [occam.Model].
+func (f *Fit) Kind() string { return Kind }
+
+type saved struct {
+	Settings Choice          `json:"settings"`
+	Summary  *family.Summary `json:"summary"`
+	Sample   sample          `json:"sample"`
+	Skipped  int64           `json:"skipped"`
+}
+
+// MarshalJSON saves the settings, the statistics and a sample of the column's values.
+func (s *Stats) MarshalJSON() ([]byte, error) {
+	return json.Marshal(saved{s.Choice, s.summary, s.sample, s.skipped})
+}
+
+// UnmarshalJSON restores what MarshalJSON saved.
+func (s *Stats) UnmarshalJSON(data []byte) error {
+	var from saved
+	if err := json.Unmarshal(data, &from); err != nil {
+		return err
+	}
+	p, err := from.Settings.plan()
+	if err != nil {
+		return fmt.Errorf("its settings are not valid: %v", err) // the file is at fault, not a setting
+	}
+	if from.Summary == nil || from.Skipped < 0 {
+		return errors.New("it has no statistics")
+	}
+	low, high := from.Summary.Range()
+	if from.Sample.Cut < 0 || len(from.Sample.sorted()) == 0 && from.Summary.Count() > 0 ||
+		slices.ContainsFunc(from.Sample.Rows, func(row [2]float64) bool { return row[0] <= 0 || row[1] < low || row[1] > high }) {
+		return errors.New("its sample does not match its statistics")
+	}
+	*s = Stats{p, from.Summary, from.Sample, from.Skipped}
+	return nil
+}
+
+// MarshalJSON saves the fit's [Stats], from which the rest follows.
+func (f *Fit) MarshalJSON() ([]byte, error) { return f.stats.MarshalJSON() }
+
+// Decode restores a [*Fit] from its MarshalJSON. It is the decoder of [Kind] for package modelfile.
+func Decode(data []byte) (occam.Model, error) {
+	s := new(Stats)
+	if err := s.UnmarshalJSON(data); err != nil {
+		return nil, err
+	}
+	fit, err := s.Fit(context.Background())
+	if err != nil {
+		return nil, fmt.Errorf("%v", err)
+	}
+	return fit, nil
+}
+
+// Stats returns a copy of the statistics, to which more rows may be added.
+func (f *Fit) Stats() *Stats { return f.stats.clone() }
+
+// Merge implements [occam.Merger].
+func (f *Fit) Merge(ctx context.Context, others ...occam.Model) (occam.Model, error) {
+	all := f.Stats()
+	for i, model := range others {
+		other, ok := model.(*Fit)
+		if !ok {
+			return nil, &occam.MergeError{Index: i, Err: fmt.Errorf("the kind of model differs: %s and %s", Kind, model.Kind())}
+		}
+		if err := all.Merge(other.stats); err != nil {
+			return nil, &occam.MergeError{Index: i, Err: err}
+		}
+	}
+	merged, err := all.Fit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return merged, nil
+}
