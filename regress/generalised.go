@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/design"
 	"github.com/occam/occam/internal/glm"
 	"github.com/occam/occam/internal/phrase"
@@ -53,8 +54,9 @@ func (p *problem) load(ctx context.Context, plan *design.Plan, src table.Source)
 	if p.settings.Family.counts() {
 		data.Link = glm.Log
 	}
+	var memory bulk.Slab[float64]
 	err := src.Scan(ctx, table.Request{Fields: plan.Inputs, MinRows: glm.BlockRows}, func(batch *table.Batch) (func() error, error) {
-		w := p.Write(batch)
+		w := p.Write(batch, &memory)
 		block := glm.Block{X: w.X, Y: w.Response}
 		for i, y := range block.Y {
 			row := int(w.Used[i])

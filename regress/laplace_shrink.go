@@ -102,7 +102,7 @@ func (f *penalisedFit) rotate(ctx context.Context) linalg.Matrix {
 		own := linalg.New(len(b.Y), d)
 		for i := range own.Rows {
 			for n, j := range f.columns {
-				own.Row(i)[n] = b.X.At(j, i)
+				own.Row(i)[n] = b.Column(j)[i]
 			}
 			span.Extend(own.Row(i))
 		}
@@ -110,7 +110,7 @@ func (f *penalisedFit) rotate(ctx context.Context) linalg.Matrix {
 	}
 	rotated := &glm.Data{Link: f.data.Link, Weight: f.data.Weight, Blocks: slices.Clone(f.data.Blocks)}
 	for i, own := range rows {
-		rotated.Blocks[i].X = span.Times(own.Transposed())
+		rotated.Blocks[i].X, rotated.Blocks[i].First = span.Times(own.Transposed()), 0
 	}
 	f.solver, f.columns, f.mode.Beta = rotated.NewSolver(parallel.Threads(ctx)), make([]int, span.Rows), f.nullStart(span.Rows)
 	basis := linalg.New(d+1, span.Rows+1)

@@ -40,7 +40,7 @@ func (l *laplace) separates(columns []int) bool {
 	for _, b := range l.data.Blocks {
 		sums = append(sums[:0], make([]float64, len(b.Y))...)
 		for _, j := range columns {
-			simd.AddScaled(sums, sums, b.X.Row(j), l.Scales[j]/l.Scales[columns[0]])
+			simd.AddScaled(sums, sums, b.Column(j), l.Scales[j]/l.Scales[columns[0]])
 		}
 		for i, x := range sums {
 			side := int(min(1, b.Y[i]))

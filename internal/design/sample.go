@@ -20,8 +20,8 @@ type Sample struct {
 
 // NewSample returns an empty sample of a plan's inputs.
 func NewSample(p *Plan, seed uint64) *Sample {
-	const mostRows, mostCells = 2000, 1 << 20
-	s := &Sample{size: min(mostRows, mostCells/len(p.Inputs)+1), random: rand.New(rand.NewPCG(seed, 0)), threshold: 1}
+	const mostRows, fewRows, usualCells = 2000, 100, 1 << 17
+	s := &Sample{size: min(mostRows, max(fewRows, usualCells/len(p.Inputs))), random: rand.New(rand.NewPCG(seed, 0)), threshold: 1}
 	for _, field := range p.Inputs {
 		s.columns = append(s.columns, table.Column{Field: field})
 	}

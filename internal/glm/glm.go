@@ -22,11 +22,15 @@ const (
 
 // A Block is some rows, few enough to stay in the cache.
 type Block struct {
-	// X has a row for each column.
-	X linalg.Matrix
+	// X has a row for each column, in which the block's values start at First.
+	X     linalg.Matrix
+	First int
 	// Offset is added to η, and may be nil.
 	Y, Offset []float64
 }
+
+// Column returns the values of column j.
+func (b Block) Column(j int) []float64 { return b.X.Row(j)[b.First:][:len(b.Y)] }
 
 // BlockRows is a good number of rows for a block.
 const BlockRows = 1024
@@ -34,15 +38,9 @@ const BlockRows = 1024
 // Split cuts a long block into several, and returns none for an empty one.
 func (b Block) Split() (blocks []Block) {
 	count := (len(b.Y) + 2*BlockRows - 1) / (2 * BlockRows)
-	if count == 1 {
-		return []Block{b}
-	}
 	for i := range count {
 		from, to := i*len(b.Y)/count, (i+1)*len(b.Y)/count
-		part := Block{X: linalg.New(b.X.Rows, to-from), Y: b.Y[from:to]}
-		for j := range b.X.Rows {
-			copy(part.X.Row(j), b.X.Row(j)[from:])
-		}
+		part := Block{X: b.X, First: b.First + from, Y: b.Y[from:to]}
 		if b.Offset != nil {
 			part.Offset = b.Offset[from:to]
 		}
@@ -108,7 +106,7 @@ func (v *vectors) set(link Link, b Block, columns []int, beta []float64) float64
 		simd.Affine(v.eta, b.Offset, 0, 1, intercept)
 	}
 	for i, j := range columns {
-		simd.AddScaled(v.eta, v.eta, b.X.Row(j), beta[i])
+		simd.AddScaled(v.eta, v.eta, b.Column(j), beta[i])
 	}
 	log := simd.Dot(b.Y, v.eta)
 	if link == Logit && simd.Max(v.eta) > 700 {
@@ -136,7 +134,7 @@ func (v *vectors) set(link Link, b Block, columns []int, beta []float64) float64
 // addGradient adds Xᵀ·residual.
 func (v *vectors) addGradient(to []float64, b Block, columns []int) {
 	for i, j := range columns {
-		to[i] += simd.Dot(v.residual, b.X.Row(j))
+		to[i] += simd.Dot(v.residual, b.Column(j))
 	}
 	to[len(columns)] += simd.Sum(v.residual)
 }
@@ -147,7 +145,7 @@ func (v *vectors) addInformation(to []float64, b Block, columns []int) {
 		if i == len(columns) {
 			copy(piece, v.root[start:])
 		} else {
-			simd.Mul(piece, v.root[start:], b.X.Row(columns[i])[start:])
+			simd.Mul(piece, v.root[start:], b.Column(columns[i])[start:])
 		}
 	})
 }

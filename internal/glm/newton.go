@@ -184,7 +184,7 @@ func (v *vectors) leverages(b Block, columns []int, root linalg.Matrix, weight f
 	for i := range k + 1 {
 		simd.Affine(v.work, b.Y, 0, 0, root.At(i, k))
 		for n, j := range columns[:min(i+1, k)] {
-			simd.AddScaled(v.work, v.work, b.X.Row(j), root.At(i, n))
+			simd.AddScaled(v.work, v.work, b.Column(j), root.At(i, n))
 		}
 		simd.MulAdd(leverages, leverages, v.work, v.work)
 	}

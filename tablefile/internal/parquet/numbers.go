@@ -5,6 +5,9 @@ import (
 	"math"
 	"math/big"
 	"strconv"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/occam/occam/table"
 )
@@ -12,8 +15,9 @@ import (
 // The commonest types have loops of their own, which spare a call for each value.
 
 func float64s(dst []float64, raw []byte) {
-	for ; len(dst) >= 4 && len(raw) >= 32; dst, raw = dst[4:], raw[32:] {
-		dst[0], dst[1], dst[2], dst[3] = double(raw), double(raw[8:]), double(raw[16:]), double(raw[24:])
+	if !cpu.IsBigEndian {
+		copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(dst))), 8*len(dst)), raw[:8*len(dst)])
+		return
 	}
 	for i := range dst {
 		dst[i] = double(raw[8*i:])

@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+
+	"github.com/occam/occam/internal/bulk"
 )
 
 // slack is the spare capacity of every pooled buffer. It lets [bitsAt] load a
@@ -11,12 +13,15 @@ import (
 const slack = 32
 
 // A pool recycles buffers without clearing them, in eight sizes to each doubling.
-type pool[T any] [8 * 32]sync.Pool
+type pool[T byte | float64] struct {
+	free [8 * 32]sync.Pool
+	slab bulk.Slab[T]
+}
 
 func (p *pool[T]) class(n int) (free *sync.Pool, capacity int) {
 	n += slack
 	shift := bits.Len(uint(n)) - 4
-	return &p[8*shift+n>>shift&7], (n>>shift + 1) << shift
+	return &p.free[8*shift+n>>shift&7], (n>>shift + 1) << shift
 }
 
 func (p *pool[T]) get(n int) []T {
@@ -24,7 +29,7 @@ func (p *pool[T]) get(n int) []T {
 	if buffer, ok := free.Get().(*[]T); ok {
 		return (*buffer)[:n]
 	}
-	return make([]T, n, capacity)
+	return p.slab.Make(capacity)[:n]
 }
 
 // put takes back nil, or what get returned.

@@ -1,0 +1,39 @@
+// Package bulk allocates many large buffers at little cost in page faults.
+package bulk
+
+import (
+	"sync"
+	"unsafe"
+)
+
+// A Slab cuts buffers from chunks that grow with its use, and that the system
+// is asked to back with huge pages. A chunk lives as long as any of its buffers.
+// The zero value is ready, and many goroutines may use it.
+type Slab[T byte | float64] struct {
+	mutex sync.Mutex
+	rest  []T
+	taken int // bytes
+}
+
+const (
+	hugePage     = 2 << 20
+	largestChunk = 16 * hugePage
+)
+
+// Make returns n zeros.
+func (s *Slab[T]) Make(n int) []T {
+	size := int(unsafe.Sizeof(T(0)))
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.taken += n * size; s.taken < 2*hugePage {
+		return make([]T, n)
+	}
+	if len(s.rest) < n {
+		chunk := make([]T, (max(n*size, min(s.taken, largestChunk))+hugePage)/size)
+		s.rest = chunk[int(-uintptr(unsafe.Pointer(&chunk[0]))%hugePage)/size:]
+		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(&s.rest[0])), len(s.rest)*size&^(hugePage-1)))
+	}
+	buffer := s.rest[:n:n]
+	s.rest = s.rest[min(len(s.rest), (n+63)&^63):] // so that no two share a cache line
+	return buffer
+}
