@@ -23,7 +23,9 @@ type enumeration struct {
 	base            linalg.Matrix // with the kept terms swept
 	// The number of slopes, and of terms, in each lane.
 	slopes, sizes []int32
-	walkers       []*walker
+	// priors has the log prior of each lane, by the number of head terms.
+	priors  [][]float64
+	walkers []*walker
 }
 
 const (
@@ -72,6 +74,12 @@ func (e *enumeration) run(ctx context.Context) (*findings, error) {
 			e.slopes, e.sizes = append(e.slopes, e.slopes[lane]+int32(len(e.Terms[t].Columns))), append(e.sizes, e.sizes[lane]+1)
 		}
 	}
+	for head := range len(e.head) + 1 {
+		e.priors = append(e.priors, make([]float64, len(e.sizes)))
+		for lane, size := range e.sizes {
+			e.priors[head][lane] = e.logPrior[head+int(size)]
+		}
+	}
 	e.walkers = make([]*walker, parallel.Threads(ctx))
 
 	logMasses, best, err := e.weigh(ctx)
@@ -111,13 +119,32 @@ func (e *enumeration) inRuns(ctx context.Context, stage string, work func(w *wal
 	})
 }
 
+// floor returns a log posterior under which subsets can be neither listed nor,
+// all together, 1e-15 of the whole. It comes from the blocks of the strongest head terms.
+func (e *enumeration) floor() float64 {
+	if len(e.head) < 4 {
+		return math.Inf(-1)
+	}
+	e.walkers[0] = newWalker(e)
+	var seen []float64
+	for weak := range len(e.head) + 1 {
+		seen = append(seen, e.walkers[0].logPosteriors((1<<len(e.head)-1)>>weak<<weak, math.Inf(-1))...)
+	}
+	room := newLeaders(e.settings.Top).room
+	if slices.Sort(seen); len(seen) < room {
+		return math.Inf(-1)
+	}
+	return min(seen[len(seen)-room]-1, seen[len(seen)-1]+math.Log(1e-15)-float64(len(e.free))*math.Ln2)
+}
+
 // weigh returns the log of each block's unnormalised posterior, and the best subsets.
 func (e *enumeration) weigh(ctx context.Context) ([]float64, *leaders, error) {
 	logMasses, best := make([]float64, 1<<len(e.head)), newLeaders(e.settings.Top)
+	floor := e.floor()
 	err := e.inRuns(ctx, "scoring subsets", func(w *walker, from, to int) func() {
 		own := &leaders{room: best.room, bar: w.bar}
 		for block := from; block < to; block++ {
-			logs := w.logPosteriors(block)
+			logs := w.logPosteriors(block, floor)
 			peak := simd.Max(logs)
 			if logMasses[block] = peak; math.IsInf(peak, -1) {
 				continue

@@ -170,6 +170,15 @@ func TestMCMCAgreesWithEnumeration(t *testing.T) {
 	}
 }
 
+func TestBlocksWithoutWeightChangeNothing(t *testing.T) {
+	// Listing more subsets than the first blocks hold makes every block count.
+	data := simulate(9, 3000, 17).table()
+	few, all := must(Linear{Target: "y"}.Fit(t.Context(), data)), must(Linear{Target: "y", Top: 30_000}.Fit(t.Context(), data))
+	all.Models = all.Models[:len(few.Models)]
+	sameFit(t, few, all, 1e-12)
+	near(t, "the best probability", few.Models[0].Probability, all.Models[0].Probability, 1e-12)
+}
+
 func TestIntervalsCover(t *testing.T) {
 	const tables, fitted, held = 300, 40, 10
 	var predictions, effects float64

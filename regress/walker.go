@@ -3,6 +3,7 @@ package regress
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
@@ -19,6 +20,7 @@ type walker struct {
 	// bar is a log posterior that enough subsets are known to reach.
 	bar             float64
 	rss, logs, work []float64
+	deficient       []int // lanes
 }
 
 // A step is the state once the head terms before it are decided.
@@ -59,41 +61,36 @@ func (w *walker) goTo(block int) *step {
 	return &w.path[len(w.head)]
 }
 
-// logPosteriors returns ln(prior·BF) for each lane of a block, or nothing if all are impossible.
-func (w *walker) logPosteriors(block int) []float64 {
+// logPosteriors returns ln(prior·BF) for each lane of a block, or nothing if none can reach floor.
+func (w *walker) logPosteriors(block int, floor float64) []float64 {
 	at := w.goTo(block)
 	if at.impossible {
 		return nil
 	}
-	w.rss = w.lanes.residuals(at.swept)
-	score, rss, logPrior := w.score, w.rss, w.logPrior[at.size:]
-	logs, slopes, sizes := w.logs[:len(rss)], w.slopes[:len(rss)], w.sizes[:len(rss)]
-	for lane, r := range rss {
-		k := at.slopes + int(slopes[lane])
-		if !(leastRSS <= r && r <= 1) || !score.Allows(k) {
-			if !(r < math.Inf(1)) || !score.Allows(k) {
-				rss[lane], logs[lane] = 1, math.Inf(-1)
-				continue
+	w.rss, w.deficient = w.lanes.residuals(at.swept), w.deficient[:0]
+	least := simd.Min(w.rss)
+	if least < leastRSS || simd.Max(w.rss) > 1 {
+		for lane, rss := range w.rss {
+			if w.rss[lane] = floored(rss); math.IsInf(rss, 1) {
+				w.deficient = append(w.deficient, lane)
 			}
-			r = floored(r)
-			rss[lane] = r
 		}
-		// This is score.LogFactor, which is too large to be inlined.
-		index, t := score.Place(r)
-		p := score.Piece(k, index)
-		if p == nil {
-			p = score.MakePiece(k, index)
-		}
-		logs[lane] = p.H.At(t) + logPrior[sizes[lane]]
 	}
-	simd.Log(w.work, rss)
-	simd.AddScaled(logs, logs, w.work, -(w.n-1)/2)
-	return logs
+	// A Bayes factor rises as the rss or the number of slopes falls.
+	if w.score.LogFactor(at.slopes, floored(least))+slices.Max(w.logPrior[at.size:][:len(w.tail)+1]) < floor {
+		return nil
+	}
+	w.score.LogFactors(w.logs, w.work, w.rss, at.slopes, w.slopes)
+	simd.Add(w.logs, w.logs, w.priors[at.size])
+	for _, lane := range w.deficient {
+		w.logs[lane] = math.Inf(-1)
+	}
+	return w.logs
 }
 
 // weights returns the posterior probability of each lane of a block.
 func (w *walker) weights(block int, logTotal float64) []float64 {
-	weights := w.logPosteriors(block)
+	weights := w.logPosteriors(block, math.Inf(-1))
 	simd.Affine(weights, weights, logTotal, 1, 0)
 	simd.Exp(weights, weights)
 	return weights

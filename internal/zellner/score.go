@@ -43,18 +43,17 @@ type mixing struct {
 }
 
 // A curve has four pieces to the octave, which makes them good to about k·1e-11.
-type curve [512]atomic.Pointer[Piece]
+type curve [512]atomic.Pointer[piece]
 
 const pieceBits = 50 // of a float64's fraction, that lie within a piece
 
-// A Piece holds h and the moments of δ over a short range of rss.
-type Piece struct{ H, mean, variance Polynomial }
+// A piece holds h and the moments of δ over a short range of rss.
+type piece struct{ h, mean, variance polynomial }
 
-// A Polynomial has its coefficients from the constant up.
-type Polynomial [8]float64
+// A polynomial has its coefficients from the constant up.
+type polynomial [8]float64
 
-// At evaluates the polynomial.
-func (c *Polynomial) At(t float64) float64 {
+func (c *polynomial) at(t float64) float64 {
 	t2 := t * t
 	return c[0] + t*c[1] + t2*(c[2]+t*c[3]) + t2*t2*(c[4]+t*c[5]+t2*(c[6]+t*c[7]))
 }
@@ -79,7 +78,7 @@ func (s *Score) Allows(k int) bool { return k < len(s.curves) }
 // LogFactor returns ln BF from the pieces.
 func (s *Score) LogFactor(k int, rss float64) float64 {
 	p, t := s.locate(k, rss)
-	return p.H.At(t) - (s.n-1)/2*math.Log(rss)
+	return p.h.at(t) - (s.n-1)/2*math.Log(rss)
 }
 
 // ExactLogFactor returns ln BF by quadrature.
@@ -94,46 +93,68 @@ func (s *Score) ExactLogFactor(k int, rss float64) float64 {
 // Shrinkage returns the whole posterior of δ, from the pieces.
 func (s *Score) Shrinkage(k int, rss float64) Shrinkage {
 	p, t := s.locate(k, rss)
-	return Shrinkage{1, p.mean.At(t), max(0, p.variance.At(t))}
+	return Shrinkage{1, p.mean.at(t), max(0, p.variance.at(t))}
 }
 
-// locate returns the piece for a floored rss, and the position in it, from −1 to 1.
-func (s *Score) locate(k int, rss float64) (*Piece, float64) {
-	index, t := s.Place(rss)
-	if p := s.Piece(k, index); p != nil {
+// LogFactors sets dst to ln BF for each floored rss, with first + more[i]
+// slopes, or to −Inf if that is too many. It overwrites work.
+func (s *Score) LogFactors(dst, work, rss []float64, first int, more []int32) {
+	simd.Affine(work, rss, 1, -s.n, 0)
+	simd.Div(work, work, rss)
+	curves, more, dst := s.curves[first:], more[:len(work)], dst[:len(work)]
+	for i, nF := range work {
+		k := uint(more[i])
+		if k >= uint(len(curves)) {
+			dst[i] = math.Inf(-1)
+			continue
+		}
+		index, t := place(nF)
+		p := made(&curves[k], index)
+		if p == nil {
+			p = s.makePiece(first+int(k), index)
+		}
+		dst[i] = p.h.at(t)
+	}
+	simd.Log(work, rss)
+	simd.AddScaled(dst, dst, work, -(s.n-1)/2)
+}
+
+// locate returns the piece for a floored rss, and the position in it.
+func (s *Score) locate(k int, rss float64) (*piece, float64) {
+	index, t := place(s.n * (1 - rss) / rss)
+	if p := made(&s.curves[k], index); p != nil {
 		return p, t
 	}
-	return s.MakePiece(k, index), t
+	return s.makePiece(k, index), t
 }
 
-// Piece returns nil for a piece that is yet to be made. It and Place are small
-// enough to be inlined, for loops that cannot afford a call to LogFactor.
-func (s *Score) Piece(k int, index uint64) *Piece {
-	if c := s.curves[k].Load(); c != nil {
+// made returns nil for a piece that is yet to be made.
+func made(of *atomic.Pointer[curve], index uint64) *piece {
+	if c := of.Load(); c != nil {
 		return c[index].Load()
 	}
 	return nil
 }
 
-// Place returns the index of the piece for a floored rss, and the position in it.
-func (s *Score) Place(rss float64) (index uint64, t float64) {
-	bits := math.Float64bits(1 + s.n*(1-rss)/rss)
-	return (bits>>pieceBits - 1023<<2) % uint64(len(curve{})), float64(int64(bits&(1<<pieceBits-1)))*(2.0/(1<<pieceBits)) - 1
+// place returns the index of the piece for nF, and the position in it, from −1 to 1.
+func place(nF float64) (index uint64, t float64) {
+	bits := math.Float64bits(1 + nF)
+	// The bits within the piece become the fraction of a number from 2 to 4.
+	return (bits>>pieceBits - 1023<<2) % uint64(len(curve{})), math.Float64frombits(bits<<(64-pieceBits)>>12|1024<<52) - 3
 }
 
-// MakePiece makes, keeps and returns a piece.
-func (s *Score) MakePiece(k int, index uint64) *Piece {
+func (s *Score) makePiece(k int, index uint64) *piece {
 	low, high := math.Float64frombits((index+1023<<2)<<pieceBits), math.Float64frombits((index+1+1023<<2)<<pieceBits)
-	p := new(Piece)
-	var nodes Polynomial
+	p := new(piece)
+	var nodes polynomial
 	for i := range nodes {
 		nodes[i] = math.Cos(math.Pi * (float64(i) + 0.5) / float64(len(nodes)))
 		if k > 0 {
 			h, whole := s.Integrate(k, (low-1+(high-low)*(nodes[i]+1)/2)/s.n, 1)
-			p.H[i], p.mean[i], p.variance[i] = h, whole[0].Mean, whole[0].Variance
+			p.h[i], p.mean[i], p.variance[i] = h, whole[0].Mean, whole[0].Variance
 		}
 	}
-	for _, values := range []*Polynomial{&p.H, &p.mean, &p.variance} {
+	for _, values := range []*polynomial{&p.h, &p.mean, &p.variance} {
 		interpolate(values[:], nodes[:])
 	}
 	s.curves[k].CompareAndSwap(nil, new(curve))
