@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -36,7 +37,11 @@ func (c *converter) convert(b *block) (earliest *fault) {
 		column, n := &c.batch.Columns[i], &c.notations[source]
 		s := strip{b, b.cells[c.file.places[source] : rows*c.file.width], c.file.width}
 		if column.Kind == table.Levels {
-			c.levels.encode(column, s, &c.file.missing)
+			if c.levels.encode(column, s, &c.file.missing); n.oneWord && slices.ContainsFunc(column.Labels, isValue) {
+				f := faultAt(b.offset, "values follow a run of one word")
+				f.column, f.revisable = fmt.Sprintf(", column %.80q", c.file.names[source]), true
+				return f
+			}
 			continue
 		}
 		read := c.numbers
@@ -60,7 +65,7 @@ func (c *converter) fault(s strip, row, source int, reason error) *fault {
 	}
 	f := faultAt(s.offset+int64(at), "%.80q %v", s.content(cell), reason)
 	if s.offset+int64(r.start) == c.file.firstRow && s.stride > 1 && s.countValues(r) == 0 {
-		f.problem = fmt.Sprintf("%.80q is in a row of words under the header; if those are units or more names, delete that row", s.content(cell))
+		f.problem += "; or, if its row holds units or more names, delete that row"
 	}
 	f.column, f.revisable = fmt.Sprintf(", column %.80q", c.file.names[source]), c.notations[source].revisable(reason)
 	return f

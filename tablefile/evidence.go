@@ -36,6 +36,9 @@ func (e *evidence) of(mark byte) *markEvidence {
 
 func (e *evidence) blank() bool { return e.numbers+e.times+e.words == 0 }
 
+// shallow reports whether the cells, if any, are all one word, which says little about those to come.
+func (e *evidence) shallow() bool { return e.numbers+e.times == 0 && !e.varied }
+
 // add takes a trimmed cell that is not missing.
 func (e *evidence) add(cell []byte) {
 	if e.addNumber(cell) {
@@ -91,6 +94,8 @@ func isTime(cell []byte) bool {
 	_, ok := parseStamp(cell)
 	return ok
 }
+
+func isValue(label string) bool { return isNumber([]byte(label)) || isTime([]byte(label)) }
 
 // merge adds the evidence of later cells. Dates that no order shares with the earlier ones are strays, and refute nothing.
 func (e *evidence) merge(later *evidence) {

@@ -60,8 +60,8 @@ func (p *part) match(schema table.Schema, first string) error {
 }
 
 // kindOf returns the kind that a Parquet part states for a column, or else what
-// the text shows. If it is blank, there is nothing to go by.
-func kindOf(parts []part, column int) (kind table.Kind, blank bool) {
+// the text shows. If it is shallow, there is little to go by.
+func kindOf(parts []part, column int) (kind table.Kind, shallow bool) {
 	var all evidence
 	for i := range parts {
 		p := &parts[i]
@@ -70,5 +70,5 @@ func kindOf(parts []part, column int) (kind table.Kind, blank bool) {
 		}
 		all.merge(&p.evidence[p.columns[column]])
 	}
-	return all.kind(), all.blank()
+	return all.kind(), all.shallow()
 }

@@ -17,6 +17,8 @@ type notation struct {
 	orders orders
 	// blank says that no cell has been seen, and shaky that only cells like 1.234 have.
 	blank, shaky bool
+	// oneWord says that so far there is only one word, which may yet turn out to be a stray among values.
+	oneWord bool
 }
 
 // notations decides how to read each of a file's columns.

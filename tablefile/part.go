@@ -55,6 +55,9 @@ func openPart(ctx context.Context, path string, s *settings, spool *spool) (p pa
 		return p, err
 	}
 	p.learn(evidence)
+	for i := range evidence {
+		p.notations[i].oneWord = p.partlySeen() && evidence[i].shallow()
+	}
 	for _, name := range p.text.names {
 		p.fields = append(p.fields, table.Field{Name: name})
 	}

@@ -113,7 +113,7 @@ func (f *Files) scan(ctx context.Context, request table.Request, scanPart func(c
 	return fmt.Errorf("%w: %v", table.ErrRevised, err)
 }
 
-// survey makes the final reading. Of the kinds it changes only those that rested on nothing.
+// survey makes the final reading. Of the kinds it changes only those that rested on little.
 func (f *Files) survey(ctx context.Context) error {
 	f.surveying.Lock()
 	defer f.surveying.Unlock()
@@ -134,7 +134,7 @@ func (f *Files) survey(ctx context.Context) error {
 		return err
 	}
 	for i := range r.schema {
-		if _, blank := kindOf(first.parts, i); blank {
+		if _, shallow := kindOf(first.parts, i); shallow {
 			r.schema[i].Kind, _ = kindOf(r.parts, i)
 		}
 	}

@@ -95,6 +95,11 @@ func TestLateRowsReviseOnce(t *testing.T) {
 	}
 }
 
+func TestALongRunOfOneWordDoesNotMakeNumbersLevels(t *testing.T) {
+	_, err := read(t, Options{}, tinyBlocks, save(t, "x,g\n"+strings.Repeat("unknown,a\n", 200)+strings.Repeat("1.5,a\n", 200))...)
+	wantError(t, err, `line 2, column "x"…not a number`)
+}
+
 func TestLateFaults(t *testing.T) {
 	for late, want := range map[string]string{
 		"few,a,":      `line 202, column "x"…not a number`,
