@@ -55,23 +55,22 @@ type logitBeta struct {
 	a, b float64
 	// Outside low to high its density is below e⁻³² of its peak, and within it is smooth over a width.
 	low, high, width float64
-	logPeak          float64
 }
 
 func newLogitBeta(a, b float64) logitBeta {
 	d := logitBeta{a: a, b: b, low: math.Log(a / b), width: min(1, math.Sqrt(1/a+1/b))}
-	d.logPeak = special.LogGammaExcess(a+b) - special.LogGammaExcess(a) - special.LogGammaExcess(b)
-	for d.high = d.low; d.logDensity(d.high) > d.logPeak-32; {
+	floor := d.logDensity(d.low) - 32
+	for d.high = d.low; d.logDensity(d.high) > floor; {
 		d.high += d.width
 	}
-	for d.logDensity(d.low) > d.logPeak-32 {
+	for d.logDensity(d.low) > floor {
 		d.low -= d.width
 	}
 	return d
 }
 
 func (d logitBeta) logDensity(u float64) float64 {
-	return d.logPeak + tosses{d.a, d.a + d.b}.logLikelihood(u)
+	return special.LogBetaKernel(d.a, d.b, -special.Softplus(-u), -special.Softplus(u))
 }
 
 // race returns each share's chance of being the highest, ∫ fᵢ·Π Fⱼ over the
@@ -104,7 +103,7 @@ func race(posteriors []logitBeta) (chances []float64, highest float64) {
 			for _, i := range running {
 				d := posteriors[i]
 				logBelow := special.LogIncompleteBeta(d.a, d.b, logX, logY)
-				logHazards[i], logAllBelow = d.logDensity(u)-logBelow, logAllBelow+logBelow
+				logHazards[i], logAllBelow = special.LogBetaKernel(d.a, d.b, logX, logY)-logBelow, logAllBelow+logBelow
 			}
 			for _, i := range running {
 				mass := weights[n] * width * math.Exp(logHazards[i]+logAllBelow)

@@ -5,7 +5,6 @@ import (
 	"sort"
 
 	"github.com/occam/occam/family"
-	"github.com/occam/occam/internal/special"
 )
 
 // A discrete is a distribution with one peak, on the whole numbers from least to most.
@@ -15,30 +14,7 @@ type discrete struct {
 }
 
 func binomial(n, p float64) discrete {
-	return discrete{summedBinomial{family.Binomial{N: n, P: p}}, 0, min(n, math.Floor((n+1)*p)), n}
-}
-
-// A summedBinomial adds up its tails from the end nearer the mean, which takes
-// some √N terms. The incomplete beta function would lose a digit for each of N's.
-type summedBinomial struct{ family.Binomial }
-
-func (d summedBinomial) LogTails(x float64) (lower, upper float64) {
-	if x < d.N*d.P {
-		lower = logRun(d.LogDensity(x), x, d.N, (1-d.P)/d.P)
-		return lower, special.LogComplement(lower)
-	}
-	upper = logRun(d.LogDensity(x+1), d.N-x-1, d.N, d.P/(1-d.P))
-	return special.LogComplement(upper), upper
-}
-
-// logRun returns the log probability of k or fewer of n, given that of k and the odds against each.
-func logRun(logFirst, k, n, odds float64) float64 {
-	sum := 1.0
-	for term := 1.0; k > 0 && term > 1e-17*sum; k-- {
-		term *= odds * k / (n - k + 1)
-		sum += term
-	}
-	return min(0, logFirst+math.Log(sum))
+	return discrete{family.Binomial{N: n, P: p}, 0, min(n, math.Floor((n+1)*p)), n}
 }
 
 // hypergeometric counts those of so many events that fall among n trials, and not among the rest.

@@ -50,7 +50,18 @@ func LogIncompleteBeta(a, b, logX, logY float64) float64 {
 			break
 		}
 	}
-	return a*logX + b*logY - LogBeta(a, b) - math.Log(fraction)
+	return LogBetaKernel(a, b, logX, logY) - math.Log(fraction)
+}
+
+// LogBetaKernel returns ln[xᵃ(1−x)ᵇ/B(a, b)], the log density of the log odds
+// of a Beta(a, b) share, from ln x and ln(1−x).
+func LogBetaKernel(a, b, logX, logY float64) float64 {
+	if min(a, b) < asymptotic || min(logX, logY) < -600 {
+		return a*logX + b*logY - LogBeta(a, b)
+	}
+	// Those three terms are each as large as the counts. As deviances from the peak, nothing cancels.
+	n := a + b
+	return LogGammaExcess(n) - LogGammaExcess(a) - LogGammaExcess(b) - Deviance(a, n*math.Exp(logX)) - Deviance(b, n*math.Exp(logY))
 }
 
 // LogSumExp returns ln Σ exp(xᵢ).
