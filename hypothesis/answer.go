@@ -42,6 +42,9 @@ func (f *Findings) alpha() float64 { return math.Round((1-f.settings.Options.Lev
 
 func (f *Findings) isClear(c claim) bool { return c.Adjusted <= f.alpha() }
 
+// isWeak reports whether an effect is clear although its Bayes factor favours the null.
+func (f *Findings) isWeak(c claim) bool { return f.isClear(c) && c.LogBF < 0 }
+
 // direction is "higher" or "lower". A clear one-sided test has the direction that it looked for.
 func (f *Findings) direction(c claim) string {
 	effect := c.Estimate - c.Null
@@ -55,6 +58,9 @@ func (f *Findings) answer(claims []claim) string {
 	var sentences []string
 	if f.Allocation.Broken() {
 		sentences = append(sentences, fmt.Sprintf("The groups' sizes do not fit the intended split (%s), so what follows may be biased.", spellP(f.Allocation.P)))
+	}
+	if f.overlooked != "" {
+		sentences = append(sentences, fmt.Sprintf("Rows repeat the same %s, so without --unit what follows may overstate the evidence.", f.overlooked))
 	}
 	switch first := claims[0]; {
 	case len(claims) == 1:
@@ -115,10 +121,7 @@ func (f *Findings) subject(test *Finding) string {
 func (f *Findings) verdict(c claim) string {
 	s, subject := f.settings, f.subject(c.of)
 	if c.of.Measure == Mix {
-		if f.isClear(c) {
-			return fmt.Sprintf("The mix of %s differs between the groups of %s.", c.of.Name, s.By)
-		}
-		return fmt.Sprintf("The data do not settle whether %s differs between the groups of %s.", subject, s.By)
+		return f.mixVerdict(c)
 	}
 	spelled := f.spell(c)
 	than, size := "than "+spelled.null, fmt.Sprintf("it is %s (%s)", spelled.estimate, spelled.interval)
@@ -132,7 +135,7 @@ func (f *Findings) verdict(c claim) string {
 	switch alternative := s.Options.Alternative; {
 	case c.Within(s.Margin):
 		return fmt.Sprintf("There is no effect beyond the margin of %s in %s %s: %s.", spelled.margin, subject, against, size)
-	case f.isClear(c) && c.LogBF < 0:
+	case f.isWeak(c):
 		sentence = fmt.Sprintf("T%s appears %s %s, though the evidence is weak: %s.", subject[1:], f.direction(c), than, size)
 	case f.isClear(c):
 		sentence = fmt.Sprintf("T%s is %s %s: %s.", subject[1:], f.direction(c), than, size)
@@ -147,6 +150,18 @@ func (f *Findings) verdict(c claim) string {
 		sentence += fmt.Sprintf(" The interval is not within the margin of %s.", spelled.margin)
 	}
 	return sentence
+}
+
+// mixVerdict is the verdict on three or more levels, which has no direction.
+func (f *Findings) mixVerdict(c claim) string {
+	form := "The data do not settle whether the mix of %s differs between the groups of %s."
+	switch {
+	case f.isWeak(c):
+		form = "The mix of %s appears to differ between the groups of %s, though the evidence is weak."
+	case f.isClear(c):
+		form = "The mix of %s differs between the groups of %s."
+	}
+	return fmt.Sprintf(form, c.of.Name, f.settings.By)
 }
 
 // armsVerdict gives the clearest differences of one column's arms.
@@ -182,10 +197,14 @@ func (f *Findings) label(c claim) string {
 // count says which of several effects are clear, and in which direction.
 func (f *Findings) count(claims []claim) string {
 	s, clear, within := f.settings, 0, 0
+	var weak []string
 	byDirection := map[string][]string{}
 	for _, c := range claims {
 		if c.Within(s.Margin) {
 			within++
+		}
+		if f.isWeak(c) {
+			weak = append(weak, f.label(c))
 		}
 		if f.isClear(c) {
 			direction := f.direction(c)
@@ -210,6 +229,9 @@ func (f *Findings) count(claims []claim) string {
 			s.Adjust.Name(), listDirections(byDirection, claims[0].of.Measure == Correlation))
 	} else if within < len(claims) {
 		sentence += ", which does not rule effects out"
+	}
+	if weak != nil {
+		sentence += fmt.Sprintf(". The evidence is weak for %s, where the Bayes factor favours the null", phrase.And(weak))
 	}
 	if within > 0 {
 		sentence += fmt.Sprintf(". %s %s within the margin", phrase.Count(within, "interval"), phrase.Agree(within, "lies", "lie"))
@@ -241,9 +263,13 @@ func (f *Findings) evidence(start string, e *Effect, adjusted bool) string {
 	if f.settings.Options.Alternative != TwoSided && !math.IsNaN(e.Estimate) {
 		p = "one-sided " + p
 	}
-	favoured := "an effect"
-	if e.LogBF < 0 {
-		favoured = "the null"
+	favoured := "neither side"
+	switch odds := phrase.Odds(math.Abs(e.LogBF)); {
+	case math.Abs(e.LogBF) < math.Log(1.05): // the odds would read 1.0 to 1
+	case e.LogBF < 0:
+		favoured = "the null " + odds
+	default:
+		favoured = "an effect " + odds
 	}
-	return fmt.Sprintf("%s%s, and the Bayes factor favours %s %s.", cmp.Or(start, "Here "), p, favoured, phrase.Odds(math.Abs(e.LogBF)))
+	return fmt.Sprintf("%s%s, and the Bayes factor favours %s.", cmp.Or(start, "Here "), p, favoured)
 }

@@ -50,11 +50,15 @@ func (e *examiner) examine(c *column) (f Finding, err error) {
 	return f, nil
 }
 
-func (e *examiner) null(usual float64) float64 {
-	if e.Null == nil {
-		return usual
+// null returns what one sample is tested against. A share averaged within units is still a share.
+func (e *examiner) null(f *Finding) float64 {
+	switch {
+	case e.Null != nil:
+		return *e.Null
+	case f.Event != "":
+		return 0.5
 	}
-	return *e.Null
+	return 0
 }
 
 func (e *examiner) numbers(f *Finding, c *column) error {
@@ -68,6 +72,8 @@ func (e *examiner) numbers(f *Finding, c *column) error {
 		return errTooMany
 	case !isFinite(all.x.squares + all.y.squares):
 		return errors.New("its squares overflow; divide it by a power of ten")
+	case whole.SD == 0 && math.Abs(all.y.offset) > 0x1p-40*(math.Abs(whole.Mean)+c.size): // the values do differ
+		return errors.New("its squares underflow; multiply it by a power of ten")
 	case whole.SD == 0 && whole.N > 1:
 		return errConstant
 	case e.correlates:
@@ -139,7 +145,7 @@ func (e *examiner) means(f *Finding, names []string, samples []Sample) error {
 	t := &e.tester
 	within, df, poolErr := t.pool(samples...)
 	err := f.contrast(names,
-		func() (Outcome, error) { return t.mean(samples[0], e.null(0)) },
+		func() (Outcome, error) { return t.mean(samples[0], e.null(f)) },
 		func() (Outcome, error) { return t.anova(samples) },
 		func(i int) (Outcome, error) {
 			if poolErr != nil {
@@ -171,7 +177,7 @@ func (e *examiner) quantiles(f *Finding, names []string, groups []numbers) error
 	}
 	f.Measure = Quantile
 	return f.contrast(names,
-		func() (Outcome, error) { return t.quantile(sorted[0], e.null(0)) },
+		func() (Outcome, error) { return t.quantile(sorted[0], e.null(f)) },
 		func() (Outcome, error) { return t.quantiles(sorted) },
 		func(i int) (Outcome, error) { return t.quantiles([]ordered{sorted[0], sorted[i]}) })
 }
@@ -213,6 +219,8 @@ func (e *examiner) levels(f *Finding, c *column) (err error) {
 		return errEmpty
 	case n > MaxCount:
 		return errTooMany
+	case len(totals) == 1 && f.Event == "" && e.by < 0:
+		return fmt.Errorf("%w; pass --event %.80q to test its share", errConstant, c.levels.Names[0])
 	case slices.Max(totals) == n && (c.optional || f.Event == ""):
 		return errConstant
 	case e.Quantile != 0:
@@ -241,7 +249,7 @@ func (e *examiner) shares(f *Finding, byGroup [][]float64, event int) error {
 		cells[i] = []float64{g[event], simd.Sum(g) - g[event]}
 	}
 	err = f.contrast(names,
-		func() (Outcome, error) { return t.share(counts[0], e.null(0.5)) },
+		func() (Outcome, error) { return t.share(counts[0], e.null(f)) },
 		func() (Outcome, error) { return independence(cells) },
 		func(i int) (Outcome, error) { return t.shares(counts[0], counts[i]) })
 	if f.Measure = Share; err != nil || !e.describesGroups() {

@@ -29,6 +29,8 @@ type Findings struct {
 	Warnings      []occam.Warning
 
 	settings Test
+	// overlooked is an identifier that looks like the independent unit, or "".
+	overlooked string
 }
 
 // An Untested is a column that could not be tested.
@@ -98,7 +100,11 @@ type Group struct {
 }
 
 func (s *study) conclude(ctx context.Context) (*Findings, error) {
-	found := &Findings{Baseline: s.groups[0], Warnings: s.warnings, settings: s.Test}
+	found := &Findings{Baseline: s.groups[0], Warnings: s.warnings, settings: s.Test, overlooked: s.overlooked}
+	if s.overlooked != "" {
+		found.Warnings = append(found.Warnings, occam.Warn("repeats", "Values of %[1]q repeat, yet each row was taken as independent. "+
+			"If rows that share one are alike, the p-values are too small: pass --unit %[1]q. If not, pass --ignore %[1]q.", s.overlooked))
+	}
 	if err := found.checkSplit(s); err != nil {
 		return nil, err
 	}
@@ -203,10 +209,15 @@ func (s *study) gapWarnings(tested []*column) []occam.Warning {
 		return nil
 	}
 	names := slices.SortedFunc(maps.Keys(gaps), func(a, b string) int { return cmp.Or(cmp.Compare(gaps[b], gaps[a]), cmp.Compare(a, b)) })
-	for i, name := range names {
-		names[i] = fmt.Sprintf("%q lacks %s", name, phrase.Count(gaps[name], "row"))
+	const mostNamed = 5
+	var costs []string
+	for _, name := range names[:min(len(names), mostNamed)] {
+		costs = append(costs, fmt.Sprintf("%q lacks %s", name, phrase.Count(gaps[name], "row")))
 	}
-	return []occam.Warning{occam.Warn("rows-skipped", "Each test skipped the rows with a gap in its own columns: %s.", phrase.And(names))}
+	if rest := len(names) - mostNamed; rest > 0 {
+		costs = append(costs, fmt.Sprintf("%s %s as many or fewer", phrase.Count(rest, "other column"), phrase.Agree(rest, "lacks", "lack")))
+	}
+	return []occam.Warning{occam.Warn("rows-skipped", "Each test skipped the rows with a gap in its own columns: %s.", phrase.And(costs))}
 }
 
 // doubts gives one warning for each kind of doubt, naming its columns.

@@ -66,7 +66,7 @@ type Outcome struct {
 	occam.Interval
 	// Null is the estimate's value if there is no effect.
 	Null float64
-	// Lift is a difference over the baseline's own value, if that is positive.
+	// Lift is a difference over the baseline's own value, unless that is 0.
 	Lift float64
 	// Statistic has DF degrees of freedom, and an F also DF2 in its denominator.
 	Statistic, DF, DF2 float64
@@ -150,7 +150,7 @@ func (a Alternative) logFactor(effect float64, whole, against func() float64) fl
 }
 
 func lift(difference, baseline float64) float64 {
-	if baseline > 0 {
+	if baseline != 0 {
 		return difference / baseline
 	}
 	return math.NaN()

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/phrase"
 )
 
 // Result describes the findings.
@@ -13,7 +14,7 @@ func (f *Findings) Result() occam.Result {
 	claims := f.claims()
 	r := occam.Result{Command: "test", Answer: f.answer(claims), Summary: f.summary(), Notes: f.notes(claims),
 		Warnings: slices.Clone(f.Warnings), Plots: f.plots(claims)}
-	tables := []occam.Table{f.testTable(), f.armTable(), f.groupTable(Share), f.groupTable(Mean), f.groupTable(Quantile)}
+	tables := []occam.Table{f.clearestTable(claims), f.testTable(), f.armTable(), f.groupTable(Share), f.groupTable(Mean), f.groupTable(Quantile)}
 	if f.Allocation != nil {
 		tables = append(tables, f.Allocation.table())
 	}
@@ -48,12 +49,26 @@ func (f *Findings) summary() []occam.Fact {
 	return facts
 }
 
-var effectColumns = []string{"test", "estimate", "lower", "upper", "lift", "statistic", "df", "p_value", "p_adjusted", "log_bf"}
+// effectColumns lead with what a reader decides by, which must not scroll out of sight.
+var effectColumns = []string{"estimate", "lower", "upper", "lift", "p_value", "p_adjusted", "log_bf", "test", "statistic", "df"}
 
 // effectRow leaves room for the columns that only some tables have.
 func effectRow(e *Effect, names ...any) []any {
 	row := append(make([]any, 0, len(names)+len(effectColumns)+2), names...)
-	return append(row, e.Test, e.Estimate, e.Lower, e.Upper, e.Lift, e.Statistic, e.DF, e.P, e.Adjusted, e.LogBF)
+	return append(row, e.Estimate, e.Lower, e.Upper, e.Lift, e.P, e.Adjusted, e.LogBF, e.Test, e.Statistic, e.DF)
+}
+
+// clearestTable lists the strongest of many effects, which the order of the columns would bury. Of few it has no rows.
+func (f *Findings) clearestTable(claims []claim) occam.Table {
+	const listed = 20
+	t := occam.Table{Name: "clearest", Title: fmt.Sprintf("The %d strongest of %s results", listed, phrase.Whole(len(claims))),
+		Columns: []string{"name", "estimate", "lower", "upper", "lift", "p_adjusted", "log_bf"}}
+	if len(claims) > listed {
+		for _, c := range claims[:listed] {
+			t.Rows = append(t.Rows, []any{f.label(c), c.Estimate, c.Lower, c.Upper, c.Lift, c.Adjusted, c.LogBF})
+		}
+	}
+	return t
 }
 
 func (f *Findings) anyTest(has func(*Finding) bool) bool {
@@ -146,6 +161,9 @@ func (f *Findings) notes(claims []claim) []string {
 	notes := []string{"log_bf is the natural log of the Bayes factor: above 0 it favours an effect, and below 0 the null."}
 	if len(claims) > 1 {
 		notes[0] += " Only p_adjusted is corrected for the number of tests; the intervals and Bayes factors are not."
+	}
+	if f.Tests[0].Measure == Correlation {
+		notes = append(notes, fmt.Sprintf("%q was read as a quantity. If its values name groups, pass it to --categorical.", f.settings.By))
 	}
 	if f.settings.Options.Alternative != TwoSided {
 		notes = append(notes, "Intervals are two-sided, and so is a test of three or more groups at once.")

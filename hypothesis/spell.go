@@ -39,8 +39,8 @@ func (f *Findings) spell(c claim) spelling {
 	}
 	s.margin = strings.Replace(s.margin, "±1 percentage points", "±1 percentage point", 1)
 	s.interval = fmt.Sprintf("%s interval %s%s to %s%s", phrase.Level(f.settings.Options.Level), number(c.Lower), unit, number(c.Upper), unit)
-	// A ratio to a baseline that may be near 0 would mean nothing.
-	firm := c.of.Groups != nil && c.of.Groups[0].Lower > c.of.Groups[0].Estimate/2
+	// A ratio to a baseline that may be near 0 or below it would mean nothing.
+	firm := c.of.Groups != nil && c.of.Groups[0].Lower > math.Abs(c.of.Groups[0].Estimate)/2 && isFinite(c.Upper-c.Lower)
 	if percent := 100 * c.Lift; firm && math.Abs(percent) >= 0.01 && percent < 1e4 {
 		s.lift = fmt.Sprintf(", a relative change of %s%%", signed(percent, spellTo(percent, min(1, math.Abs(percent)/10))))
 	}

@@ -27,6 +27,8 @@ type study struct {
 	groups   []string
 	groupOf  []int
 	warnings []occam.Warning
+	// overlooked is an identifier that looks like the independent unit, or "".
+	overlooked string
 }
 
 // A column is one to be tested.

@@ -89,7 +89,11 @@ func (t Test) Run(ctx context.Context, src table.Source) (*Findings, error) {
 		if err != nil {
 			return nil, err
 		}
-		return s, s.read(ctx, src)
+		if err := s.read(ctx, src); err != nil {
+			return nil, err
+		}
+		s.overlooked, err = s.overlookedUnit(ctx, src)
+		return s, err
 	})
 	if err != nil {
 		return nil, err

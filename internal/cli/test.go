@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -47,6 +48,7 @@ Several files are one table.`,
 	_ = flags.MarkHidden("seed") // the flag exists
 	selectionFlags(command, &settings.Selection)
 	out := a.modelFlags(command, occam.DefaultLevel, false)
+	flags.Lookup("table").Usage = "write the table of this `NAME` as CSV (default tests)"
 	reading := a.fileFlags(command)
 
 	command.RunE = a.action(out, func(ctx context.Context, paths []string) error {
@@ -70,6 +72,7 @@ Several files are one table.`,
 		if err != nil {
 			return err
 		}
+		out.table = cmp.Or(out.table, "tests") // a short list of the clearest may come before it
 		return out.show(ctx, findings.Result())
 	})
 	return command
