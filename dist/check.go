@@ -9,20 +9,20 @@ import (
 
 // Evidence only compares, so the best family is also held against the data.
 const (
-	// With fitted parameters, a family that is right has a Kolmogorov distance
-	// above this, over √n, less than one time in a thousand.
-	distanceLimit = 1.65
+	// A family that is right has a Kolmogorov distance above these, over √n, about
+	// one time in a thousand. Each parameter that is fitted brings it closer.
+	unfittedLimit, fittedLimit, twiceFittedLimit = 1.95, 1.6, 1.3
 	// surprise is the chance below which the least or greatest value is an outlier.
 	surprise = 1e-4
 )
 
 func (f *Fit) check() {
 	best, s := f.ranked[0], f.stats
-	limit := distanceLimit
+	limit := fittedLimit
 	if len(best.Parameters) >= 2 && !f.whole() {
-		limit = 1.25 // two parameters bring the curve closer still
+		limit = twiceFittedLimit
 	} else if len(best.Parameters) == 0 || s.prior != nil {
-		limit = 1.95
+		limit = unfittedLimit
 	}
 	at, observed, expected := f.widestGap(best.posterior.Typical)
 	if math.Abs(observed-expected) > limit/math.Sqrt(min(float64(len(f.values)), s.summary.Count())) {
@@ -34,8 +34,8 @@ func (f *Fit) check() {
 	for i, x := range []float64{low, high} {
 		if tail := exactly(f.predictive.of, x, f.whole()); math.Exp(tail[below+i])*s.summary.Count() < surprise {
 			f.fitsBadly = true
-			f.warn("outliers", "The value %.10g is too far %s for the best family, %s, to expect among %s. Check it; predict scores every row.",
-				x, []string{"down", "up"}[i], best.Name, phrase.Count(f.Rows, "row"))
+			f.warn("outliers", "The value %.10g is further %s than the fit expects of any of %s. Check it; predict scores every row.",
+				x, []string{"down", "up"}[i], phrase.Count(f.Rows, "row"))
 		}
 	}
 }

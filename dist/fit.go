@@ -58,7 +58,7 @@ func (s *Stats) Fit(ctx context.Context) (*Fit, error) {
 	if err := f.rank(); err != nil {
 		return nil, err
 	}
-	f.predictive = &tabulated{of: f.Predictive(), whole: f.whole()}
+	f.predictive = tabulate(f.Predictive(), f.ranked[0].posterior.Typical, f.whole())
 	f.check()
 	return f, nil
 }

@@ -62,7 +62,7 @@ func (f *Fit) histogram() occam.Plot {
 		outline.Y, shown = append(outline.Y, 0, height, height, 0), shown+count
 	}
 	plot.Layers = []occam.Layer{outline}
-	plot.Caption = fmt.Sprintf("The grey bars are %s, and the blue curve is what %s predicts", f.sampled(), f.Models[0].Name)
+	plot.Caption = fmt.Sprintf("The grey bars are %s, and the blue curve is what the %s predicts", f.sampled(), f.Models[0].Name)
 	if len(f.Models) > 1 {
 		plot.Layers = append(plot.Layers, f.curve(1, b, occam.Contrast))
 		plot.Caption += fmt.Sprintf("; the orange one is the runner-up, %s", f.Models[1].Name)

@@ -17,7 +17,7 @@ type Score struct {
 	CDF float64
 }
 
-// Score is [Fit.Predictive] at a finite x, to about eight digits and much faster.
+// Score is [Fit.Predictive] at a finite x, to about six digits and much faster.
 func (f *Fit) Score(x float64) Score {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return Score{math.NaN(), math.NaN(), math.NaN()}

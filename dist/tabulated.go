@@ -31,9 +31,16 @@ func exactly(d family.Distribution, x float64, whole bool) (l logs) {
 type tabulated struct {
 	of    family.Distribution
 	whole bool
+	// The bulk of the distribution is within about spread of centre.
+	centre, spread float64
 	// roots are the ranges of one sign and binary exponent.
 	roots [1 << 12]piece
 	zero  piece
+}
+
+// tabulate takes a distribution that is cheap to place, and resembles the predictive.
+func tabulate(predictive, like family.Distribution, whole bool) *tabulated {
+	return &tabulated{of: predictive, whole: whole, centre: like.Quantile(0.5), spread: like.Quantile(0.99) - like.Quantile(0.01)}
 }
 
 // A piece is a list of all the numbers in its range, a polynomial, or two halves.
@@ -48,7 +55,7 @@ const (
 	curveNodes = 12
 	mostListed = 32
 	// tolerance bounds the error of a logarithm: absolutely, or relatively if it is large.
-	tolerance = 1e-8
+	tolerance = 1e-7
 )
 
 // A span is the numbers sign·(from + k·step) below from + width.
@@ -88,6 +95,10 @@ func (t *tabulated) build(p *piece, s span) {
 		for k := range int(count) {
 			p.listed = append(p.listed, value(float64(k)))
 		}
+		return
+	}
+	if distance := math.Abs(s.sign*(s.from+s.width/2)-t.centre) - s.width/2; s.width > 4*max(t.spread, distance) {
+		p.halves = new([2]piece) // no polynomial would follow so much of it
 		return
 	}
 	// Chebyshev's nodes, moved to numbers of the range; its ends, where the error is greatest, test the result.
@@ -138,11 +149,11 @@ func (c *curve) at(t float64) logs {
 // meets reports whether the curve has the right values at one end. Where they
 // hardly differ from those at the other, a small miss is their own rounding.
 func (c *curve) meets(t float64, want, other logs) bool {
+	allowed := tolerance
+	if change := math.Abs(want[density]-other[density]) + math.Abs(want[below]-other[below]) + math.Abs(want[above]-other[above]); change < 1 {
+		allowed = min(10*tolerance/(change*change), 1e-3)
+	}
 	for i, got := range c.at(t) {
-		allowed := tolerance
-		if math.Abs(want[density]-other[density])+math.Abs(want[below]-other[below])+math.Abs(want[above]-other[above]) < 0.1 {
-			allowed = 1e-4
-		}
 		if got != want[i] && !(math.Abs(got-want[i])/max(1, math.Abs(want[i])) <= allowed) {
 			return false
 		}

@@ -95,8 +95,9 @@ func logFactorialExcess(x float64) float64 {
 // splitDeviance returns a ln(p̂/p) + b ln((1−p̂)/(1−p)), with p̂ = a/(a+b) and p given as its log-odds.
 func splitDeviance(a, b, odds float64) float64 {
 	side := func(count, odds float64) float64 {
-		if odds < -600 && count > 0 { // the expected count would underflow
-			return count * (math.Log(count/(a+b)) - odds - 1)
+		if odds < -600 && count > 0 { // the probability would underflow
+			logExpected := math.Log(a+b) + odds
+			return count*(math.Log(count)-logExpected-1) + math.Exp(logExpected)
 		}
 		return special.Deviance(count, (a+b)*logistic(odds))
 	}
@@ -160,7 +161,7 @@ func logBetween(d Distribution, x float64, from, to edge) float64 {
 	switch {
 	case math.IsInf(large, -1):
 		return large
-	case large-small < 1e-5: // the difference would cancel, and the density is level
+	case large-small < 1e-9, large-small < 1e-3 && math.Abs(x) > 1000: // the difference would cancel, and the density is level
 		return d.LogDensity(x)
 	}
 	return large + special.LogComplement(small-large)

@@ -145,33 +145,6 @@ func failureForm(r float64, free int) *naturalForm {
 		})
 }
 
-// dispersionExcess returns the information about r, less the part q/r that
-// cancels in the determinant. It is Fisher's series Σ qʲ·B(j, r)/j from j = 2, or
-// where that is slow, the integral of (−ln(1−qt) − qt)/t·e^(−rs) over s, with t = 1 − e^(−s).
-func dispersionExcess(r, odds float64) float64 {
-	q, logP := logistic(-odds), -special.Softplus(-odds)
-	var sum float64
-	for j, term := 2.0, q*q/r/(r+1); j < 200 && (q < 0.8 || r > 9); j++ {
-		if sum += term / j; !(term > 1e-15*sum) {
-			return sum
-		}
-		term *= q * j / (r + j)
-	}
-	var rule special.Rule
-	log, _ := rule.LogIntegral(func(dst, u []float64) {
-		for i := range u {
-			s := math.Exp(u[i])
-			t := -math.Expm1(-s)
-			rest := -special.Log1pMinus(-q * t)
-			if q*t > 0.5 { // 1 − qt = p + q·e^(−s)
-				rest = -logP - special.Softplus(-odds-s) - q*t
-			}
-			dst[i] = math.Log(rest/t) - r*s + u[i]
-		}
-	}, -math.Log(r), 0.3)
-	return math.Exp(log)
-}
-
 // runLikelihood is a function of r alone, the likelihood at the best p for it, less the deviance of the mean.
 func runLikelihood(s *Summary, origin []float64) func([]float64) float64 {
 	values, odds := s.state.Tally.distinct().condensed(coarseCells), logOdds(origin[1])

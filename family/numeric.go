@@ -83,16 +83,17 @@ func (c chart) problem(logLikelihood func(u []float64) float64, power float64) m
 func (f *Family) byQuadrature(ctx context.Context, s *Summary, intervals *rounding) (*Posterior, error) {
 	c, rule := f.chart(s), marginal.Quadrature{}
 	ofAll := f.def.likelihood(s, c.origin)
-	logLikelihood := func(u []float64) float64 { return ofAll(c.spread(u)) }
+	unrounded := func(u []float64) float64 { return ofAll(c.spread(u)) }
+	logLikelihood := intervals.likelihood(c, unrounded)
 	if intervals != nil {
-		logLikelihood, rule.Tolerance = intervals.likelihood(c, logLikelihood), 1e-6
+		rule.Tolerance = 1e-6
 	}
 	problem := c.problem(logLikelihood, 1)
 	in, err := rule.Integrate(ctx, problem)
 	if err != nil {
 		return nil, improperIfDivergent(err)
 	}
-	problem.LogDensity = logLikelihood
+	problem.LogDensity, problem.Start = logLikelihood, in.Middle()
 	predictive := c.predictive(in)
 	if len(predictive.Parts) == 0 {
 		return nil, improperIfDivergent(marginal.ErrDiverges)
@@ -107,7 +108,7 @@ func (f *Family) byQuadrature(ctx context.Context, s *Summary, intervals *roundi
 		p.Parameters = append(p.Parameters, mapped{margin, value, parameter.Name == f.def.endless})
 	}
 	p.tempered = func(ctx context.Context, power float64) (float64, error) {
-		trained, err := rule.Integrate(ctx, c.problem(logLikelihood, power))
+		trained, err := rule.Integrate(ctx, c.problem(f.round(s, power*c.count).likelihood(c, unrounded), power))
 		if err != nil {
 			return 0, improperIfDivergent(err)
 		}

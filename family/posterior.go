@@ -86,16 +86,10 @@ func (f *Family) Update(ctx context.Context, s *Summary) (p *Posterior, err erro
 	if err := f.canUpdate(s); err != nil {
 		return nil, err
 	}
-	if low, high := s.Range(); low == high && len(f.free) == 2 && !f.Support.Whole {
-		return nil, fmt.Errorf("%w: equal values fit ever better as the spread shrinks", ErrImproper)
+	if low, high := s.Range(); len(f.free) == 2 && !f.Support.Whole && (low == high || s.Whole() && high-low == 1) {
+		return nil, fmt.Errorf("%w: the values are so alike that they fit no worse however small the spread", ErrImproper)
 	}
-	s, method := s.Clone(), occam.Exact
-	var intervals *rounding
-	if s.Whole() && !f.Support.Whole {
-		if intervals, err = f.round(s); err != nil {
-			return nil, err
-		}
-	}
+	s, method, intervals := s.Clone(), occam.Exact, f.round(s, s.Count())
 	if f.def.closed != nil && len(f.free) > 0 && intervals == nil {
 		p, err = f.inClosedForm(s, nil)
 	} else {

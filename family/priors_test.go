@@ -3,6 +3,7 @@ package family
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -132,6 +133,18 @@ func TestMultivariateNormalPrior(t *testing.T) {
 	agree(t, "the mean covariance", cross, 1.0/(9-3), 0.02)
 }
 
+func TestDispersionAgainstItsDefinition(t *testing.T) {
+	for _, r := range []float64{1e-4, 0.5, 1, 1 + 1e-9, 2.004, 6.6, 19.99, 45} {
+		for _, p := range []float64{0.002, 0.29, 0.31} {
+			var want float64 // Σ P(X > j)/(r+j)², which is the mean of ψ′(r) − ψ′(r+X)
+			for j := 0.0; j < (r+30)*3/p; j++ {
+				want += math.Exp(edgeOf(NegativeBinomial{r, p}, j).upper) / ((r + j) * (r + j))
+			}
+			agree(t, fmt.Sprint("r and p of ", r, p), dispersionExcess(r, logOdds(p))/(want-(1-p)/r), 1, 1e-9)
+		}
+	}
+}
+
 func TestTallyKeepsSmoothSums(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 3))
 	for name, draw := range map[string]func() float64{
@@ -171,7 +184,7 @@ func TestRoundingShortcutsCostLittle(t *testing.T) {
 			x[i] = max(math.Round(x[i]), 1)
 		}
 		summary := summaryOf(x...)
-		c, intervals, u := f.chart(summary), sure(f.round(summary))(t), []float64{0.01, -0.005}[:len(s.theta)]
+		c, intervals, u := f.chart(summary), f.round(summary, summary.Count()), []float64{0.01, -0.005}[:len(s.theta)]
 		got := intervals.likelihood(c, f.def.likelihood(summary, c.origin))(u)
 		agree(t, s.name, got-summary.state.Tally.sum(Rounded{c.member(u)}.LogDensity), 0, 0.02)
 	}

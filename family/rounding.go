@@ -1,7 +1,6 @@
 package family
 
 import (
-	"fmt"
 	"math"
 	"sort"
 )
@@ -13,33 +12,36 @@ type rounding struct {
 	all    bool
 }
 
-// round returns nil if the density will do for every value.
+// round returns nil if the density will do for every value, in a likelihood with the weight of n.
 //
 // The log of an interval's probability exceeds the log density by f″/24f. For a
 // family that fits, that has mean 0 and a size of 1/17σ², so its sum over n values
 // is below 0.005 once σ² ≥ 12√n; except next to a bound at 0, where f″/f is near 1/x².
-func (f *Family) round(s *Summary) (*rounding, error) {
-	if low, high := s.Range(); len(f.free) == 2 && high-low <= 1 {
-		return nil, fmt.Errorf("%w: whole numbers that differ by at most 1 fit as well however small the spread", ErrImproper)
+func (f *Family) round(s *Summary, n float64) *rounding {
+	if !s.Whole() || f.Support.Whole {
+		return nil
 	}
 	typical := f.def.at(f.chart(s).origin)
-	spread, wide := (typical.Quantile(0.75)-typical.Quantile(0.25))/1.35, math.Sqrt(12*math.Sqrt(s.Count()))
+	spread, wide := (typical.Quantile(0.75)-typical.Quantile(0.25))/1.35, math.Sqrt(12*math.Sqrt(max(n, 100)))
 	r := &rounding{values: s.state.Tally.distinct(), all: !(spread >= wide)}
 	if !r.all {
 		small := sort.SearchFloat64s(r.values.X, 4*wide)
 		if small == 0 || f.Support.Low < 0 {
-			return nil, nil
+			return nil
 		}
 		r.values = tally{X: r.values.X[:small], Weight: r.values.Weight[:small]}
 	}
 	if spread > 4 { // the log probability is then smooth from one whole number to the next
 		r.values = r.values.condensed(coarseCells)
 	}
-	return r, nil
+	return r
 }
 
 // likelihood turns the log likelihood of densities into that of intervals.
 func (r *rounding) likelihood(c chart, ofDensities func(u []float64) float64) func(u []float64) float64 {
+	if r == nil {
+		return ofDensities
+	}
 	return func(u []float64) (sum float64) {
 		d := c.member(u)
 		if d == nil {

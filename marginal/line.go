@@ -97,14 +97,15 @@ func (w *walk) lay(axis int, guesses [MaxDimensions]peak, tolerance, floor float
 // It returns the log of the last value before an end that was cut short.
 func (l *line) spread(at func(float64, *[MaxDimensions]peak) node, guesses *[MaxDimensions]peak, depth float64) (cut float64) {
 	l.nodes = append(make([]node, 0, 32), at(0, guesses))
-	highest := l.nodes[0].log
+	highest, centre := l.nodes[0].log, l.nodes[0].log
 	cut = math.Inf(-1)
 	for _, step := range []float64{-l.step, l.step} {
 		slices.Reverse(l.nodes)
 		for last := l.nodes[len(l.nodes)-1]; last.log > highest+depth; {
 			next := at(last.t+step, last.guesses)
 			if math.IsNaN(next.log) || math.Abs(next.t) > farthest {
-				cut = max(cut, last.log)
+				// However close its nodes, a function that is still high where it ends has not been integrated.
+				cut, l.doubt = max(cut, last.log), l.doubt+math.Exp(last.log-centre)/math.Cosh(last.t/bend)/10
 				break
 			}
 			l.nodes, highest, last = append(l.nodes, next), max(highest, next.log), next
@@ -116,13 +117,13 @@ func (l *line) spread(at func(float64, *[MaxDimensions]peak) node, guesses *[Max
 // settle halves the step until the sum is within tolerance.
 func (l *line) settle(at func(float64, *[MaxDimensions]peak) node, cut, tolerance float64) {
 	for level, before := 0, 1.0; ; level++ {
-		ripple := l.sum()
+		ripple, inherited := l.sum()
 		// If the last halving did not square the error, the next is trusted to do no better.
 		doubt := ripple * min(1, max(ripple, ripple*ripple/(before*before)))
 		before = ripple
 		lost := math.Exp(cut - l.log)
 		if doubt <= tolerance || level == refinements || !(lost < 0.01) {
-			l.doubt += doubt + lost
+			l.doubt += inherited + doubt + lost
 			return
 		}
 		l.step /= 2
@@ -138,21 +139,20 @@ func (l *line) settle(at func(float64, *[MaxDimensions]peak) node, cut, toleranc
 	}
 }
 
-// sum sets the integral and the doubt that it inherits from the inner lines.
-// It returns the relative error of the rule on every second node.
-func (l *line) sum() (ripple float64) {
+// sum sets the integral. It returns the relative error of the rule on every
+// second node, and that which comes from the inner lines.
+func (l *line) sum() (ripple, inherited float64) {
 	highest := l.highest().log
 	var parts [4]float64
-	var doubt float64
 	for i, n := range l.nodes {
 		value := math.Exp(n.log - highest)
 		if parts[i%4] += value; n.inner != nil && value > 0 {
-			doubt += value * n.inner.doubt
+			inherited += value * n.inner.doubt
 		}
 	}
 	total := parts[0] + parts[1] + parts[2] + parts[3]
-	l.log, l.doubt = highest+math.Log(total*l.step), doubt/total
+	l.log = highest + math.Log(total*l.step)
 	// Odd and even nodes may agree by luck; the error on every fourth node bounds how well they can.
 	coarse := math.Hypot(parts[0]-parts[2], parts[1]-parts[3]) / total
-	return max(math.Abs(parts[0]-parts[1]+parts[2]-parts[3])/total, coarse*coarse*coarse*coarse)
+	return max(math.Abs(parts[0]-parts[1]+parts[2]-parts[3])/total, coarse*coarse*coarse*coarse), inherited / total
 }

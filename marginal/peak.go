@@ -17,11 +17,18 @@ const (
 // Maximum returns the highest value of the log density, in up to
 // [MaxDimensions] coordinates. Where it only levels off, that level is returned.
 func (p Problem) Maximum() float64 {
-	if len(p.Start) == 0 {
-		return p.LogDensity(nil)
+	highest, guesses, w := p.LogDensity(p.Start), p.guesses(), p.walk(context.Background())
+	w.f = func(u []float64) float64 {
+		log := p.LogDensity(u)
+		if log > highest || math.IsNaN(highest) {
+			highest = log
+		}
+		return log
 	}
-	guesses := p.guesses()
-	return p.walk(context.Background()).climb(0, &guesses, closely).log
+	if len(p.Start) > 0 {
+		w.climb(0, &guesses, closely)
+	}
+	return highest
 }
 
 // climb finds the peak along an axis, with later coordinates at their own

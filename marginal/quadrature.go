@@ -107,6 +107,16 @@ func (in *Integral) Nodes(yield func(u []float64, weight float64) bool) {
 	visit(&in.outer, 0, 1)
 }
 
+// Middle returns the heaviest node: a point near the peak.
+func (in *Integral) Middle() []float64 {
+	start := make([]float64, len(in.problem.Start))
+	for axis, l := 0, &in.outer; axis < len(start); axis++ {
+		best := l.highest()
+		start[axis], l = l.place(best.t), best.inner
+	}
+	return start
+}
+
 // Margin returns the distribution of coordinate i. For any but the first, it
 // integrates again with that coordinate outermost.
 func (in *Integral) Margin(ctx context.Context, i int) (*Margin, error) {
@@ -117,11 +127,7 @@ func (in *Integral) Margin(ctx context.Context, i int) (*Margin, error) {
 		v[0], v[i] = v[i], v[0]
 		return v
 	}
-	start := make([]float64, len(in.problem.Start))
-	for axis, l := 0, &in.outer; axis < len(start); axis++ {
-		best := l.highest()
-		start[axis], l = l.place(best.t), best.inner
-	}
+	start := in.Middle()
 	u := make([]float64, len(start))
 	again, err := in.rule.Integrate(ctx, Problem{func(v []float64) float64 {
 		copy(u, v)

@@ -92,12 +92,13 @@ func TestFunnel(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	for name, f := range map[string]func([]float64) float64{
-		"flat":             func([]float64) float64 { return 0 },
-		"rising":           func(u []float64) float64 { return u[0] },
-		"1/u":              func(u []float64) float64 { return -math.Log1p(u[0]*u[0]) / 2 },
-		"level to the end": func(u []float64) float64 { return math.Log(math.Exp(u[0]) / (1 + math.Exp(u[0]))) },
-		"zero":             func([]float64) float64 { return math.Inf(-1) },
-		"unknown":          func([]float64) float64 { return math.NaN() },
+		"flat":                  func([]float64) float64 { return 0 },
+		"rising":                func(u []float64) float64 { return u[0] },
+		"rising to an overflow": func(u []float64) float64 { return u[0] + 0*math.Exp(u[0]) },
+		"1/u":                   func(u []float64) float64 { return -math.Log1p(u[0]*u[0]) / 2 },
+		"level to the end":      func(u []float64) float64 { return math.Log(math.Exp(u[0]) / (1 + math.Exp(u[0]))) },
+		"zero":                  func([]float64) float64 { return math.Inf(-1) },
+		"unknown":               func([]float64) float64 { return math.NaN() },
 	} {
 		for dimensions := 1; dimensions <= 2; dimensions++ {
 			problem := marginal.Problem{Start: make([]float64, dimensions), LogDensity: func(u []float64) float64 {

@@ -46,6 +46,19 @@ func TestBetaQuantileAgainstMpmath(t *testing.T) {
 	}
 }
 
+func TestSaddlepointMeetsTheContinuedFraction(t *testing.T) {
+	for _, shapes := range [][2]float64{{1.1e6, 1.1e6}, {1.1e6, 5e9}, {3e7, 2e6}} {
+		a, b := shapes[0], shapes[1]
+		for _, z := range []float64{-7.9, -1, -2e-4, 0, 0.3, 3} {
+			x := (a + z*math.Sqrt(a*b/(a+b))) / (a + b)
+			got, _ := LogBetaTails(a, b, math.Log(x), math.Log1p(-x))
+			if want := LogIncompleteBeta(a, b, math.Log(x), math.Log1p(-x)); !within(got, want, 1e-8) {
+				t.Errorf("Beta(%v, %v) at %v sd: got %v, want %v", a, b, z, got, want)
+			}
+		}
+	}
+}
+
 func TestPolygammaAgainstMpmath(t *testing.T) {
 	for _, row := range gammaRows(t, "derivatives") {
 		if !within(Digamma(row.X), row.Digamma, 1e-14) || !within(Trigamma(row.X)/row.Trigamma, 1, 1e-14) ||
