@@ -199,7 +199,7 @@ func TestAwkwardColumns(t *testing.T) {
 				t.Errorf("%s, %d rows: %v", name, rows, fit.Warnings)
 			}
 			for _, row := range fit.Result(0).Tables[0].Rows {
-				if factor := row[len(row)-1].(float64); !(-12 < factor && factor < 0) {
+				if factor, shown := row[len(row)-1].(float64); shown && !(-12 < factor && factor < 0) {
 					t.Errorf("%s, %d rows: the Occam factor is %v", name, rows, row)
 				}
 			}

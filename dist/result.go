@@ -21,6 +21,9 @@ func (f *Fit) Result(level float64) occam.Result {
 	models := f.Models.Table()
 	models.Title = phrase.Agree(len(f.Models), "Family", "Most probable families")
 	models.AddColumn("log_occam_factor", func(row int) any {
+		if math.Abs(f.Models[row].Evidence.Log) > 1e13 { // the difference would be all rounding
+			return nil
+		}
 		return f.Models[row].Evidence.Log - (1-f.Fraction)*f.ranked[row].posterior.LogPeak
 	})
 	parameters := occam.Table{Name: "parameters", Title: "Parameters", Columns: []string{"model", "name", "mean", "median", "lower", "upper"}}

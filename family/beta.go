@@ -17,7 +17,7 @@ func (d Beta) LogDensity(x float64) float64 {
 	if x <= 0 || x >= 1 {
 		return never()
 	}
-	return d.logKernel(logOdds(x)) - math.Log(x) - math.Log1p(-x)
+	return d.logKernel(logOdds(x)) - ln(x) - math.Log1p(-x)
 }
 
 // logKernel is the log density of the log-odds or, if that is improper, the log of x^A·(1−x)^B.
@@ -31,7 +31,7 @@ func (d Beta) logKernel(odds float64) float64 {
 // LogTails implements [Distribution].
 func (d Beta) LogTails(x float64) (lower, upper float64) {
 	x = min(max(x, 0), 1)
-	return special.LogBetaTails(d.A, d.B, math.Log(x), math.Log1p(-x))
+	return special.LogBetaTails(d.A, d.B, ln(x), math.Log1p(-x))
 }
 
 // Quantile implements [Distribution].
@@ -62,7 +62,7 @@ func defineBeta(known Known) definition {
 		},
 		jeffreys: Jeffreys{Form: "sqrt(trigamma(a)*trigamma(b) - trigamma(a+b)*(trigamma(a) + trigamma(b)))"},
 		natural: dirichletForm([]string{"a", "b"}, []string{"log(x)", "log(1-x)"},
-			func(dst, x []float64) { dst[0], dst[1] = math.Log(x[0]), logOfRest(x[0]) }),
+			func(dst, x []float64) { dst[0], dst[1] = ln(x[0]), logOfRest(x[0]) }),
 		needs: ratioParts | complementParts,
 		guess: func(s *Summary) []float64 {
 			mean, rest := s.Mean(), s.state.Complements.mean()

@@ -23,7 +23,7 @@ func (d Dirichlet) LogDensity(x []float64) float64 {
 	total := floats.Sum(d.Alpha)
 	log := special.LogGammaExcess(total)
 	for i, alpha := range d.Alpha {
-		log -= special.Deviance(alpha, total*x[i]) + special.LogGammaExcess(alpha) + math.Log(x[i])
+		log -= special.Deviance(alpha, total*x[i]) + special.LogGammaExcess(alpha) + ln(x[i])
 	}
 	return log
 }
@@ -120,7 +120,7 @@ func defineDirichlet(known Known) definition {
 		jeffreys: Jeffreys{Form: "sqrt(prod(trigamma(a))*(1 - trigamma(sum(a))*sum(1/trigamma(a))))"},
 		natural: dirichletForm(numbered("a%d", k), numbered("log(x%d)", k), func(dst, x []float64) {
 			for i := range dst {
-				dst[i] = math.Log(x[i])
+				dst[i] = ln(x[i])
 			}
 		}),
 	}

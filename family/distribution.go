@@ -73,15 +73,23 @@ func fromUpper(upper float64) (float64, float64) { return special.LogComplement(
 
 func isCount(x float64) bool { return x >= 0 && x == math.Floor(x) && x <= math.MaxFloat64 }
 
-func logOdds(p float64) float64  { return math.Log(p) - math.Log1p(-p) }
+func logOdds(p float64) float64  { return ln(p) - math.Log1p(-p) }
 func logistic(v float64) float64 { return 1 / (1 + math.Exp(-v)) }
+
+// ln is math.Log, which on amd64 is wrong for subnormal numbers.
+func ln(x float64) float64 {
+	if x < 0x1p-1022 {
+		return math.Log(x*0x1p60) - 60*math.Ln2
+	}
+	return math.Log(x)
+}
 
 // logRatio returns ln(x/y), to full relative accuracy even where they are close.
 func logRatio(x, y float64) float64 {
 	if math.Abs(x-y) < y/2 {
 		return math.Log1p((x - y) / y)
 	}
-	return math.Log(x) - math.Log(y)
+	return ln(x) - ln(y)
 }
 
 // logFactorialExcess returns ln x! − x ln x + x.
@@ -89,7 +97,7 @@ func logFactorialExcess(x float64) float64 {
 	if x == 0 {
 		return 0
 	}
-	return special.LogGammaExcess(x) + math.Log(x)
+	return special.LogGammaExcess(x) + ln(x)
 }
 
 // splitDeviance returns a ln(p̂/p) + b ln((1−p̂)/(1−p)), with p̂ = a/(a+b) and p given as its log-odds.
@@ -114,7 +122,7 @@ func countQuantile(d Distribution, p, highest float64) float64 {
 	if p == 1 {
 		return highest
 	}
-	logP := math.Log(p)
+	logP := ln(p)
 	reached := func(x float64) bool {
 		lower, _ := d.LogTails(x)
 		return !(lower < logP*(1+1e-13)) || x >= highest

@@ -19,9 +19,9 @@ func (d Gamma) LogDensity(x float64) float64 {
 		return never()
 	}
 	if d.Rate*x < 1e-300 {
-		return d.Shape*math.Log(d.Rate) + (d.Shape-1)*math.Log(x) - special.LogGamma(d.Shape)
+		return d.Shape*math.Log(d.Rate) + (d.Shape-1)*ln(x) - special.LogGamma(d.Shape)
 	}
-	return -special.Deviance(d.Shape, d.Rate*x) - special.LogGammaExcess(d.Shape) - math.Log(x)
+	return -special.Deviance(d.Shape, d.Rate*x) - special.LogGammaExcess(d.Shape) - ln(x)
 }
 
 // LogTails implements [Distribution].
@@ -47,7 +47,7 @@ func (d Gamma) logKernel(x float64) float64 {
 	if d.proper() {
 		return d.LogDensity(x)
 	}
-	return (d.Shape-1)*math.Log(x) - d.Rate*x
+	return (d.Shape-1)*ln(x) - d.Rate*x
 }
 
 // expm1Minus returns eˣ − 1 − x.
@@ -61,7 +61,7 @@ func expm1Minus(x float64) float64 {
 func gammaForm() *naturalForm {
 	return &naturalForm{
 		parameters: []Parameter{lessOne("shape"), negative("-rate")}, statistics: []string{"log(x)", "x"},
-		t: func(dst, x []float64) { dst[0], dst[1] = math.Log(x[0]), x[0] },
+		t: func(dst, x []float64) { dst[0], dst[1] = ln(x[0]), x[0] },
 		a: func(eta []Dual) Dual {
 			shape := plus(eta[0], 1)
 			return hyperdual.Sub(LogGamma(shape), hyperdual.Mul(shape, logOf(-1, eta[1])))

@@ -18,7 +18,7 @@ func (d InverseGaussian) LogDensity(x float64) float64 {
 	if x <= 0 || math.IsInf(x, 1) {
 		return never()
 	}
-	return (math.Log(d.Lambda/(2*math.Pi)) - 3*math.Log(x) - d.Lambda*reciprocal(x, d.Mu, x-d.Mu)) / 2
+	return (math.Log(d.Lambda/(2*math.Pi)) - 3*ln(x) - d.Lambda*reciprocal(x, d.Mu, x-d.Mu)) / 2
 }
 
 // LogTails implements [Distribution]. With a, b = √(λ/x)(x/μ ∓ 1) and R Mills's ratio,

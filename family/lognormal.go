@@ -32,7 +32,7 @@ func (d LogT) LogDensity(x float64) float64 {
 	if x <= 0 {
 		return never()
 	}
-	log := math.Log(x)
+	log := ln(x)
 	return StudentT(d).LogDensity(log) - log
 }
 
@@ -41,7 +41,7 @@ func (d LogT) LogTails(x float64) (lower, upper float64) {
 	if x <= 0 {
 		return never(), 0
 	}
-	return StudentT(d).LogTails(math.Log(x))
+	return StudentT(d).LogTails(ln(x))
 }
 
 // Quantile implements [Distribution].
@@ -56,7 +56,7 @@ type LogNormalStats = Stats[logNormalRule]
 type logNormalRule struct{ normalRule }
 
 func (logNormalRule) read(x float64) (t, base float64, inside bool) {
-	log := math.Log(x)
+	log := ln(x)
 	return log, -log, positives().Holds(x)
 }
 
@@ -88,6 +88,9 @@ func defineLogNormal(known Known) definition {
 	def := defineNormalOf(known, func(s *Summary) centred {
 		logs := s.state.Logs
 		logs.Base = -logs.N * logs.mean()
+		if relative := s.Squares() / s.Mean() / s.Mean(); relative < 1e-20*logs.N {
+			logs.Spread = relative // the values are so close that rounding their logarithms would tell
+		}
 		return logs
 	}, func(t StudentT) Distribution { return LogT(t) })
 	def.support, def.natural, def.needs = positives(), normalForm(known, "log(x)", math.Log), logParts

@@ -192,7 +192,7 @@ func updateConjugate[P conjugatePrior[P, R], R rule](prior P, stats Stats[R], po
 // improperIfDivergent restates a failure of quadrature.
 func improperIfDivergent(err error) error {
 	if errors.Is(err, marginal.ErrDiverges) {
-		return fmt.Errorf("%w, or so nearly that %w", ErrImproper, err)
+		return fmt.Errorf("%w or too extreme: %w", ErrImproper, err)
 	}
 	return err
 }

@@ -133,6 +133,13 @@ func TestMultivariateNormalPrior(t *testing.T) {
 	agree(t, "the mean covariance", cross, 1.0/(9-3), 0.02)
 }
 
+func TestLogarithmsOfExtremeValues(t *testing.T) {
+	agree(t, "a subnormal number's", summaryOf(0x1p-1070).state.Logs.mean(), -1070*math.Ln2, 1e-15)
+	s := summaryOf(1e17, 1e17+4096, 1e17+1024, 1e17-8192)
+	logs, plain := sure(lookup(t, "lognormal", nil).Update(t.Context(), s))(t), sure(lookup(t, "normal", nil).Update(t.Context(), s))(t)
+	agree(t, "close values'", logs.LogPeak, plain.LogPeak, 1e-9)
+}
+
 func TestDispersionAgainstItsDefinition(t *testing.T) {
 	for _, r := range []float64{1e-4, 0.5, 1, 1 + 1e-9, 2.004, 6.6, 19.99, 45} {
 		for _, p := range []float64{0.002, 0.29, 0.31} {

@@ -97,7 +97,7 @@ func (s *Summary) AddWeighted(x, weight float64) {
 	}
 	one := centred{N: weight, Origin: x}
 	more := summaryState{Low: x, High: x, Fractions: x != math.Trunc(x), Plain: one, Ratios: one, Reciprocals: one,
-		Complements: centred{N: weight, Origin: 1 - x}, Logs: centred{N: weight, Origin: math.Log(x)}}
+		Complements: centred{N: weight, Origin: 1 - x}, Logs: centred{N: weight, Origin: ln(x)}}
 	if x == 0 {
 		more.Zeros = weight
 	}
@@ -268,6 +268,7 @@ func (s *Summary) UnmarshalJSON(data []byte) error {
 	}
 	t, n := saved.Tally, saved.Plain.N
 	valid := len(t.X) == len(t.Weight) && -Largest <= saved.Low && saved.Low <= saved.High && saved.High <= Largest && 0 <= saved.Zeros && saved.Zeros <= n*(1+1e-9)
+	valid = valid && (saved.Fractions || saved.Low == math.Trunc(saved.Low) && saved.High == math.Trunc(saved.High))
 	for _, c := range saved.all() {
 		valid = valid && c.valid()
 	}

@@ -20,7 +20,7 @@ func (d Weibull) LogDensity(x float64) float64 {
 		return never()
 	}
 	z := d.Shape * logRatio(x, d.Scale)
-	return math.Log(d.Shape) - math.Log(x) + z - math.Exp(z)
+	return math.Log(d.Shape) - ln(x) + z - math.Exp(z)
 }
 
 // LogTails implements [Distribution].

@@ -12,6 +12,8 @@ type walk struct {
 	ctx context.Context
 	f   func([]float64) float64
 	u   []float64
+	// budget is how many more nodes may be laid, so that a rough integrand fails in bounded time.
+	budget int64
 }
 
 // A line is the trapezoid rule in t for u = at + width·bend·sinh(t/bend). The
@@ -79,10 +81,10 @@ func (w *walk) lay(axis int, guesses [MaxDimensions]peak, tolerance, floor float
 	at := func(t float64, near *[MaxDimensions]peak) node {
 		w.u[axis] = l.place(t)
 		stretch := math.Log(l.width * math.Cosh(t/bend))
-		if axis == len(w.u)-1 {
+		if w.budget--; axis == len(w.u)-1 {
 			return node{t: t, log: w.f(w.u) + stretch}
 		}
-		if w.ctx.Err() != nil {
+		if w.budget < 0 || w.ctx.Err() != nil {
 			return node{t: t, log: math.NaN(), guesses: near}
 		}
 		inner, found := w.integrate(axis+1, *near, tolerance, rough+math.Log(tolerance/10)-stretch), *near

@@ -59,11 +59,12 @@ func (q Quadrature) Integrate(ctx context.Context, p Problem) (*Integral, error)
 	}
 	q.Tolerance = cmp.Or(q.Tolerance, 1e-8)
 	p.Start, p.Width = slices.Clone(p.Start), slices.Clone(p.widths())
-	outer := p.walk(ctx).integrate(0, p.guesses(), q.Tolerance, math.Inf(-1))
+	w := p.walk(ctx)
+	outer := w.integrate(0, p.guesses(), q.Tolerance, math.Inf(-1))
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if math.IsNaN(outer.log) || math.IsInf(outer.log, 0) || !(outer.doubt <= worstError) {
+	if w.budget < 0 || math.IsNaN(outer.log) || math.IsInf(outer.log, 0) || !(outer.doubt <= worstError) {
 		return nil, ErrDiverges
 	}
 	return &Integral{outer.log, outer.doubt, p, q, outer, newMargin(outer)}, nil
@@ -84,7 +85,7 @@ func (p Problem) guesses() (peaks [MaxDimensions]peak) {
 }
 
 func (p Problem) walk(ctx context.Context) *walk {
-	return &walk{ctx, p.LogDensity, slices.Clone(p.Start)}
+	return &walk{ctx, p.LogDensity, slices.Clone(p.Start), 2000 << (5 * len(p.Start))}
 }
 
 // Nodes yields points and their weights, which sum to 1: the mean of a smooth
