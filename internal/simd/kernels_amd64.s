@@ -2494,165 +2494,286 @@ done:
 	RET
 
 // func decimalsAVX2(dst []float64, text []byte, cells []struct{Start uint32; End uint32}, stride int, mark uint32) int
-// Requires: AVX, AVX2, BMI, POPCNT
+// Requires: AVX, AVX2, BMI, BMI2, CMOV, LZCNT, POPCNT
 TEXT ·decimalsAVX2(SB), NOSPLIT, $0-96
-	LEAQ         byMark<>+0(SB), AX
-	LEAQ         keepLast<>+0(SB), CX
-	LEAQ         repeat_30<>+0(SB), DX
-	VMOVDQU      (DX), X0
-	LEAQ         repeat_76<>+0(SB), DX
-	VMOVDQU      (DX), X1
-	LEAQ         repeat_0a01<>+0(SB), DX
-	VMOVDQU      (DX), X2
-	LEAQ         repeat_64000100<>+0(SB), DX
-	VMOVDQU      (DX), X3
-	LEAQ         repeat_10270100<>+0(SB), DX
-	VMOVDQU      (DX), X4
-	MOVL         mark+80(FP), DX
-	VMOVD        DX, X5
+	LEAQ         decimals<>+0(SB), CX
+	LEAQ         repeat_30<>+0(SB), AX
+	VMOVDQU      (AX), X0
+	LEAQ         repeat_76<>+0(SB), AX
+	VMOVDQU      (AX), X1
+	LEAQ         repeat_0a01<>+0(SB), AX
+	VMOVDQU      (AX), X2
+	LEAQ         repeat_64000100<>+0(SB), AX
+	VMOVDQU      (AX), X3
+	LEAQ         repeat_10270100<>+0(SB), AX
+	VMOVDQU      (AX), X4
+	MOVL         mark+80(FP), AX
+	VMOVD        AX, X5
 	VPBROADCASTB X5, X5
 	VPSUBB       X0, X5, X5
 	VPXOR        X6, X6, X6
-	MOVQ         dst_base+0(FP), DX
-	MOVQ         dst_len+8(FP), BX
-	MOVQ         text_base+24(FP), SI
-	MOVQ         cells_base+48(FP), DI
-	LEAQ         (DX)(BX*8), BX
-	MOVQ         stride+72(FP), R8
-	XORQ         R9, R9
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	MOVQ         text_base+24(FP), DI
+	MOVQ         cells_base+48(FP), R8
+	LEAQ         (BX)(SI*8), SI
+	MOVQ         stride+72(FP), R9
+	XORQ         R10, R10
 
 cell:
-	MOVL       (DI), R10
-	MOVL       4(DI), R11
-	CMPQ       R11, $0x10
+	MOVL       (R8), AX
+	MOVL       4(R8), DX
+	CMPQ       DX, $0x10
 	JB         decline
-	VMOVDQU    -16(SI)(R11*1), X7
-	SUBQ       R10, R11
+	VMOVDQU    -16(DI)(DX*1), X7
+	SUBQ       AX, DX
 	JLE        decline
-	XORL       R12, R12
-	CMPB       (SI)(R10*1), $0x2d
-	SETEQ      R12
-	SUBQ       R12, R11
-	CMPQ       R11, $0x10
-	JA         decline
+	XORL       R11, R11
+	CMPB       (DI)(AX*1), $0x2d
+	SETEQ      R11
+	SUBQ       R11, DX
+	CMPQ       DX, $0x10
+	JA         long
 	VPSUBB     X0, X7, X7
-	VPAND      (CX)(R11*1), X7, X7
+	VPAND      544(CX)(DX*1), X7, X7
 	VPCMPEQB   X5, X7, X8
-	VPMOVMSKB  X8, R10
-	POPCNTL    R10, R13
-	CMPQ       R13, R11
+	VPMOVMSKB  X8, AX
+	POPCNTL    AX, R12
+	CMPQ       R12, DX
 	JAE        decline
-	ORL        $0x00010000, R10
-	TZCNTL     R10, R10
-	SHLL       $0x05, R10
-	ADDQ       AX, R10
-	VPSHUFB    (R10), X7, X7
+	ORL        $0x00010000, AX
+	TZCNTL     AX, AX
+	SHLL       $0x05, AX
+	VPSHUFB    (CX)(AX*1), X7, X7
 	VPADDUSB   X1, X7, X8
-	VPMOVMSKB  X8, R13
-	TESTL      R13, R13
+	VPMOVMSKB  X8, R12
+	TESTL      R12, R12
 	JNZ        decline
 	VPMADDUBSW X2, X7, X7
 	VPMADDWD   X3, X7, X7
 	VPACKUSDW  X7, X7, X7
 	VPMADDWD   X4, X7, X7
-	VMOVQ      X7, R13
-	MOVL       R13, R11
-	SHRQ       $0x20, R13
-	IMUL3Q     $0x05f5e100, R11, R11
-	ADDQ       R13, R11
-	VCVTSI2SDQ R11, X6, X7
-	VDIVSD     16(R10)(R12*8), X7, X7
-	VMOVSD     X7, (DX)
+	VMOVQ      X7, R12
+	MOVL       R12, DX
+	SHRQ       $0x20, R12
+	IMUL3Q     $0x05f5e100, DX, DX
+	ADDQ       R12, DX
+	VCVTSI2SDQ DX, X6, X7
+	ADDQ       CX, AX
+	VDIVSD     16(AX)(R11*8), X7, X7
+	VMOVSD     X7, (BX)
 
 next:
-	LEAQ (DI)(R8*8), DI
-	ADDQ $0x08, DX
-	CMPQ DX, BX
+	LEAQ (R8)(R9*8), R8
+	ADDQ $0x08, BX
+	CMPQ BX, SI
 	JB   cell
-	MOVQ R9, ret+88(FP)
+	MOVQ R10, ret+88(FP)
 	RET
 
+long:
+	MOVL       4(R8), AX
+	CMPQ       AX, $0x20
+	JB         decline
+	SUBQ       $0x10, DX
+	CMPQ       DX, $0x10
+	JA         decline
+	VMOVDQU    -32(DI)(AX*1), X8
+	VPSUBB     X0, X8, X8
+	VPAND      544(CX)(DX*1), X8, X8
+	VPCMPEQB   X5, X8, X9
+	VPMOVMSKB  X9, DX
+	ORL        $0x00010000, DX
+	TZCNTL     DX, DX
+	SHLL       $0x05, DX
+	VPSHUFB    (CX)(DX*1), X8, X8
+	VPADDUSB   X1, X8, X9
+	VPMOVMSKB  X9, AX
+	TESTL      AX, AX
+	JNZ        decline
+	VPMADDUBSW X2, X8, X8
+	VPMADDWD   X3, X8, X8
+	VPACKUSDW  X8, X8, X8
+	VPMADDWD   X4, X8, X8
+	VMOVQ      X8, AX
+	MOVL       AX, R14
+	SHRQ       $0x20, AX
+	IMUL3Q     $0x05f5e100, R14, R14
+	ADDQ       AX, R14
+	VPSUBB     X0, X7, X7
+	VPCMPEQB   X5, X7, X8
+	VPMOVMSKB  X8, R12
+	ORL        $0x00010000, R12
+	TZCNTL     R12, R12
+	SHLL       $0x05, R12
+	VPSHUFB    (CX)(R12*1), X7, X7
+	VPADDUSB   X1, X7, X8
+	VPMOVMSKB  X8, AX
+	TESTL      AX, AX
+	JNZ        decline
+	VPMADDUBSW X2, X7, X7
+	VPMADDWD   X3, X7, X7
+	VPACKUSDW  X7, X7, X7
+	VPMADDWD   X4, X7, X7
+	VMOVQ      X7, AX
+	MOVL       AX, R13
+	SHRQ       $0x20, AX
+	IMUL3Q     $0x05f5e100, R13, R13
+	ADDQ       AX, R13
+	MOVQ       $0x00038d7ea4c68000, AX
+	CMPQ       R12, $0x00000200
+	JE         lowUnmarked
+	CMPQ       DX, $0x00000200
+	JNE        decline
+	ADDQ       $0x00000200, R12
+	JMP        join
+
+lowUnmarked:
+	MOVQ    $0x002386f26fc10000, AX
+	MOVQ    $0x000003e0, R12
+	CMPQ    DX, $0x00000200
+	CMOVQNE DX, R12
+
+join:
+	SHRQ       $0x05, R12
+	XORQ       $0x1f, R12
+	CMPQ       R12, $0x1b
+	JA         decline
+	MULQ       R14
+	JC         decline
+	ADDQ       AX, R13
+	JC         decline
+	MOVQ       576(CX)(R12*8), R14
+	SHLQ       $0x0b, R11
+	ADDQ       $0x000003c1, R11
+	SUBQ       R12, R11
+	LZCNTQ     R14, DX
+	SHLXQ      DX, R14, R14
+	ADDQ       DX, R11
+	LZCNTQ     R13, DX
+	SHLXQ      DX, R13, AX
+	SUBQ       DX, R11
+	SHLQ       $0x34, R11
+	MOVQ       AX, DX
+	SHRQ       $0x02, DX
+	SHLQ       $0x3e, AX
+	DIVQ       R14
+	NEGQ       DX
+	SETCS      DL
+	ORB        DL, AL
+	VCVTSI2SDQ AX, X6, X7
+	VMOVQ      R11, X8
+	VMULSD     X8, X7, X7
+	VMOVSD     X7, (BX)
+	JMP        next
+
 decline:
-	MOVQ $0x7ff8000000000001, R10
-	MOVQ R10, (DX)
-	INCQ R9
+	MOVQ $0x7ff8000000000001, AX
+	MOVQ AX, (BX)
+	INCQ R10
 	JMP  next
 
-DATA byMark<>+0(SB)/8, $0x07060504030201ff
-DATA byMark<>+8(SB)/8, $0x0f0e0d0c0b0a0908
-DATA byMark<>+16(SB)/8, $0x430c6bf526340000
-DATA byMark<>+24(SB)/8, $0xc30c6bf526340000
-DATA byMark<>+32(SB)/8, $0x07060504030200ff
-DATA byMark<>+40(SB)/8, $0x0f0e0d0c0b0a0908
-DATA byMark<>+48(SB)/8, $0x42d6bcc41e900000
-DATA byMark<>+56(SB)/8, $0xc2d6bcc41e900000
-DATA byMark<>+64(SB)/8, $0x07060504030100ff
-DATA byMark<>+72(SB)/8, $0x0f0e0d0c0b0a0908
-DATA byMark<>+80(SB)/8, $0x42a2309ce5400000
-DATA byMark<>+88(SB)/8, $0xc2a2309ce5400000
-DATA byMark<>+96(SB)/8, $0x07060504020100ff
-DATA byMark<>+104(SB)/8, $0x0f0e0d0c0b0a0908
-DATA byMark<>+112(SB)/8, $0x426d1a94a2000000
-DATA byMark<>+120(SB)/8, $0xc26d1a94a2000000
-DATA byMark<>+128(SB)/8, $0x07060503020100ff
-DATA byMark<>+136(SB)/8, $0x0f0e0d0c0b0a0908
-DATA byMark<>+144(SB)/8, $0x42374876e8000000
-DATA byMark<>+152(SB)/8, $0xc2374876e8000000
-DATA byMark<>+160(SB)/8, $0x07060403020100ff
-DATA byMark<>+168(SB)/8, $0x0f0e0d0c0b0a0908
-DATA byMark<>+176(SB)/8, $0x4202a05f20000000
-DATA byMark<>+184(SB)/8, $0xc202a05f20000000
-DATA byMark<>+192(SB)/8, $0x07050403020100ff
-DATA byMark<>+200(SB)/8, $0x0f0e0d0c0b0a0908
-DATA byMark<>+208(SB)/8, $0x41cdcd6500000000
-DATA byMark<>+216(SB)/8, $0xc1cdcd6500000000
-DATA byMark<>+224(SB)/8, $0x06050403020100ff
-DATA byMark<>+232(SB)/8, $0x0f0e0d0c0b0a0908
-DATA byMark<>+240(SB)/8, $0x4197d78400000000
-DATA byMark<>+248(SB)/8, $0xc197d78400000000
-DATA byMark<>+256(SB)/8, $0x06050403020100ff
-DATA byMark<>+264(SB)/8, $0x0f0e0d0c0b0a0907
-DATA byMark<>+272(SB)/8, $0x416312d000000000
-DATA byMark<>+280(SB)/8, $0xc16312d000000000
-DATA byMark<>+288(SB)/8, $0x06050403020100ff
-DATA byMark<>+296(SB)/8, $0x0f0e0d0c0b0a0807
-DATA byMark<>+304(SB)/8, $0x412e848000000000
-DATA byMark<>+312(SB)/8, $0xc12e848000000000
-DATA byMark<>+320(SB)/8, $0x06050403020100ff
-DATA byMark<>+328(SB)/8, $0x0f0e0d0c0b090807
-DATA byMark<>+336(SB)/8, $0x40f86a0000000000
-DATA byMark<>+344(SB)/8, $0xc0f86a0000000000
-DATA byMark<>+352(SB)/8, $0x06050403020100ff
-DATA byMark<>+360(SB)/8, $0x0f0e0d0c0a090807
-DATA byMark<>+368(SB)/8, $0x40c3880000000000
-DATA byMark<>+376(SB)/8, $0xc0c3880000000000
-DATA byMark<>+384(SB)/8, $0x06050403020100ff
-DATA byMark<>+392(SB)/8, $0x0f0e0d0b0a090807
-DATA byMark<>+400(SB)/8, $0x408f400000000000
-DATA byMark<>+408(SB)/8, $0xc08f400000000000
-DATA byMark<>+416(SB)/8, $0x06050403020100ff
-DATA byMark<>+424(SB)/8, $0x0f0e0c0b0a090807
-DATA byMark<>+432(SB)/8, $0x4059000000000000
-DATA byMark<>+440(SB)/8, $0xc059000000000000
-DATA byMark<>+448(SB)/8, $0x06050403020100ff
-DATA byMark<>+456(SB)/8, $0x0f0d0c0b0a090807
-DATA byMark<>+464(SB)/8, $0x4024000000000000
-DATA byMark<>+472(SB)/8, $0xc024000000000000
-DATA byMark<>+480(SB)/8, $0x06050403020100ff
-DATA byMark<>+488(SB)/8, $0x0e0d0c0b0a090807
-DATA byMark<>+496(SB)/8, $0x3ff0000000000000
-DATA byMark<>+504(SB)/8, $0xbff0000000000000
-DATA byMark<>+512(SB)/8, $0x0706050403020100
-DATA byMark<>+520(SB)/8, $0x0f0e0d0c0b0a0908
-DATA byMark<>+528(SB)/8, $0x3ff0000000000000
-DATA byMark<>+536(SB)/8, $0xbff0000000000000
-GLOBL byMark<>(SB), RODATA|NOPTR, $544
-
-DATA keepLast<>+0(SB)/8, $0x0000000000000000
-DATA keepLast<>+8(SB)/8, $0x0000000000000000
-DATA keepLast<>+16(SB)/8, $0xffffffffffffffff
-DATA keepLast<>+24(SB)/8, $0xffffffffffffffff
-GLOBL keepLast<>(SB), RODATA|NOPTR, $32
+DATA decimals<>+0(SB)/8, $0x07060504030201ff
+DATA decimals<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimals<>+16(SB)/8, $0x430c6bf526340000
+DATA decimals<>+24(SB)/8, $0xc30c6bf526340000
+DATA decimals<>+32(SB)/8, $0x07060504030200ff
+DATA decimals<>+40(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimals<>+48(SB)/8, $0x42d6bcc41e900000
+DATA decimals<>+56(SB)/8, $0xc2d6bcc41e900000
+DATA decimals<>+64(SB)/8, $0x07060504030100ff
+DATA decimals<>+72(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimals<>+80(SB)/8, $0x42a2309ce5400000
+DATA decimals<>+88(SB)/8, $0xc2a2309ce5400000
+DATA decimals<>+96(SB)/8, $0x07060504020100ff
+DATA decimals<>+104(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimals<>+112(SB)/8, $0x426d1a94a2000000
+DATA decimals<>+120(SB)/8, $0xc26d1a94a2000000
+DATA decimals<>+128(SB)/8, $0x07060503020100ff
+DATA decimals<>+136(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimals<>+144(SB)/8, $0x42374876e8000000
+DATA decimals<>+152(SB)/8, $0xc2374876e8000000
+DATA decimals<>+160(SB)/8, $0x07060403020100ff
+DATA decimals<>+168(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimals<>+176(SB)/8, $0x4202a05f20000000
+DATA decimals<>+184(SB)/8, $0xc202a05f20000000
+DATA decimals<>+192(SB)/8, $0x07050403020100ff
+DATA decimals<>+200(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimals<>+208(SB)/8, $0x41cdcd6500000000
+DATA decimals<>+216(SB)/8, $0xc1cdcd6500000000
+DATA decimals<>+224(SB)/8, $0x06050403020100ff
+DATA decimals<>+232(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimals<>+240(SB)/8, $0x4197d78400000000
+DATA decimals<>+248(SB)/8, $0xc197d78400000000
+DATA decimals<>+256(SB)/8, $0x06050403020100ff
+DATA decimals<>+264(SB)/8, $0x0f0e0d0c0b0a0907
+DATA decimals<>+272(SB)/8, $0x416312d000000000
+DATA decimals<>+280(SB)/8, $0xc16312d000000000
+DATA decimals<>+288(SB)/8, $0x06050403020100ff
+DATA decimals<>+296(SB)/8, $0x0f0e0d0c0b0a0807
+DATA decimals<>+304(SB)/8, $0x412e848000000000
+DATA decimals<>+312(SB)/8, $0xc12e848000000000
+DATA decimals<>+320(SB)/8, $0x06050403020100ff
+DATA decimals<>+328(SB)/8, $0x0f0e0d0c0b090807
+DATA decimals<>+336(SB)/8, $0x40f86a0000000000
+DATA decimals<>+344(SB)/8, $0xc0f86a0000000000
+DATA decimals<>+352(SB)/8, $0x06050403020100ff
+DATA decimals<>+360(SB)/8, $0x0f0e0d0c0a090807
+DATA decimals<>+368(SB)/8, $0x40c3880000000000
+DATA decimals<>+376(SB)/8, $0xc0c3880000000000
+DATA decimals<>+384(SB)/8, $0x06050403020100ff
+DATA decimals<>+392(SB)/8, $0x0f0e0d0b0a090807
+DATA decimals<>+400(SB)/8, $0x408f400000000000
+DATA decimals<>+408(SB)/8, $0xc08f400000000000
+DATA decimals<>+416(SB)/8, $0x06050403020100ff
+DATA decimals<>+424(SB)/8, $0x0f0e0c0b0a090807
+DATA decimals<>+432(SB)/8, $0x4059000000000000
+DATA decimals<>+440(SB)/8, $0xc059000000000000
+DATA decimals<>+448(SB)/8, $0x06050403020100ff
+DATA decimals<>+456(SB)/8, $0x0f0d0c0b0a090807
+DATA decimals<>+464(SB)/8, $0x4024000000000000
+DATA decimals<>+472(SB)/8, $0xc024000000000000
+DATA decimals<>+480(SB)/8, $0x06050403020100ff
+DATA decimals<>+488(SB)/8, $0x0e0d0c0b0a090807
+DATA decimals<>+496(SB)/8, $0x3ff0000000000000
+DATA decimals<>+504(SB)/8, $0xbff0000000000000
+DATA decimals<>+512(SB)/8, $0x0706050403020100
+DATA decimals<>+520(SB)/8, $0x0f0e0d0c0b0a0908
+DATA decimals<>+528(SB)/8, $0x3ff0000000000000
+DATA decimals<>+536(SB)/8, $0xbff0000000000000
+DATA decimals<>+544(SB)/8, $0x0000000000000000
+DATA decimals<>+552(SB)/8, $0x0000000000000000
+DATA decimals<>+560(SB)/8, $0xffffffffffffffff
+DATA decimals<>+568(SB)/8, $0xffffffffffffffff
+DATA decimals<>+576(SB)/8, $0x0000000000000001
+DATA decimals<>+584(SB)/8, $0x0000000000000005
+DATA decimals<>+592(SB)/8, $0x0000000000000019
+DATA decimals<>+600(SB)/8, $0x000000000000007d
+DATA decimals<>+608(SB)/8, $0x0000000000000271
+DATA decimals<>+616(SB)/8, $0x0000000000000c35
+DATA decimals<>+624(SB)/8, $0x0000000000003d09
+DATA decimals<>+632(SB)/8, $0x000000000001312d
+DATA decimals<>+640(SB)/8, $0x000000000005f5e1
+DATA decimals<>+648(SB)/8, $0x00000000001dcd65
+DATA decimals<>+656(SB)/8, $0x00000000009502f9
+DATA decimals<>+664(SB)/8, $0x0000000002e90edd
+DATA decimals<>+672(SB)/8, $0x000000000e8d4a51
+DATA decimals<>+680(SB)/8, $0x0000000048c27395
+DATA decimals<>+688(SB)/8, $0x000000016bcc41e9
+DATA decimals<>+696(SB)/8, $0x000000071afd498d
+DATA decimals<>+704(SB)/8, $0x0000002386f26fc1
+DATA decimals<>+712(SB)/8, $0x000000b1a2bc2ec5
+DATA decimals<>+720(SB)/8, $0x000003782dace9d9
+DATA decimals<>+728(SB)/8, $0x00001158e460913d
+DATA decimals<>+736(SB)/8, $0x000056bc75e2d631
+DATA decimals<>+744(SB)/8, $0x0001b1ae4d6e2ef5
+DATA decimals<>+752(SB)/8, $0x000878678326eac9
+DATA decimals<>+760(SB)/8, $0x002a5a058fc295ed
+DATA decimals<>+768(SB)/8, $0x00d3c21bcecceda1
+DATA decimals<>+776(SB)/8, $0x0422ca8b0a00a425
+DATA decimals<>+784(SB)/8, $0x14adf4b7320334b9
+DATA decimals<>+792(SB)/8, $0x6765c793fa10079d
+GLOBL decimals<>(SB), RODATA|NOPTR, $800
 
 DATA repeat_30<>+0(SB)/8, $0x3030303030303030
 DATA repeat_30<>+8(SB)/8, $0x3030303030303030
