@@ -1,0 +1,151 @@
+package marginal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/occam/occam"
+)
+
+// A Model is a prior and a likelihood. Its evidence is the integral of their
+// product. Many goroutines call its functions at once, and they must not keep theta.
+type Model struct {
+	Parameters []Parameter
+	// Prior is normalised, and Draw sets theta to a draw from it. Leave both out
+	// to integrate the Likelihood alone, as any log density; the search for its
+	// mass then starts within some tens of 0, or of the parameters' bounds.
+	Prior      Density
+	Draw       func(theta []float64, r *rand.Rand)
+	Likelihood Density
+}
+
+// A Density is a function of the parameters. Where it is −Inf or NaN, the model has no mass.
+type Density struct {
+	Log func(theta []float64) float64
+	// Gradient is optional. It returns Log, and sets dst to its derivatives.
+	Gradient func(dst, theta []float64) float64
+}
+
+// An Estimator finds a model's evidence and posterior: [SMC], [Laplace] or [Quadrature].
+type Estimator interface {
+	Estimate(ctx context.Context, m Model) (*Posterior, error)
+}
+
+// MaxParameters is the most parameters that a [Model] may have.
+const MaxParameters = 200
+
+// ErrNoMass is wrapped by the error for a model whose likelihood was 0 at nearly all draws from its prior.
+var ErrNoMass = errors.New("the data are impossible at all, or nearly all, draws from the prior")
+
+func (m Model) check() error {
+	switch {
+	case m.Likelihood.Log == nil:
+		return occam.BadSetting("the model has no Likelihood.Log")
+	case (m.Prior.Log == nil) != (m.Draw == nil):
+		return occam.BadSetting("the model needs both Prior.Log and Draw, or neither")
+	case len(m.Parameters) > MaxParameters:
+		return occam.BadSetting("there are %d parameters, and the limit is %d", len(m.Parameters), MaxParameters)
+	}
+	for i, p := range m.Parameters {
+		if lower, upper := p.bounds(); !(lower < upper) {
+			return occam.BadSetting("%s is to lie between %v and %v, which leaves it no room", m.name(i), lower, upper)
+		}
+	}
+	return nil
+}
+
+func (m Model) name(i int) string { return cmp.Or(m.Parameters[i].Name, fmt.Sprint("parameter ", i+1)) }
+
+// estimate deals with what needs no estimator: a faulty model, and one without parameters.
+func estimate(m Model, by func() (*Posterior, error)) (*Posterior, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	if len(m.Parameters) > 0 {
+		return by()
+	}
+	log := m.Likelihood.Log(nil)
+	if !(log < math.Inf(1)) {
+		return nil, fmt.Errorf("the log likelihood is %v", log)
+	}
+	return &Posterior{Log: log, Method: occam.Exact, Draws: [][]float64{{}}}, nil
+}
+
+// A Posterior is what an [Estimator] finds.
+type Posterior struct {
+	// Log is the log evidence. Error is its standard error for [SMC], and for the others an estimate of how far off it is.
+	Log, Error float64
+	Method     occam.Method
+	// Draws are equally weighted values of the parameters, in random order.
+	Draws [][]float64
+
+	means     []float64
+	quantiles []func(p float64) float64
+}
+
+// Mean returns the mean of parameter i, or NaN if its tails are too heavy for the mean to be found.
+func (p *Posterior) Mean(i int) float64 { return p.means[i] }
+
+// Quantile returns the value that parameter i is below with this probability.
+func (p *Posterior) Quantile(i int, probability float64) float64 { return p.quantiles[i](probability) }
+
+// keep records equally weighted particles as the draws.
+func (p *Posterior) keep(m Model, particles []particle, r *rand.Rand) {
+	for _, i := range r.Perm(len(particles)) {
+		theta := make([]float64, len(m.Parameters))
+		for j, u := range particles[i].u {
+			theta[j] = m.Parameters[j].value(u)
+		}
+		p.Draws = append(p.Draws, theta)
+	}
+}
+
+// summariseDraws takes the means and quantiles from the draws.
+func (p *Posterior) summariseDraws() {
+	for i := range p.Draws[0] {
+		values := make([]float64, len(p.Draws))
+		for j, theta := range p.Draws {
+			values[j] = theta[i]
+		}
+		slices.Sort(values)
+		p.means = append(p.means, meanOfSorted(values))
+		p.quantiles = append(p.quantiles, func(probability float64) float64 {
+			at := min(max(probability*float64(len(values))-0.5, 0), float64(len(values)-1))
+			below := values[int(at)]
+			return below + (at-math.Floor(at))*(values[int(math.Ceil(at))]-below)
+		})
+	}
+}
+
+// meanOfSorted is NaN if Hill's estimate of the tails' index is near 1, at which the mean ceases to exist.
+func meanOfSorted(values []float64) float64 {
+	median, sizes := values[len(values)/2], make([]float64, len(values))
+	var mean, index float64
+	for i, v := range values {
+		mean, sizes[i] = mean+(v-median)/float64(len(values)), math.Abs(v-median)
+	}
+	slices.Sort(sizes)
+	tail := sizes[len(sizes)-len(sizes)/50-1:]
+	for _, size := range tail {
+		index += math.Log(size/tail[0]) / float64(len(tail))
+	}
+	// A small, distant mode lifts the estimate too, but unlike a heavy tail it ends abruptly.
+	if index > 0.75 && tail[len(tail)*9/10] > 2*tail[len(tail)*6/10] {
+		return math.NaN()
+	}
+	return median + mean
+}
+
+// stream returns the random numbers of the task that the path names.
+func stream(seed uint64, path ...int) *rand.Rand {
+	r := rand.NewPCG(seed, 0x9e3779b97f4a7c15)
+	for _, step := range path {
+		r.Seed(r.Uint64()+uint64(step), r.Uint64()^uint64(step))
+	}
+	return rand.New(r)
+}

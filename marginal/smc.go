@@ -1,0 +1,155 @@
+package marginal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/parallel"
+	"github.com/occam/occam/internal/special"
+)
+
+// SMC is tempered sequential Monte Carlo: particles go from the prior to the
+// posterior through prior·likelihoodᵝ. It copes with several modes, and with
+// likelihoods that are flat or 0 in places.
+//
+// A pilot run chooses the temperatures and the moves. Independent replicates
+// then repeat them unchanged, so each estimates the evidence without bias, and
+// their spread gives the standard error. The result does not depend on the
+// number of threads. The zero value works.
+type SMC struct {
+	// Tolerance is the greatest standard error of the log evidence; [DefaultTolerance] if 0.
+	Tolerance float64
+	Seed      uint64
+	// MaxEvaluations bounds the calls of the likelihood by the replicates; 10⁸ if 0.
+	MaxEvaluations float64
+}
+
+// DefaultTolerance leaves a Bayes factor in doubt by about a seventh.
+const DefaultTolerance = 0.1
+
+// ErrImprecise is wrapped by the error of an [SMC] that cannot reach its tolerance.
+var ErrImprecise = errors.New("the evidence cannot be pinned down")
+
+const (
+	// With 32 replicates, Student's t puts 94.6% within two standard errors.
+	replicates = 32
+	attempts   = 4
+	keptDraws  = 8000
+)
+
+// Check refuses settings that make no sense.
+func (s SMC) Check() error {
+	if s.Tolerance != 0 && !(1e-3 <= s.Tolerance && s.Tolerance <= DefaultTolerance) {
+		return occam.BadSetting("--tolerance is %v, but must be from 0.001 to %v", s.Tolerance, DefaultTolerance)
+	}
+	return nil
+}
+
+// Estimate implements [Estimator]. An attempt whose replicates disagree is
+// thrown away, and another made with a new pilot and four times the particles.
+func (s SMC) Estimate(ctx context.Context, m Model) (*Posterior, error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	return estimate(m, func() (*Posterior, error) {
+		tolerance, budget := cmp.Or(s.Tolerance, DefaultTolerance), cmp.Or(s.MaxEvaluations, 1e8)
+		for attempt := range attempts {
+			effort := 1 << (2 * attempt)
+			p := newPilot(ctx, m, stream(s.Seed, attempt).Uint64(), attempt+1)
+			if err := p.run(ctx, max(1000, 40*len(m.Parameters))*min(effort, 16)); err != nil {
+				return nil, err
+			}
+			// Aiming well inside the tolerance keeps the acceptance of an attempt from favouring errors that came out small.
+			n := effort * max(128, int(4*p.variance/(replicates*tolerance*tolerance)))
+			if budget -= replicates * float64(n) * p.cost(); budget < 0 {
+				break
+			}
+			if posterior, err := p.replicate(ctx, n); err != nil || posterior.Error <= tolerance {
+				return posterior, err
+			}
+		}
+		return nil, fmt.Errorf("%w to within %v; narrow the priors, or write the model so that its parameters depend less on each other", ErrImprecise, tolerance)
+	})
+}
+
+// cost returns how often a replicate evaluates the model for each particle.
+func (p *pilot) cost() float64 {
+	cost := 1 / p.alive
+	for _, s := range p.stages {
+		for _, how := range s.moves {
+			cost += float64(1 + how.leaps)
+		}
+	}
+	return cost
+}
+
+// replicate repeats the pilot's run, with n particles each time. The error is infinite if the runs cannot be trusted.
+func (p *pilot) replicate(ctx context.Context, n int) (*Posterior, error) {
+	logs, ends := make([]float64, replicates), make([][]particle, replicates)
+	var done atomic.Int64
+	err := parallel.For(ctx, replicates, func(worker, i int) {
+		ends[i], logs[i] = p.repeat(ctx, p.mover(worker), n, stream(p.seed, forReplicates, i))
+		occam.ReportProgress(ctx, "measuring the evidence", float64(done.Add(1))/replicates)
+	})
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	posterior := &Posterior{Log: special.LogSumExp(logs) - math.Log(replicates), Method: occam.MonteCarlo}
+	var ratios, weights []float64
+	for i, log := range logs {
+		ratios = append(ratios, math.Exp(log-posterior.Log))
+		weights = append(weights, slices.Repeat(ratios[i:], len(ends[i]))...)
+	}
+	posterior.Error = stat.StdDev(ratios, nil) / math.Sqrt(replicates)
+	// A pilot that found far more evidence than its replicates has seen a mode that they missed.
+	if !finite(posterior.Error) || p.log-posterior.Log > 0.5+4*posterior.Error*math.Sqrt(float64(replicates*n)/float64(len(p.particles))) {
+		return &Posterior{Error: math.Inf(1)}, nil
+	}
+	r := stream(p.seed, forDraws)
+	p.particles = resample(slices.Concat(ends...), weights, keptDraws, r)
+	// Moving the draws again parts those that resampling made equal.
+	last := p.stages[len(p.stages)-1]
+	for _, how := range last.moves {
+		if _, err := p.apply(ctx, &last, how); err != nil {
+			return nil, err
+		}
+	}
+	posterior.keep(p.model, p.particles, r)
+	posterior.summariseDraws()
+	return posterior, nil
+}
+
+// repeat is one replicate. It returns its last particles and its log evidence.
+func (p *pilot) repeat(ctx context.Context, m *mover, n int, r *rand.Rand) (particles []particle, log float64) {
+	drawn := int(float64(n) / p.alive)
+	for i := 0; i < drawn && (i%blockSize > 0 || ctx.Err() == nil); i++ {
+		if m.draw(&m.next, r); m.next.alive() {
+			particles = append(particles, particle{slices.Clone(m.next.u), m.next.base, m.next.fit})
+		}
+	}
+	if particles == nil {
+		return nil, math.Inf(-1)
+	}
+	var beta float64
+	for _, s := range p.stages {
+		weights, logSum := weigh(particles, s.beta-beta)
+		log += logSum - math.Log(float64(drawn))
+		particles, beta, drawn = resample(particles, weights, n, r), s.beta, n
+		for _, how := range s.moves {
+			if ctx.Err() != nil {
+				return nil, 0
+			}
+			m.apply(&s, how, particles, r)
+		}
+	}
+	return particles, log
+}
