@@ -23,7 +23,7 @@ func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 		"family",
 		"internal/design adjust",
 		"regress dist prior bayes power",
-		"hypothesis",
+		"hypothesis custom",
 		"tablefile/internal/parquet tablefile/internal/xlsx",
 		"tablefile modelfile internal/report",
 		"internal/cli",
