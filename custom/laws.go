@@ -12,6 +12,7 @@ import (
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/formula"
 	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
 
@@ -53,7 +54,8 @@ func laws() map[string]law {
 		"categorical": {member: func(a []float64) family.Distribution {
 			return family.Categorical{P: append(slices.Clone(a), 1-floats.Sum(a))}
 		}},
-		"poisson":   {log: successes("x", "rate") + " - rate - lgamma(x+1)", centre: "rate"},
+		"poisson": {centre: "rate", // ln x! is taken apart, or large counts would cancel against it
+			log: successes("x", "rate/(x+none(x))") + " + x - rate - (excess(x+none(x)) + log(x+none(x)) - none(x))"},
 		"geometric": {log: "log(p) + " + failures("x"), centre: "(1-p)/p"},
 		"negative-binomial": {centre: "r*(1-p)/p",
 			log: "excess(x+r) - excess(r) + r*log1p(x/r) + x*log(x+r) - x - lgamma(x+1) + r*log(p) + " + failures("x")},
@@ -82,7 +84,7 @@ func laws() map[string]law {
 	}
 }
 
-// newGraph has the functions that the laws need, and two more for models.
+// newGraph has the functions that the laws need, and three more for models.
 func newGraph() *formula.Graph {
 	when := func(holds bool, then, otherwise float64) float64 {
 		if holds {
@@ -92,6 +94,13 @@ func newGraph() *formula.Graph {
 	}
 	g := new(formula.Graph)
 	g.Define("logistic", func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }, "y*(1-y)", true)
+	g.Vectorise(func(dst, x []float64) {
+		simd.Scale(dst, x, -1)
+		simd.Exp(dst, dst)
+		for i, odds := range dst {
+			dst[i] = 1 / (1 + odds)
+		}
+	})
 	g.Define("step", func(x float64) float64 { return when(x >= 0, 1, when(x < 0, 0, x)) }, "0", true)
 	g.Define("floor", math.Floor, "0", true)
 	g.Define("none", func(x float64) float64 { return when(x == 0, 1, 0) }, "0", false)

@@ -25,17 +25,27 @@ const (
 	probe = 0.01
 )
 
-// findPeaks climbs from the best draws from the prior, and from as many others.
-// It returns the normal curves at the distinct peaks, the heaviest first, and the log of their evidence.
+// findPeaks climbs from draws from the prior.
 func findPeaks(ctx context.Context, m Model, seed uint64) (peaks mixture, log float64, err error) {
 	p := newPilot(ctx, m, seed, 1)
-	if err := p.populate(ctx, 200); err != nil {
+	if err := p.populate(ctx, 500); err != nil {
 		return nil, 0, err
 	}
-	slices.SortStableFunc(p.particles[starts/2:], func(a, b particle) int { return cmp.Compare(b.log(1), a.log(1)) })
-	widths, climbs := quartileRanges(p.particles), make([]*ascent, starts)
-	err = parallel.For(ctx, starts, func(_, i int) {
-		climbs[i] = newAscent(newSpace(m), p.particles[i].u, widths)
+	return climbFrom(ctx, m, p.summits, p.widths)
+}
+
+// promising returns the best of the particles, and as many others.
+func promising(particles []particle) []particle {
+	particles = slices.Clone(particles)
+	slices.SortStableFunc(particles[starts/2:], func(a, b particle) int { return cmp.Compare(b.log(1), a.log(1)) })
+	return particles[:starts]
+}
+
+// climbFrom returns the normal curves at the distinct peaks that it reaches, the heaviest first, and the log of their evidence.
+func climbFrom(ctx context.Context, m Model, from []particle, widths []float64) (peaks mixture, log float64, err error) {
+	climbs := make([]*ascent, len(from))
+	err = parallel.For(ctx, len(from), func(_, i int) {
+		climbs[i] = newAscent(newSpace(m), from[i].u, widths)
 		climbs[i].run(ctx)
 	})
 	if err = cmp.Or(err, ctx.Err()); err != nil {

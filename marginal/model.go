@@ -22,6 +22,9 @@ type Model struct {
 	Prior      Density
 	Draw       func(theta []float64, r *rand.Rand)
 	Likelihood Density
+
+	// guide, if set, takes most of the prior's place as the start of tempering.
+	guide mixture
 }
 
 // A Density is a function of the parameters. Where it is −Inf or NaN, the model has no mass.

@@ -21,10 +21,11 @@ import (
 // posterior through prior·likelihoodᵝ. It copes with several modes, and with
 // likelihoods that are flat or 0 in places.
 //
-// A pilot run chooses the temperatures and the moves. Independent replicates
-// then repeat them unchanged, so each estimates the evidence without bias, and
-// their spread gives the standard error. The result does not depend on the
-// number of threads. The zero value works.
+// That first run only scouts. A second, much shorter, starts from a mixture that
+// covers what the first found, and fixes its temperatures and moves. Independent
+// replicates repeat it unchanged, so each estimates the evidence without bias,
+// and their spread gives the standard error. It cannot show a mode that no
+// particle came near. The result does not depend on the number of threads. The zero value works.
 type SMC struct {
 	// Tolerance is the greatest standard error of the log evidence; [DefaultTolerance] if 0.
 	Tolerance float64
@@ -42,7 +43,7 @@ var ErrImprecise = errors.New("the evidence cannot be pinned down")
 const (
 	// With 32 replicates, Student's t puts 94.6% within two standard errors.
 	replicates = 32
-	attempts   = 4
+	attempts   = 3
 	keptDraws  = 8000
 )
 
@@ -55,7 +56,7 @@ func (s SMC) Check() error {
 }
 
 // Estimate implements [Estimator]. An attempt whose replicates disagree is
-// thrown away, and another made with a new pilot and four times the particles.
+// thrown away, and another made with four times the particles.
 func (s SMC) Estimate(ctx context.Context, m Model) (*Posterior, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
@@ -64,16 +65,17 @@ func (s SMC) Estimate(ctx context.Context, m Model) (*Posterior, error) {
 		tolerance, budget := cmp.Or(s.Tolerance, DefaultTolerance), cmp.Or(s.MaxEvaluations, 1e8)
 		for attempt := range attempts {
 			effort := 1 << (2 * attempt)
-			p := newPilot(ctx, m, stream(s.Seed, attempt).Uint64(), attempt+1)
-			if err := p.run(ctx, max(1000, 40*len(m.Parameters))*min(effort, 16)); err != nil {
+			scout, p, err := prepare(ctx, m, stream(s.Seed, attempt), attempt+1, max(2000, 40*len(m.Parameters))*effort)
+			if err != nil {
 				return nil, err
 			}
 			// Aiming well inside the tolerance keeps the acceptance of an attempt from favouring errors that came out small.
-			n := effort * max(128, int(4*p.variance/(replicates*tolerance*tolerance)))
+			n := effort * max(256, int(9*p.variance/(replicates*tolerance*tolerance)))
 			if budget -= replicates * float64(n) * p.cost(); budget < 0 {
 				break
 			}
-			if posterior, err := p.replicate(ctx, n); err != nil || posterior.Error <= tolerance {
+			// A scout that found far more evidence than the replicates has seen something that they missed.
+			if posterior, err := p.replicate(ctx, n); err != nil || posterior.Error <= tolerance && scout-posterior.Log < 2 {
 				return posterior, err
 			}
 		}
@@ -81,10 +83,24 @@ func (s SMC) Estimate(ctx context.Context, m Model) (*Posterior, error) {
 	})
 }
 
+// prepare returns the log evidence of a scout from the prior, and the pilot that it guides.
+func prepare(ctx context.Context, m Model, r *rand.Rand, patience, particles int) (float64, *pilot, error) {
+	scout := newPilot(ctx, m, r.Uint64(), patience)
+	err := scout.run(ctx, particles)
+	if err == nil {
+		m.guide, err = scout.guide(ctx)
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	p := newPilot(ctx, m, r.Uint64(), patience)
+	return scout.log, p, p.run(ctx, particles)
+}
+
 // cost returns how often a replicate evaluates the model for each particle.
 func (p *pilot) cost() float64 {
 	cost := 1 / p.alive
-	for _, s := range p.stages {
+	for _, s := range p.stages[:len(p.stages)-1] {
 		for _, how := range s.moves {
 			cost += float64(1 + how.leaps)
 		}
@@ -92,7 +108,7 @@ func (p *pilot) cost() float64 {
 	return cost
 }
 
-// replicate repeats the pilot's run, with n particles each time. The error is infinite if the runs cannot be trusted.
+// replicate repeats the pilot's run, with n particles each time. The error is infinite if none of them found anything.
 func (p *pilot) replicate(ctx context.Context, n int) (*Posterior, error) {
 	logs, ends := make([]float64, replicates), make([][]particle, replicates)
 	var done atomic.Int64
@@ -110,15 +126,14 @@ func (p *pilot) replicate(ctx context.Context, n int) (*Posterior, error) {
 		weights = append(weights, slices.Repeat(ratios[i:], len(ends[i]))...)
 	}
 	posterior.Error = stat.StdDev(ratios, nil) / math.Sqrt(replicates)
-	// A pilot that found far more evidence than its replicates has seen a mode that they missed.
-	if !finite(posterior.Error) || p.log-posterior.Log > 0.5+4*posterior.Error*math.Sqrt(float64(replicates*n)/float64(len(p.particles))) {
+	if !finite(posterior.Error) {
 		return &Posterior{Error: math.Inf(1)}, nil
 	}
 	r := stream(p.seed, forDraws)
 	p.particles = resample(slices.Concat(ends...), weights, keptDraws, r)
-	// Moving the draws again parts those that resampling made equal.
+	// Moving the draws parts those that resampling made equal.
 	last := p.stages[len(p.stages)-1]
-	for _, how := range last.moves {
+	for _, how := range last.moves[:min(len(last.moves), 4)] {
 		if _, err := p.apply(ctx, &last, how); err != nil {
 			return nil, err
 		}
@@ -143,7 +158,10 @@ func (p *pilot) repeat(ctx context.Context, m *mover, n int, r *rand.Rand) (part
 	for _, s := range p.stages {
 		weights, logSum := weigh(particles, s.beta-beta)
 		log += logSum - math.Log(float64(drawn))
-		particles, beta, drawn = resample(particles, weights, n, r), s.beta, n
+		if beta, drawn = s.beta, n; beta == 1 {
+			return resample(particles, weights, min(n, keptDraws), r), log // moves would no longer change the evidence
+		}
+		particles = resample(particles, weights, n, r)
 		for _, how := range s.moves {
 			if ctx.Err() != nil {
 				return nil, 0

@@ -1,6 +1,7 @@
 package marginal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ const (
 	blockSize  = 50      // particles to a task
 )
 
-// A pilot is the adaptive run that chooses the temperatures and moves, which its replicates then take as fixed.
+// A pilot is an adaptive run, which chooses its temperatures and moves. Replicates can then take them as fixed.
 type pilot struct {
 	model  Model
 	seed   uint64
@@ -29,6 +30,9 @@ type pilot struct {
 
 	particles []particle
 	stages    []stage
+	// summits are points to climb to peaks from, and widths the spread of the first particles.
+	summits []particle
+	widths  []float64
 	// walk and glide are the steps of the local moves, as tuned so far.
 	walk, glide float64
 
@@ -95,6 +99,7 @@ func (p *pilot) populate(ctx context.Context, n int) error {
 	}
 	p.alive, p.lost = float64(len(p.particles))/float64(drawn), p.lost-math.Log(float64(drawn))
 	p.log, p.variance = math.Log(p.alive), 1-p.alive
+	p.summits, p.widths = promising(p.particles), quartileRanges(p.particles)
 	return nil
 }
 
@@ -110,7 +115,7 @@ func (p *pilot) run(ctx context.Context, n int) error {
 			return fmt.Errorf("the posterior is over %d steps of tempering from the prior; move the priors to where the data are", mostStages)
 		}
 		occam.ReportProgress(ctx, "finding the posterior", -1)
-		next := min(beta+p.rise(), 1)
+		next := min(beta+p.rise(1-beta), 1)
 		weights, logSum := weigh(p.particles, next-beta)
 		p.log += logSum - math.Log(float64(len(weights)))
 		p.variance += 1/effectiveShare(weights) - 1
@@ -123,6 +128,9 @@ func (p *pilot) run(ctx context.Context, n int) error {
 			return err
 		}
 		p.stages, beta = append(p.stages, s), next
+		if len(p.stages) <= starts || beta == 1 {
+			p.summits = append(p.summits, slices.MaxFunc(p.particles, func(a, b particle) int { return cmp.Compare(a.log(1), b.log(1)) }))
+		}
 	}
 	if p.lost > p.log+math.Log(0.01) {
 		return fmt.Errorf("the posterior of %s lies nearer to its bound than numbers can express; give it a less extreme prior", p.model.name(p.lostBy))
@@ -136,9 +144,11 @@ func effectiveShare(weights []float64) float64 {
 }
 
 // rise returns the step in temperature that leaves an effective share of the particles, by bisecting its logarithm.
-func (p *pilot) rise() float64 {
-	const share = 0.6
-	low, high := -710.0, 1.0
+func (p *pilot) rise(left float64) float64 {
+	share, low, high := 0.6, -710.0, 1.0
+	if weights, _ := weigh(p.particles, left); p.model.guide != nil && effectiveShare(weights) > 0.15 {
+		return 1 // a guide is generous on purpose, and what it wastes is not worth another stage
+	}
 	for high-low > 0.01 {
 		middle := (low + high) / 2
 		if weights, _ := weigh(p.particles, math.Exp(middle)); effectiveShare(weights) > share {

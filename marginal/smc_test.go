@@ -249,7 +249,7 @@ func TestSMCFailsRatherThanGuesses(t *testing.T) {
 	defer cancel()
 	var calls atomic.Int64
 	m := underNormalPrior(1, 1, marginal.Density{Log: func([]float64) float64 {
-		if calls.Add(1) == 6000 {
+		if calls.Add(1) == 30000 {
 			cancel()
 		}
 		return 0

@@ -99,11 +99,13 @@ type space struct {
 	theta, slope, bending, ofPrior, ofLikelihood []float64
 	// fitOnly leaves the prior and the Jacobian out of the log density, wherever the prior is not 0.
 	fitOnly bool
+	// parts and offset are scratch for the guide.
+	parts, offset []float64
 }
 
 func newSpace(m Model) *space {
-	v := newParticles(5, len(m.Parameters))
-	return &space{m, v[0].u, v[1].u, v[2].u, v[3].u, v[4].u, false}
+	v := newParticles(6, len(m.Parameters))
+	return &space{m, v[0].u, v[1].u, v[2].u, v[3].u, v[4].u, false, make([]float64, len(m.guide)), v[5].u}
 }
 
 func (m Model) hasGradient() bool {
@@ -151,7 +153,11 @@ func (s *space) evaluate(p *particle, gradient []float64, beta float64) {
 	if fit += s.Likelihood.at(s.ofLikelihood, s.theta, gradient != nil); !finite(fit) {
 		return
 	}
-	p.base, p.fit = base, fit
+	if p.base, p.fit = base, fit; s.guide != nil {
+		p.base = s.logGuided(p.u, base)
+		p.fit += base - p.base
+		beta = 1 // any force makes a valid move, and the guide is much like the posterior
+	}
 	for i := range gradient {
 		if s.fitOnly {
 			gradient[i] = s.ofLikelihood[i] * s.slope[i]
@@ -174,7 +180,9 @@ func (s *space) logDensity(u []float64) float64 {
 // draw sets a particle to a draw from the prior. If a parameter was rounded to
 // its bound, where it has no coordinate, draw returns which, and else −1.
 func (s *space) draw(p *particle, r *rand.Rand) (onBound int) {
-	if s.Draw == nil {
+	if s.guide != nil && r.Float64() > priorShare {
+		s.guide.draw(p.u, s.offset, r, true)
+	} else if s.Draw == nil {
 		for i := range p.u {
 			p.u[i] = wideScale * r.NormFloat64() / math.Sqrt(r.ExpFloat64())
 		}

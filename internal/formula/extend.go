@@ -7,6 +7,11 @@ func (g *Graph) Define(name string, at func(x float64) float64, derivative strin
 	g.functions = append(g.functions, function{name: name, at: at, derivative: derivative, internal: !public})
 }
 
+// Vectorise gives the function that was last defined a quicker form, for whole vectors.
+func (g *Graph) Vectorise(vector func(dst, x []float64)) {
+	g.functions[len(g.functions)-1].vector = vector
+}
+
 // Expand adds a formula of the program's own, with expressions in place of its names.
 func (g *Graph) Expand(template string, names map[string]Expr) Expr {
 	node, err := Parse(template)
