@@ -87,6 +87,12 @@ func TestHardPosteriorsAgreeWithLaplace(t *testing.T) {
 	}
 }
 
+// The sum of two Cauchy variables is one, and half of this posterior is where the prior has a mass of 10⁻⁸.
+func TestAModeFarOutInThePrior(t *testing.T) {
+	f := fit(t, models("y ~ cauchy(m, 1); m ~ cauchy(1e4, 1)"), []float64{0}, []float64{0})
+	agree(t, f.Models[0].Evidence, math.Log(2/math.Pi/(4+1e8)), 0)
+}
+
 func TestRowOrderAndThreadsDoNotMatter(t *testing.T) {
 	x, y := curve(40, 3, decaying)
 	var first string
@@ -171,10 +177,11 @@ func TestFaultsArePointedAt(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"m: y ~ poisson(r); r ~ gamma(1, 1)":            "whole numbers from 0 up, but y is 0.5 (row 1)",
-		"m: y ~ uniform(0, w); w ~ uniform(1, 2)":       "where y is 3 (row 2)",
-		"m: y ~ normal(log(x - 1), s); s ~ gamma(1, 1)": "normal(-Inf, ",
-		"m: x ~ binomial(p, 1); p ~ beta(1, 1)":         "from 0 to 1, but x is 2",
+		"m: y ~ poisson(r); r ~ gamma(1, 1)":                                "whole numbers from 0 up, but y is 0.5 (row 1)",
+		"m: y ~ uniform(0, w); w ~ uniform(1, 2)":                           "where y is 3 (row 2)",
+		"m: y ~ normal(log(x - 1), s); s ~ gamma(1, 1)":                     "normal(-Inf, ",
+		"m: y ~ normal(a + 2.5*x, s); a ~ normal(0, 5); s ~ exponential(1)": "fits the data exactly",
+		"m: x ~ binomial(p, 1); p ~ beta(1, 1)":                             "from 0 to 1, but x is 2",
 	} {
 		if _, err := models(text).Fit(t.Context(), src); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)

@@ -113,7 +113,7 @@ func (m *fitted) curvePlot(t *term, inputs [][]float64, predictor int, level flo
 	v, x := m.view(t, grid), grid[predictor]
 	centre := m.band(v, level, v.centreOf)
 	return occam.Plot{X: m.columns[predictor-len(m.priors)].Name, Y: m.column(t).Name,
-		Caption: fmt.Sprintf("The blue line is the fitted curve, between the dashes of its %s band. As many of the rows should lie between the orange dashes.", phrase.Level(level)),
+		Caption: fmt.Sprintf("The blue line is the fitted curve, between the dark dashes of its %s band. As many of the rows should lie between the orange dashes.", phrase.Level(level)),
 		Layers: slices.Concat([]occam.Layer{{Mark: occam.Points, Tone: occam.Muted, X: inputs[predictor], Y: m.view(t, inputs).observed}},
 			m.band(v, level, v.simulate).edges(x, occam.Contrast), centre.edges(x, occam.Primary), []occam.Layer{{Mark: occam.Line, X: x, Y: centre[1]}})}
 }
@@ -136,7 +136,7 @@ func (m *fitted) distributionPlot(t *term, inputs [][]float64, level float64) oc
 		return math.Exp(lower)
 	})
 	return occam.Plot{X: m.column(t).Name, Y: "share at or below",
-		Caption: fmt.Sprintf("The blue line is the fitted distribution, between the dashes of its %s band, and the points are that of the rows.", phrase.Level(level)),
+		Caption: fmt.Sprintf("The blue line is the fitted distribution, between the dark dashes of its %s band, and the points are that of the rows.", phrase.Level(level)),
 		Layers:  slices.Concat([]occam.Layer{shares}, below.edges(v.observed, occam.Primary), []occam.Layer{{Mark: occam.Line, X: v.observed, Y: below[1]}})}
 }
 

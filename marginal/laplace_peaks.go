@@ -31,7 +31,11 @@ func findPeaks(ctx context.Context, m Model, seed uint64) (peaks mixture, log fl
 	if err := p.populate(ctx, 500); err != nil {
 		return nil, 0, err
 	}
-	return climbFrom(ctx, m, p.summits, p.widths)
+	climbs, err := p.climb(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	return peaksOf(climbs)
 }
 
 // promising returns the best of the particles, and as many others.
@@ -41,23 +45,42 @@ func promising(particles []particle) []particle {
 	return particles[:starts]
 }
 
-// climbFrom returns the normal curves at the distinct peaks that it reaches, the heaviest first, and the log of their evidence.
-func climbFrom(ctx context.Context, m Model, from []particle, widths []float64) (peaks mixture, log float64, err error) {
-	climbs := make([]*ascent, len(from))
-	err = parallel.For(ctx, len(from), func(_, i int) {
-		climbs[i] = newAscent(newSpace(m), from[i].u, widths)
+// climb ascends from each summit, and returns the highest first. From the last it
+// follows the likelihood alone at first, in case that peaks where the prior hardly goes.
+func (p *pilot) climb(ctx context.Context) ([]*ascent, error) {
+	climbs := make([]*ascent, len(p.summits)+1)
+	err := parallel.For(ctx, len(climbs), func(_, i int) {
+		s, from := newSpace(p.model), p.summits[min(i, len(p.summits)-1)].u
+		if s.fitOnly = i == len(p.summits); s.fitOnly {
+			a := newAscent(s, from, p.widths)
+			a.run(ctx)
+			if s.fitOnly = false; a.converged {
+				from = a.centre
+			}
+		}
+		climbs[i] = newAscent(s, from, p.widths)
 		climbs[i].run(ctx)
 	})
 	if err = cmp.Or(err, ctx.Err()); err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	slices.SortStableFunc(climbs, func(a, b *ascent) int { return cmp.Compare(b.height, a.height) })
-	scratch, logs := make([]float64, len(widths)), []float64{}
+	return climbs, nil
+}
+
+// logMass is that of the normal curve where the ascent ended.
+func (a *ascent) logMass() float64 {
+	return a.height + a.logVolume + float64(len(a.centre))/2*math.Log(2*math.Pi)
+}
+
+// peaksOf returns the normal curves at the distinct peaks, the heaviest first, and the log of their evidence.
+func peaksOf(climbs []*ascent) (peaks mixture, log float64, err error) {
+	scratch, logs := make([]float64, len(climbs[0].centre)), []float64{}
 	for _, a := range climbs {
 		switch {
 		case slices.ContainsFunc(peaks, func(f frame) bool { return f.distance(a.centre, scratch) < 1 }):
 		case a.converged:
-			a.logWeight = a.height + a.logVolume + float64(len(widths))/2*math.Log(2*math.Pi)
+			a.logWeight = a.logMass()
 			peaks, logs = append(peaks, a.frame), append(logs, a.logWeight)
 		case a.height >= climbs[0].height-1e-3 && !slices.ContainsFunc(climbs, func(b *ascent) bool { return b.converged && b.height > a.height-1e-3 }):
 			return nil, 0, fmt.Errorf("%w, but its highest point is on an edge, a cusp or a plateau; use --method smc", ErrNoPeak)
@@ -124,12 +147,6 @@ func newAscent(s *space, start, widths []float64) *ascent {
 	}
 	a.height = a.space.logDensity(start)
 	return a
-}
-
-func (a *ascent) stretch(axis int, factor float64) {
-	simd.Scale(a.axes.Row(axis), a.axes.Row(axis), factor)
-	simd.Scale(a.inverse.Row(axis), a.inverse.Row(axis), 1/factor)
-	a.logVolume += math.Log(factor)
 }
 
 func (a *ascent) run(ctx context.Context) {

@@ -27,6 +27,12 @@ func (f *frame) place(u, from, z []float64) {
 	f.axes.AddRows(u, z)
 }
 
+func (f *frame) stretch(axis int, factor float64) {
+	simd.Scale(f.axes.Row(axis), f.axes.Row(axis), factor)
+	simd.Scale(f.inverse.Row(axis), f.inverse.Row(axis), 1/factor)
+	f.logVolume += math.Log(factor)
+}
+
 // distance returns |z|² at u, using offset as scratch.
 func (f *frame) distance(u, offset []float64) (squared float64) {
 	for i, centre := range f.centre {

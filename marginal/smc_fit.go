@@ -72,6 +72,9 @@ func (c *cloud) fit(weights []float64) *cluster {
 		for j := range i + 1 {
 			covariance.SetSym(i, j, simd.Dot(c.scratch, c.centred.Row(j))/total)
 		}
+		if math.Sqrt(covariance.At(i, i)) < 2e-15*math.Abs(k.centre[i]) {
+			return nil // copies of one particle, or a spread of a few bits
+		}
 		covariance.SetSym(i, i, covariance.At(i, i)*(1+1e-13))
 	}
 	var cholesky mat.Cholesky

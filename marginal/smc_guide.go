@@ -14,21 +14,42 @@ const priorShare = 0.1
 // scout's last temperature, wider ones from earlier, and those of any smooth peaks, which
 // tempering can pass by if they are narrow and stand out only late.
 func (p *pilot) guide(ctx context.Context) (guide mixture, err error) {
-	peaks, _, _ := climbFrom(ctx, p.model, p.summits, p.widths) // the posterior need have none
-	last, total := len(p.stages)-1, 0.0
-	for _, part := range []struct {
-		mixture
-		weight float64
-	}{{p.stages[last].mixture, 0.5}, {peaks, 0.2}, {p.stages[max(last-1, 0)].mixture, 0.2}, {p.stages[last/2].mixture, 0.1}} {
-		for _, f := range part.mixture {
-			f.logWeight += math.Log(part.weight)
+	climbs, err := p.climb(ctx)
+	if err != nil {
+		return nil, err
+	}
+	peaks, _, _ := peaksOf(climbs) // the posterior need have none
+	if p.onSpike(climbs[0]) && peaks == nil {
+		return nil, errCollapsed
+	}
+	var total float64
+	add := func(m mixture, weight, widening float64) {
+		for _, f := range m {
+			f.axes, f.inverse, f.logWeight = f.axes.Clone(), f.inverse.Clone(), f.logWeight+math.Log(weight)
+			for axis := range f.centre {
+				f.stretch(axis, widening)
+			}
 			guide, total = append(guide, f), total+math.Exp(f.logWeight)
 		}
 	}
+	last := len(p.stages) - 1
+	add(p.stages[last].mixture, 0.5, 1)
+	add(p.stages[max(last-1, 0)].mixture, 0.2, 1)
+	add(p.stages[last/2].mixture, 0.1, 1)
+	add(peaks, 0.2, 1)
+	// A peak that the scout missed has nothing else to cover its tails.
+	add(peaks, 0.04, 5)
+	add(peaks, 0.02, 40)
 	for k := range guide {
 		guide[k].logWeight -= math.Log(total)
 	}
-	return guide, ctx.Err()
+	return guide, nil
+}
+
+// onSpike reports whether an ascent rose far above all particles without losing mass, as on a spike of infinite evidence.
+func (p *pilot) onSpike(a *ascent) bool {
+	highest := p.summits[len(p.summits)-1].log(1)
+	return !a.converged && a.height > highest+10 && a.logMass() > p.log-8
 }
 
 // logGuided returns the log density of the guided draws, given that of the prior.

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import dynesty
 import numpy as np
 
 from .job import JSON, Job, read, workload, write
@@ -11,6 +10,8 @@ from .job import JSON, Job, read, workload, write
 
 @workload
 def evidence(folder: Path, rng: np.random.Generator, scale: float, wider: int) -> Job:
+    import dynesty  # here, so that the other races run without it
+
     n = int(200 * scale) + 10 * wider
     t = np.linspace(0, 10, n)
     path = write(folder / "in.csv", t[:, None], y=3 * np.exp(-0.4 * t) + 1 + 0.3 * rng.normal(size=n))
