@@ -51,16 +51,14 @@ func (l Losses) For(classes []string) (Losses, error) {
 	if len(l.Actions) == 0 || len(l.Values) != len(l.Classes) {
 		return Losses{}, errors.New("losses need an action, and a row of values for each class")
 	}
-	var rows table.Schema
 	for i, class := range l.Classes {
 		if slices.Contains(l.Classes[:i], class) {
 			return Losses{}, fmt.Errorf("the class %.80q has two rows of losses", class)
 		}
-		rows = append(rows, table.Field{Name: class})
 	}
 	chosen := Losses{Classes: slices.Clone(classes), Actions: slices.Clone(l.Actions)}
 	for _, class := range classes {
-		row, err := rows.Find(class)
+		row, err := table.FindLevel(l.Classes, class)
 		if err != nil {
 			return Losses{}, fmt.Errorf("the class %.80q has no row of losses; name it in the first column", class)
 		}

@@ -6,9 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam/occam"
 	"github.com/occam/occam/internal/phrase"
 )
+
+const noTerms = "There are no terms to explain %s with, so only its mean is fitted."
 
 func (f *Fit) answer(level float64) string {
 	var answer string
@@ -82,7 +83,7 @@ func (f *Fit) subsetsAnswer() string {
 	answer := fmt.Sprintf("%s probably depends on %s", response, phrase.And(likely))
 	switch {
 	case len(terms) == 0:
-		return fmt.Sprintf("There are no terms to explain %s with, so only its mean is fitted.", response)
+		return fmt.Sprintf(noTerms, response)
 	case len(kept) == len(terms):
 		return f.oneModelAnswer()
 	case len(likely) == 0:
@@ -121,14 +122,16 @@ func (f *Fit) oneModelAnswer() string {
 	response, best := f.subject(), f.found.Models[0]
 	name := best.Name
 	switch {
-	case len(best.Terms) == 0 && len(f.Terms) > 0:
+	case len(f.Terms) == 0:
+		return fmt.Sprintf(noTerms, response)
+	case len(best.Terms) == 0:
 		return fmt.Sprintf("No term helps to explain %s: the evidence is highest with every slope at 0.", response)
 	case len(best.Terms) > 6 && len(best.Terms) == len(f.Terms):
 		name = fmt.Sprintf("the model of all %s terms", phrase.Whole(len(f.Terms)))
 	case len(best.Terms) > 6:
 		name = fmt.Sprintf("the model of %s of the %s terms", phrase.Whole(len(best.Terms)), phrase.Whole(len(f.Terms)))
 	}
-	if slices.ContainsFunc(f.found.Warnings, func(w occam.Warning) bool { return w.Code == noNoise }) {
+	if f.warnsOf(noNoise) {
 		return fmt.Sprintf("For %s, %s passes through every row, so its evidence says little about how well it predicts.", response, name)
 	}
 	if best.LogEvidence < 0 {

@@ -28,7 +28,7 @@ type state struct {
 	in           []bool // by term
 	size         int
 	logPosterior float64
-	changed      [2]int
+	changed      []int
 }
 
 func newState(p *problem) *state {
@@ -54,15 +54,18 @@ func termsIn(in []bool) (terms []int) {
 	return terms
 }
 
-// after returns the log posterior if up to two terms, those that are in first, changed sides.
+// after returns the log posterior if these terms changed sides.
 func (s *state) after(terms ...int) float64 {
 	size := s.size
+	s.changed = s.changed[:0]
 	for _, t := range terms {
-		if size++; s.in[t] {
-			size -= 2
+		if s.in[t] {
+			s.changed, size = slices.Insert(s.changed, 0, t), size-1
+		} else {
+			s.changed, size = append(s.changed, t), size+1
 		}
 	}
-	return s.logPrior[size] + s.cursor.logFactor(s.in, s.changed[:copy(s.changed[:], terms)]...)
+	return s.logPrior[size] + s.cursor.logFactor(s.in, s.changed...)
 }
 
 // flip moves each term in or out, unless that makes the subset impossible.
@@ -84,6 +87,8 @@ type chain struct {
 	*state
 	random *rand.Rand
 	pairs  [][2]int
+	// jumps are larger sets of terms to move together.
+	jumps [][]int
 	// Each term's inclusion by the last run and by the one before, and some states of the last.
 	inclusion, earlier []float64
 	visits             []scored
@@ -116,7 +121,12 @@ func (c *chain) run(ctx context.Context, sweeps int, swept func()) {
 			}
 		}
 		for _, pair := range c.pairs {
-			c.flipBoth(pair[0], pair[1])
+			if c.in[pair[0]] != c.in[pair[1]] || sweep%4 == 0 {
+				c.propose(pair[0], pair[1])
+			}
+		}
+		if len(c.jumps) > 0 {
+			c.propose(c.jumps[c.random.IntN(len(c.jumps))]...)
 		}
 		c.swapAtRandom()
 		if c.cursor.stale() {
@@ -145,13 +155,34 @@ func (c *chain) gibbs(t int) float64 {
 	return change
 }
 
-func (c *chain) flipBoth(a, b int) {
-	if c.in[b] {
-		a, b = b, a
+// propose moves terms together by Metropolis's rule. A large move is tried the less often, the dearer it is.
+func (c *chain) propose(terms ...int) {
+	var width float64
+	for _, t := range terms {
+		width += float64(len(c.Terms[t].Columns))
 	}
-	if len(c.Terms[a].Columns)+len(c.Terms[b].Columns) <= 2*narrowTerm && c.after(a, b)+c.random.ExpFloat64() > c.logPosterior {
-		c.flip(a, b)
+	if width > 2*narrowTerm && c.random.Float64() > math.Pow(2*narrowTerm/width, 2) {
+		return
 	}
+	if c.after(terms...)+c.random.ExpFloat64() > c.logPosterior {
+		c.flip(slices.Clone(c.changed)...)
+	}
+}
+
+// jumpsBetween returns the sets of terms on which pairs of chains disagreed
+// outright. They lead between modes that no small move joins, such as a column
+// of levels and all of its own indicators.
+func jumpsBetween(chains []*chain) (jumps [][]int) {
+	const longest = 64
+	for i, a := range chains {
+		for _, b := range chains[:i] {
+			jump := slices.DeleteFunc(slices.Clone(a.free), func(t int) bool { return math.Abs(a.inclusion[t]-b.inclusion[t]) < 0.6 })
+			if 1 < len(jump) && len(jump) <= longest {
+				jumps = append(jumps, jump)
+			}
+		}
+	}
+	return jumps
 }
 
 // swapAtRandom proposes terms that are out in place of terms that are in.
@@ -162,7 +193,7 @@ func (c *chain) swapAtRandom() {
 		if c.in[other] {
 			continue
 		}
-		if c.flipBoth(in[i], other); c.in[other] {
+		if c.propose(in[i], other); c.in[other] {
 			in[i] = other
 		} else if !c.in[in[i]] {
 			return

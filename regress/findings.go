@@ -116,6 +116,14 @@ func (p *problem) search(ctx context.Context) (*findings, error) {
 	if err := p.fitter.weigh(ctx, models); err != nil {
 		return nil, err
 	}
+	for _, t := range p.free {
+		if found.Inclusion[t] > 0 {
+			continue
+		}
+		if _, why := p.possible(append(slices.Clip(p.kept), t)); why != nil {
+			found.Warnings = append(found.Warnings, occam.Warn("impossible", "%q could not be tested: in any model with it, %v.", p.Terms[t].Name, why))
+		}
+	}
 	// A search may only have estimated the evidence of a model without weight.
 	slices.SortStableFunc(found.Models, func(a, b scored) int {
 		if max(a.Probability, b.Probability) > 1e-100 {

@@ -55,7 +55,7 @@ func (s *Stats) fit(ctx context.Context, src table.Source) (*Fit, error) {
 	if s.settings = p.settings; p.gaussian() {
 		found, err = p.find(ctx)
 	} else if src == nil {
-		err = fmt.Errorf("%w, or else as --family gaussian", errNoStatistics(p.settings.Family))
+		err = errNoStatistics(p.settings.Family)
 	} else {
 		found, err = p.findGeneralised(ctx, s.rows.Plan, src)
 	}
@@ -86,9 +86,10 @@ func newFit(s *Stats, p *problem, found *findings) *Fit {
 	data := occam.Data{Response: s.rows.Plan.Response(), Measure: occam.Density, Fingerprint: *cmp.Or(found.Fingerprint, &s.rows.Fingerprint)}
 	for i, model := range found.Models {
 		if i < s.settings.Top || p.Models != nil {
-			f.Models = append(f.Models, occam.Ranked{Name: model.Name, Evidence: p.evidence(model.Name, model.logEvidence(), data), Probability: model.Probability})
+			f.Models = append(f.Models, occam.Ranked{Name: model.Name, Evidence: p.evidence(model, data, found.Dispersion), Probability: model.Probability})
 		}
 	}
+	p.PredictWithout(func(term int) bool { return found.Inclusion[term] < 1e-12 })
 	// Formulas may hold a product both about its means and about zero.
 	places := map[string]int{}
 	for t, term := range p.Terms {
@@ -130,6 +131,10 @@ func (p *problem) exactFit(best scored) []occam.Warning {
 }
 
 const noNoise = "no-noise"
+
+func (f *Fit) warnsOf(code string) bool {
+	return slices.ContainsFunc(f.found.Warnings, func(w occam.Warning) bool { return w.Code == code })
+}
 
 // Inclusion returns the probability that a term matters, or NaN if there is no such term.
 func (f *Fit) Inclusion(term string) float64 {

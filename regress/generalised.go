@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/design"
 	"github.com/occam/occam/internal/glm"
 	"github.com/occam/occam/internal/phrase"
-	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
 
@@ -89,66 +87,4 @@ func (p *problem) observed(response float64) float64 {
 		return 1
 	}
 	return 0
-}
-
-const overdispersion = "overdispersion"
-
-// findCounts searches, and again with the likelihood tempered if the counts vary more than Poisson's do.
-func (l *laplace) findCounts(ctx context.Context) (*findings, error) {
-	var plain *findings
-	var err error
-	if l.settings.Family == Poisson || l.full == nil {
-		if plain, err = l.search(ctx, l.find); err != nil {
-			return nil, err
-		}
-	}
-	dispersion, significant := l.dispersion(plain)
-	if l.settings.Family == Poisson && !(significant && dispersion > 1.2) {
-		return plain, nil
-	}
-	dispersion = max(1, dispersion)
-	tempered, err := newLaplace(ctx, l.problem, &glm.Data{Link: glm.Log, Blocks: l.data.Blocks, Weight: 1 / dispersion})
-	if err != nil {
-		return nil, err
-	}
-	found, err := tempered.search(ctx, l.find)
-	if err != nil {
-		return nil, err
-	}
-	if l.settings.Family == Poisson {
-		plain.Adjusted, found = found.Inclusion, plain
-		for i := range found.Effects {
-			found.Effects[i].Scale *= math.Sqrt(dispersion)
-		}
-		found.Warnings = append(found.Warnings, occam.Warn(overdispersion, "The counts vary %.3g times as much as Poisson counts do, so models, coefficients "+
-			"and predictions are too certain. The answer, adjusted_inclusion and effects allow for it; --family quasipoisson does so throughout.", dispersion))
-	}
-	found.Dispersion = dispersion
-	return found, nil
-}
-
-// dispersion returns Pearson's χ² per degree of freedom, under all the columns if
-// there are rows enough and else under the weightiest model, and whether it exceeds 1 at the level 0.002.
-func (l *laplace) dispersion(found *findings) (ratio float64, significant bool) {
-	var best normal
-	if l.full != nil {
-		best = l.normalAt(l.allColumns(), *l.full)
-	} else {
-		best = slices.MaxFunc(found.Normals, func(a, b weightedNormal) int { return int(math.Copysign(1, a.Weight-b.Weight)) }).normal
-	}
-	columns, pearson := best.Columns[:len(best.Columns)-1], 0.0
-	df := l.n - 1 - float64(len(columns))
-	if df < 1 {
-		return 1, false
-	}
-	// Where means are small a few rows dominate χ², whose variance is then Σ(2 + 1/μ).
-	var variance float64
-	l.data.EachRow(columns, best.Mean, func(y, _, mean []float64) {
-		for i, mu := range mean {
-			mu = max(mu, 1e-3)
-			pearson, variance = pearson+(y[i]-mu)*(y[i]-mu)/mu, variance+(2+1/mu)*df/l.n
-		}
-	})
-	_, logTail := special.LogIncompleteGamma(df*df/variance, pearson*df/variance)
-	return pearson / df, logTail < math.Log(0.002)
 }

@@ -1,6 +1,7 @@
 package regress
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/bits"
@@ -15,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/occam/occam"
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/table"
 )
@@ -330,5 +332,66 @@ func TestTargetsThatDoNotSuitTheFamily(t *testing.T) {
 		if _, err := l.Fit(t.Context(), data); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestDispersionIsSeenAmongTinyMeansAndManyColumns(t *testing.T) {
+	for name, c := range map[string]struct {
+		data simulated
+		mean func(row int) float64
+	}{
+		"a steep decay":             {simulate(1, 100, 3).with("time", func(row int) float64 { return float64(row) }), func(row int) float64 { return 20 * math.Exp(-float64(row)/7) }},
+		"columns for half the rows": {simulate(2, 24, 12), func(int) float64 { return 5 }},
+		"as many columns as rows":   {simulate(3, 12, 12), func(int) float64 { return 5 }},
+	} {
+		source := rand.NewPCG(1, 1)
+		data := c.data.with("y", func(row int) float64 { return 8 * distuv.Poisson{Lambda: c.mean(row), Src: source}.Rand() })
+		fit := must(Linear{Target: "y", Family: Poisson}.Fit(t.Context(), data.table()))
+		sure := slices.ContainsFunc(fit.Terms, func(term Term) bool { return term.Name != "time" && term.Adjusted > 0.95 })
+		if got := fit.found.Dispersion; got < 3 || got > 20 || sure {
+			t.Errorf("%s: the dispersion is %v for 8, and the terms %v", name, got, fit.Terms)
+		}
+	}
+}
+
+func TestAGroupWithoutEventsIsPredictedToHaveFew(t *testing.T) {
+	data := simulate(1, 2000, 0).with("closed", func(row int) float64 { return float64(row / 1980) })
+	for f, y := range map[Family]func(row int) float64{
+		Poisson:  func(row int) float64 { return float64((1 + row%5) * (1 - row/1980)) },
+		Logistic: func(row int) float64 { return float64(row % 2 * (1 - row/1980)) },
+	} {
+		fit := must(Linear{Target: "y", Family: f}.Fit(t.Context(), data.with("y", y).table()))
+		// The group's exact posterior, under the prior that the slope has, with the other group's rate known.
+		centre, information := math.Log(3), 1.0
+		if f == Logistic {
+			centre, information = 0, 0.25
+		}
+		var mass, want float64
+		for eta := -200.0; eta < 5; eta += 0.01 {
+			mean, likelihood := math.Exp(eta), math.Exp(-20*math.Exp(eta))
+			if f == Logistic {
+				mean, likelihood = mean/(1+mean), math.Pow(1+mean, -20)
+			}
+			weight := likelihood * math.Exp(-(eta-centre)*(eta-centre)*information*0.01*0.99/2)
+			mass, want = mass+weight, want+weight*mean
+		}
+		got, _ := must(fit.Predict(table.Row{"closed": 1})).MeanAndVariance()
+		near(t, string(f), got, want/mass, 0.2*want/mass)
+	}
+}
+
+func TestChainsOfFewRowsAgreeWithEnumeration(t *testing.T) {
+	data := simulate(5, 14, 13).as(Logistic, 1).table() // no model holds every term
+	exact, sampled := must(Linear{Target: "y"}.Fit(t.Context(), data)), must(Linear{Target: "y", Search: MCMC}.Fit(t.Context(), data))
+	for _, term := range exact.Terms {
+		near(t, term.Name, sampled.Inclusion(term.Name), term.Inclusion, 0.025)
+	}
+}
+
+func TestEvidencesAtDifferentDispersionsDoNotCompare(t *testing.T) {
+	data := simulate(1, 100, 2).as(QuasiPoisson, 1).table()
+	a, b := must(Linear{Formulas: []string{"y ~ x0"}, Family: QuasiPoisson}.Fit(t.Context(), data)), must(Linear{Formulas: []string{"y ~ x1"}, Family: QuasiPoisson}.Fit(t.Context(), data))
+	if _, err := occam.Compare(a.Models[0].Evidence, b.Models[0].Evidence); !errors.Is(err, occam.ErrIncomparable) {
+		t.Error(err)
 	}
 }

@@ -55,7 +55,7 @@ func newLaplace(ctx context.Context, p *problem, data *glm.Data) (*laplace, erro
 	if err := l.setPrecision(ctx, solver); err != nil {
 		return nil, err
 	}
-	if float64(2*p.y) >= p.n && p.settings.Prior != Jeffreys {
+	if !p.score.Allows(p.y) {
 		return l, nil
 	}
 	return l, l.setFull(ctx, solver)
@@ -108,6 +108,9 @@ func (l *laplace) setFull(ctx context.Context, solver *glm.Solver) error {
 	return nil
 }
 
+// long reports whether there are rows enough for the quadratic to be trusted.
+func (l *laplace) long() bool { return l.full != nil && float64(2*l.y) < l.n }
+
 // A guess is what the quadratic predicts for a subset.
 type guess struct {
 	columns   []int
@@ -117,8 +120,8 @@ type guess struct {
 	logPrior, logFactor float64
 }
 
-// guess reports false for an impossible subset.
-func (l *laplace) guess(terms []int) (guess, bool) {
+// prior is guess without the quadratic.
+func (l *laplace) prior(terms []int) (guess, bool) {
 	g := guess{columns: l.ColumnsOf(terms), logFactor: math.Inf(1)}
 	k := len(g.columns)
 	if !l.score.Allows(k) || l.square(g.columns).Sweep(0, k, linalg.Aliased) != nil {
@@ -126,9 +129,17 @@ func (l *laplace) guess(terms []int) (guess, bool) {
 	}
 	g.precision = l.precision.Square(g.columns)
 	logDet, ok := g.precision.Clone().SweepAll(k)
-	if g.logPrior, g.starts = logDet/2, [][]float64{l.nullStart(k)}; l.full == nil || !ok {
+	g.logPrior, g.starts = logDet/2, [][]float64{l.nullStart(k)}
+	return g, ok
+}
+
+// guess reports false for an impossible subset.
+func (l *laplace) guess(terms []int) (guess, bool) {
+	g, ok := l.prior(terms)
+	if !ok || !l.long() {
 		return g, ok
 	}
+	k := len(g.columns)
 	m := l.quadratic.Square(append(slices.Clip(g.columns), l.y, l.y+1))
 	if logDet, ok := m.SweepAll(k + 1); ok {
 		g.starts = [][]float64{m.Row(k + 1)[:k+1], g.starts[0]}
@@ -163,9 +174,13 @@ func (l *laplace) searchFactor(ctx context.Context, terms []int) (logFactor floa
 	}
 	mode, err := l.climb(ctx, g)
 	if err != nil {
-		return 0, false, fmt.Errorf("the model %.200q: %w", l.modelName(terms), err)
+		return 0, false, l.inModel(terms, err)
 	}
 	return l.logFactor(g.logPrior, mode), true, nil
+}
+
+func (l *laplace) inModel(terms []int, err error) error {
+	return fmt.Errorf("the model %.200q: %w", l.modelName(terms), err)
 }
 
 // fitEach visits the mode of each of so many possible sets of terms, in parallel.
@@ -186,7 +201,7 @@ func (l *laplace) fitEach(ctx context.Context, count int, terms func(i int) []in
 				mode, err = l.climb(ctx, g)
 			}
 			if err != nil {
-				return nil, fmt.Errorf("the model %.200q: %w", l.modelName(terms(i)), err)
+				return nil, l.inModel(terms(i), err)
 			}
 			visit(i, g, mode)
 			return nil, nil

@@ -44,7 +44,7 @@ func (l *laplace) search(ctx context.Context, run func(context.Context) (*findin
 // setHopeless fits the subset of the terms whose loss would cost more than it saves.
 func (s *laplaceSearch) setHopeless() {
 	all, ok := s.guess(s.subset(s.free))
-	if s.full == nil || !ok {
+	if !s.long() || !ok {
 		return
 	}
 	var good []int
@@ -52,10 +52,7 @@ func (s *laplaceSearch) setHopeless() {
 		// Leaving out a term costs about half its Wald statistic.
 		columns := s.Terms[t].Columns
 		m, k := s.full.Covariance.Square(append(slices.Clip(columns), s.y)), len(columns)
-		for i, j := range columns {
-			m.Row(i)[k], m.Row(k)[i] = s.full.Beta[j], s.full.Beta[j]
-		}
-		m.Row(k)[k] = 0
+		border(m, s.full.Beta, columns)
 		m.Sweep(0, k, 0)
 		if cost := -m.At(k, k)/2 - float64(k)*math.Log1p(s.events)/2; cost > 0 {
 			if good = append(good, t); cost > hopelessBy {
@@ -149,57 +146,3 @@ func (s *laplaceSearch) enumerate(ctx context.Context) (*findings, error) {
 	}
 	return found, s.averageSample(ctx, found)
 }
-
-// A rememberingCursor holds no subset: each one's score is computed once, for all chains.
-type rememberingCursor struct {
-	*laplaceSearch
-	seen map[string]float64
-	work float64
-}
-
-func (s *laplaceSearch) newCursor() cursor {
-	return &rememberingCursor{laplaceSearch: s, seen: map[string]float64{}}
-}
-
-func (c *rememberingCursor) termsAfter(in []bool, changed ...int) []int {
-	in = slices.Clone(in)
-	for _, t := range changed {
-		in[t] = !in[t]
-	}
-	return c.subset(termsIn(in))
-}
-
-func (c *rememberingCursor) flip(term int, in []bool) bool {
-	if in[term] {
-		return true
-	}
-	terms := c.termsAfter(in, term)
-	if logFactor, ok := c.seen[keyOf(terms)]; ok {
-		return !math.IsInf(logFactor, -1)
-	}
-	_, ok := c.guess(terms)
-	return ok
-}
-
-func (c *rememberingCursor) logFactor(in []bool, changed ...int) float64 {
-	terms := c.termsAfter(in, changed...)
-	key := keyOf(terms)
-	c.work += 300 + float64(len(in))
-	if logFactor, ok := c.seen[key]; ok {
-		return logFactor
-	}
-	once, _ := c.scores.LoadOrStore(key, sync.OnceValue(func() rememberedScore { return c.scoreOf(terms) }))
-	score := once.(func() rememberedScore)()
-	if len(c.seen) >= 1<<16 {
-		clear(c.seen)
-	}
-	if c.remembered.Add(1)%(1<<19) == 0 {
-		c.scores.Clear()
-	}
-	c.seen[key], c.work = score.logFactor, c.work+score.work/4 // other chains are likely to share it
-	return score.logFactor
-}
-
-func (c *rememberingCursor) clear()         {}
-func (c *rememberingCursor) spent() float64 { return c.work }
-func (c *rememberingCursor) stale() bool    { return false }

@@ -149,7 +149,13 @@ func TestMCMCAgreesWithEnumeration(t *testing.T) {
 	floats.AddScaled(hard.y, 0.5, x(11))
 	floats.AddScaledTo(x(10), x(0), 1e-3, x(10))
 	floats.AddScaledTo(x(11), x(9), 1e-2, x(11))
-	for name, data := range map[string]simulated{"diffuse": simulate(4, 30, 14, 3), "modes": hard} {
+	// A column of levels stands beside its own indicators.
+	dummies := simulate(6, 400, 4, 5)
+	for level, indicator := range dummies.terms[4] {
+		floats.AddScaled(dummies.y, float64(level+1), indicator)
+		dummies = dummies.with(fmt.Sprint("is", level), func(row int) float64 { return indicator[row] })
+	}
+	for name, data := range map[string]simulated{"diffuse": simulate(4, 30, 14, 3), "modes": hard, "dummies": dummies} {
 		t.Run(name, func(t *testing.T) {
 			l := Linear{Target: "y", Keep: []string{"x2"}}
 			exact := must(l.Fit(t.Context(), data.table()))
@@ -212,6 +218,22 @@ func TestDecayEqualsWeighting(t *testing.T) {
 	got.Rows /= 2
 	sameFit(t, got, want, 1e-9)
 	sameCoefficients(t, got, want, 1e-9)
+}
+
+func TestALevelThatHasFadedIsForgotten(t *testing.T) {
+	data := simulate(1, 200, 1, 2)
+	stats := must(Linear{Target: "y"}.NewStats(data.table().Schema()))
+	if err := errors.Join(stats.Add(table.Row{"x0": 0, "g0": "A", "y": 0}), stats.Decay(1e-14), stats.AddTable(t.Context(), data.table())); err != nil {
+		t.Fatal(err)
+	}
+	near(t, "g0", must(stats.Fit(t.Context())).Inclusion("g0"), must(Linear{Target: "y"}.Fit(t.Context(), data.table())).Inclusion("g0"), 1e-9)
+}
+
+func TestAUselessColumnIsNotNeededToPredict(t *testing.T) {
+	data := simulate(1, 1000, 1, 100)
+	fit := must(Linear{Target: "y"}.Fit(t.Context(), data.with("y", func(row int) float64 { return data.terms[0][0][row] + math.Sin(float64(row*row)) }).table()))
+	mean, _ := must(fit.Predict(table.Row{"x0": 1})).MeanAndVariance()
+	near(t, "the prediction", mean, 1, 0.1)
 }
 
 func TestAFitPredictsFromManyGoroutines(t *testing.T) {

@@ -41,9 +41,9 @@ func (p *problem) runChains(ctx context.Context, found *findings) ([]*chain, err
 		if err != nil {
 			return nil, err
 		}
-		var work float64
+		work, jumps := 0.0, append(chains[0].jumps, jumpsBetween(chains)...)
 		for _, c := range chains {
-			work += c.cursor.spent()
+			work, c.jumps = work+c.cursor.spent(), jumps
 		}
 		if run == 1 {
 			sweeps, spent = 4*sweeps, work

@@ -111,8 +111,8 @@ func countsOf(eta family.TMixture, logExposure, dispersion float64) *counts {
 func (c *counts) MeanAndVariance() (mean, variance float64) { return c.mean, c.variance }
 
 func (c *counts) CDF(x float64) (p float64) {
-	if x < 0 {
-		return 0
+	if x < 0 || math.IsInf(x, 1) {
+		return max(0, math.Copysign(1, x))
 	}
 	for _, part := range c.parts {
 		var log float64

@@ -67,6 +67,10 @@ func (f *Fit) each(batch *table.Batch, visit func(row int, o *outcome)) table.Ga
 	if name := p.settings.Exposure; name != "" {
 		exposures = batch.Columns[slices.IndexFunc(f.Inputs(), func(input table.Field) bool { return input.Name == name })].Values
 	}
+	centre := math.NaN() // of the linear predictor, if it needs skewing
+	if p.settings.Prior != Jeffreys && f.warnsOf(separation) {
+		centre = p.meanSlopes()[p.y]
+	}
 	for row, exposure := range exposures {
 		if !rows.At(row, x) {
 			continue
@@ -79,6 +83,9 @@ func (f *Fit) each(batch *table.Batch, visit func(row int, o *outcome)) table.Ga
 		o.mixture.Transform(0, p.unit, p.offset)
 		o.mean, o.variance = o.mean*p.unit+p.offset, o.variance*p.unit*p.unit
 		finite := o.mixture.Parts[0].Scale < math.Inf(1) && math.Abs(o.mean) < math.Inf(1)
+		if !math.IsNaN(centre) {
+			f.skew(&o.mixture, centre)
+		}
 		if finite && f.Family == Logistic {
 			o.odds = oddsOf(o.mixture, s)
 		} else if finite && f.Family.counts() {
@@ -105,7 +112,9 @@ func (f *Fit) Inputs() []table.Field {
 
 // PredictionWarnings are those of the fit's warnings that put its predictions in doubt.
 func (f *Fit) PredictionWarnings() []occam.Warning {
-	return slices.DeleteFunc(slices.Clone(f.Warnings), func(w occam.Warning) bool { return w.Code != overdispersion && w.Code != noNoise })
+	return slices.DeleteFunc(slices.Clone(f.Warnings), func(w occam.Warning) bool {
+		return !slices.Contains([]string{overdispersion, separation, noNoise}, w.Code)
+	})
 }
 
 // Classes returns the baseline and the event of a logistic regression, and otherwise nothing.

@@ -91,7 +91,7 @@ func (p *problem) readTarget(s *Stats) (err error) {
 	if p.settings.Event == "" {
 		return nil
 	}
-	event, err := table.Schema{{Name: p.classes[0]}, {Name: p.classes[1]}}.Find(p.settings.Event)
+	event, err := table.FindLevel(p.classes, p.settings.Event)
 	if err != nil {
 		return occam.BadSetting("--event is %.80q, but %q is %s", p.settings.Event, name, phrase.Or(phrase.Quoted(p.classes)))
 	}
@@ -194,12 +194,15 @@ func (p *problem) modelName(terms []int) string {
 	return strings.Join(p.termNames(terms), " + ")
 }
 
-func (p *problem) evidence(name string, log float64, of occam.Data) occam.Evidence {
-	e := occam.Evidence{Model: name, Log: log, Method: occam.Quadrature, Of: of, Reference: fmt.Sprintf("the intercept-only %s model", p.settings.Family)}
+func (p *problem) evidence(model scored, of occam.Data, dispersion float64) occam.Evidence {
+	e := occam.Evidence{Model: model.Name, Log: model.logEvidence(), Method: occam.Quadrature, Of: of, Reference: fmt.Sprintf("the intercept-only %s model", p.settings.Family)}
 	switch {
 	case !p.gaussian():
 		if e.Method, e.Of.Measure = occam.Laplace, occam.Mass; p.settings.Exposure != "" {
 			e.Reference += " with the exposure " + p.settings.Exposure
+		}
+		if p.settings.Family == QuasiPoisson {
+			e.Reference += fmt.Sprintf(" at the dispersion %v", dispersion)
 		}
 	case p.settings.Prior.shrinks():
 		e.Method, e.Reference = occam.Exact, e.Reference+" at its best noise"

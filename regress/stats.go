@@ -197,7 +197,7 @@ func (s *Stats) Merge(other *Stats) error {
 }
 
 func errNoStatistics(family Family) error {
-	return fmt.Errorf("a %s regression has no sufficient statistics, so it must be fitted to all its rows at once", family)
+	return fmt.Errorf("a %s regression has no sufficient statistics, so it must be fitted to all its rows at once, or else with --family gaussian", family)
 }
 
 // modelFlags spells the settings that decide what is fitted, and not only how it is searched or shown.

@@ -140,13 +140,13 @@ func setBaseline(sets map[string]*LevelSet, columns []string, baseline string) e
 			break
 		}
 	}
-	found, problem := false, occam.BadSetting("no column of levels has it; numbers become levels with --categorical")
+	found, problem := false, occam.BadSetting("no column of levels has it; numbers become levels with --categorical, and a target's value is chosen by --event")
 	for _, column := range columns {
 		names := sets[column].Names
-		i, err := findName(names, tidy(baseline), "level")
+		i, err := FindLevel(names, baseline)
 		if moveFirst(names, i); err == nil {
 			found = true
-		} else if len(columns) == 1 {
+		} else if len(columns) == 1 && !strings.Contains(baseline, "=") {
 			problem = fmt.Errorf("in %q %w", column, err)
 		}
 	}
@@ -154,6 +154,15 @@ func setBaseline(sets map[string]*LevelSet, columns []string, baseline string) e
 		return nil
 	}
 	return problem
+}
+
+// FindLevel returns where a label is among the names of levels: spelled so, or else ignoring case.
+func FindLevel(names []string, label string) (int, error) {
+	tidied := make([]string, len(names))
+	for i, name := range names {
+		tidied[i] = tidy(name)
+	}
+	return findName(tidied, tidy(label), "level")
 }
 
 func moveFirst(names []string, i int) {

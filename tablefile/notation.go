@@ -73,11 +73,11 @@ func decimalNotation(own, file *evidence, semicolons bool) notation {
 
 // The reasons why a cell gives no value. Each follows the cell in a message.
 var (
-	errNotNumber      = errors.New("is not a number; correct it, list it in --missing, or read the column as levels with --categorical")
+	errNotNumber      = errors.New("is not a number; correct it, list it in --missing, or name the column in --categorical or --ignore")
 	errInfinite       = errors.New("is infinite; correct it, or list it in --missing")
 	errOtherMark      = errors.New("does not have the decimal mark of the other numbers; correct it, or set --decimal point or --decimal comma")
 	errAmbiguousMark  = errors.New("may have decimals or thousands; say which mark is the decimal one with --decimal point or --decimal comma")
-	errNotTime        = errors.New("is not a date; correct it, list it in --missing, or read the column as levels with --categorical")
+	errNotTime        = errors.New("is not a date; correct it, list it in --missing, or name the column in --categorical or --ignore")
 	errOtherOrder     = errors.New("does not have day, month and year in the order of the other dates; correct it, or set --dates dmy, mdy or ymd")
 	errAmbiguousOrder = errors.New("can be read as more than one date; give the order of day, month and year with --dates dmy, mdy or ymd")
 )

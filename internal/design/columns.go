@@ -25,7 +25,7 @@ func (d *Design) Write(batch *table.Batch, memory *bulk.Slab[float64]) Written {
 	a := arenas.Get().(*arena)
 	used, inputs := d.plan.complete(batch, map[string]int64{}, a)
 	variables := d.plan.evaluate(inputs, len(used), a)
-	rows := d.rows(variables, len(used), a)
+	rows := d.rows(variables, len(used), a, nil)
 	defer rows.Release()
 	w := Written{used, linalg.Matrix{Rows: d.Columns(), Columns: len(used), Data: memory.Make(d.Columns() * len(used))}, d.responses(variables[0])}
 	for t, term := range d.Terms {

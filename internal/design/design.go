@@ -32,7 +32,9 @@ type Design struct {
 
 	plan    *Plan
 	origins []float64
-	inputs  []int // that the terms read
+	// unread marks the terms that predictions do without, and inputs are what the others read.
+	unread []bool
+	inputs []int
 }
 
 // A Term is columns that enter and leave a model together.
@@ -106,7 +108,7 @@ func (s *Stats) Design(selection table.Selection) (*Design, error) {
 		for _, f := range b.features[p.key(product{{i, 1}})] {
 			if mean := s.moments.Mean(b.index[f.key()]); v.shifted {
 				b.origins[i] += mean
-			} else if v.levels {
+			} else if v.levels && mean*s.Count() > faded(s.Count()) {
 				if counts[v.name] == nil {
 					counts[v.name] = map[string]float64{}
 				}
@@ -139,6 +141,10 @@ func (s *Stats) Design(selection table.Selection) (*Design, error) {
 	b.nameCoefficients()
 	return b.Design, nil
 }
+
+// faded is the weight under which a decayed level is forgotten. As the baseline
+// it would leave the other levels' indicators summing to 1.
+func faded(count float64) float64 { return max(1e-4, min(0.5, 1e-8*count)) }
 
 func (b *builder) addModel(m model) {
 	present := map[string]bool{"": true}
@@ -263,13 +269,7 @@ func (b *builder) standardise(columns []column) {
 		}
 		b.Means, b.Scales = append(b.Means, mean), append(b.Scales, c.scale)
 	}
-	reads := map[int]bool{}
 	for _, term := range b.Terms {
-		for _, f := range term.of {
-			for _, input := range b.plan.variables[f.variable].inputs {
-				reads[input] = true
-			}
-		}
 		if term.cells != nil && b.Anchor == nil {
 			b.Anchor = make([]float64, len(columns))
 		}
@@ -277,7 +277,6 @@ func (b *builder) standardise(columns []column) {
 			b.Anchor[j] = b.Means[j] / b.Scales[j]
 		}
 	}
-	b.inputs = slices.Sorted(maps.Keys(reads))
 }
 
 // nameCoefficients expands centred products into the raw ones that formulas name.

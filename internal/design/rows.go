@@ -1,6 +1,7 @@
 package design
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/occam/occam/family"
@@ -12,7 +13,7 @@ import (
 type Rows struct {
 	design *Design
 	// For each term: the product of its numbers, or nil for 1, and the column
-	// of each row's cell (−1 if none), or nil if it has no levels.
+	// of each row's cell (−1 if none), or nil if it has no levels. Both are nil if it is unread.
 	values  [][]float64
 	columns [][]int32
 	unknown []bool
@@ -21,7 +22,21 @@ type Rows struct {
 	Gaps table.Gaps
 }
 
-// Inputs returns the columns that the terms read.
+// PredictWithout says which terms have no slope, so that new rows need not have their columns.
+func (d *Design) PredictWithout(useless func(term int) bool) {
+	reads := map[int]bool{}
+	for t, term := range d.Terms {
+		d.unread = append(d.unread, useless(t))
+		for i := 0; i < len(term.of) && !d.unread[t]; i++ {
+			for _, input := range d.plan.variables[term.of[i].variable].inputs {
+				reads[input] = true
+			}
+		}
+	}
+	d.inputs = slices.Sorted(maps.Keys(reads))
+}
+
+// Inputs returns the columns that predictions read.
 func (d *Design) Inputs() []table.Field {
 	fields := make([]table.Field, len(d.inputs))
 	for i, input := range d.inputs {
@@ -37,14 +52,14 @@ func (d *Design) Read(batch *table.Batch) *Rows {
 		inputs[input] = batch.Columns[i]
 	}
 	a := arenas.Get().(*arena)
-	return d.rows(d.plan.evaluate(inputs, batch.Rows, a), batch.Rows, a)
+	return d.rows(d.plan.evaluate(inputs, batch.Rows, a), batch.Rows, a, d.unread)
 }
 
 // ReadSample returns a sample's rows, their responses as in [Written], and the carried input.
 func (d *Design) ReadSample(s *Sample) (rows *Rows, responses, carried []float64) {
 	a := new(arena)
 	variables := d.plan.evaluate(s.columns, s.rows, a)
-	return d.rows(variables, s.rows, a), d.responses(variables[0]), s.columns[d.plan.Carried].Values
+	return d.rows(variables, s.rows, a, nil), d.responses(variables[0]), s.columns[d.plan.Carried].Values
 }
 
 // Zero returns the row whose mean is the intercept: numbers at 0, and levels at their baselines.
@@ -55,14 +70,18 @@ func (d *Design) Zero() (x family.Combination) {
 			variables[i] = table.LevelColumn(v.name, d.Levels[v.name].Names[:1])
 		}
 	}
-	d.rows(variables, 1, new(arena)).At(0, &x)
+	d.rows(variables, 1, new(arena), nil).At(0, &x)
 	return x
 }
 
-func (d *Design) rows(variables []table.Column, n int, a *arena) *Rows {
+func (d *Design) rows(variables []table.Column, n int, a *arena, unread []bool) *Rows {
 	r := &Rows{design: d, unknown: make([]bool, n), arena: a}
 	checked, levels := make([]bool, len(variables)), make([][]int, len(variables))
-	for _, term := range d.Terms {
+	for t, term := range d.Terms {
+		if unread != nil && unread[t] {
+			r.values, r.columns = append(r.values, nil), append(r.columns, nil)
+			continue
+		}
 		for _, f := range term.of {
 			if v := f.variable; !checked[v] {
 				checked[v], levels[v] = true, r.check(d.plan.variables[v], variables[v])
@@ -144,6 +163,9 @@ func (r *Rows) At(row int, x *family.Combination) bool {
 	d := r.design
 	x.Columns, x.Weights = x.Columns[:0], x.Weights[:0]
 	for t, values := range r.values {
+		if r.columns[t] == nil && values == nil {
+			continue
+		}
 		if r.columns[t] == nil {
 			j := d.Terms[t].Columns[0]
 			x.Add(j, (values[row]-d.Means[j])/d.Scales[j])

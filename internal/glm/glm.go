@@ -81,13 +81,15 @@ func newPoint(k int) Point {
 // A Solver fits models to data. One goroutine may use it at a time.
 type Solver struct {
 	*Data
+	// Tolerance is the squared distance from a mode, in standard deviations, that is near enough.
+	Tolerance float64
 	threads int
 	workers []*vectors
 }
 
 // NewSolver returns a solver that uses so many threads. Its results do not depend on that.
 func (d *Data) NewSolver(threads int) *Solver {
-	return &Solver{d, threads, make([]*vectors, threads)}
+	return &Solver{d, 1e-10, threads, make([]*vectors, threads)}
 }
 
 // vectors are one block's values, for each of its rows.

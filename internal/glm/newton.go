@@ -11,7 +11,7 @@ import (
 )
 
 // ErrNoMode says that Newton's method did not converge.
-var ErrNoMode = errors.New("the search for its mode did not converge")
+var ErrNoMode = errors.New("the search for its mode did not converge; look for columns that nearly repeat others, and for extreme values")
 
 // A Mode is the peak of a posterior, and the normal that matches it there.
 type Mode struct {
@@ -48,19 +48,21 @@ func (p Point) bordered() linalg.Matrix {
 }
 
 // climb takes Newton steps, halved until they gain, to the peak of a function.
-func climb(current trial, try func(beta []float64) (trial, error)) (Mode, error) {
-	const tolerance, mostSteps = 1e-10, 500
-	for range mostSteps {
-		if math.IsInf(current.Log, 0) {
-			break
+func (s *Solver) climb(current trial, try func(beta []float64) (trial, error)) (Mode, error) {
+	// Rounding leaves a floor under the decrement, the higher the worse the columns
+	// are conditioned. So the longer it takes, the less is asked, down to 0.01 sd.
+	const mostSteps, loosest = 500, 1e-4
+	tolerance := s.Tolerance + 1e-26*math.Abs(current.Log)
+	for step := 0; step < mostSteps && !math.IsInf(current.Log, 0); step++ {
+		if step > 50 && tolerance < loosest {
+			tolerance *= 1.5
 		}
-		// Rounding in the gradient's sum leaves a floor under the decrement.
-		if current.left < tolerance+1e-26*math.Abs(current.Log) {
+		if current.left < tolerance {
 			simd.Add(current.Beta, current.Beta, current.step)
 			current.Log += current.decrement / 2
 			return current.Mode, nil
 		}
-		for length := 1.0; ; length /= 2 {
+		for length := 1.0; length > 1e-30; length /= 2 {
 			beta := make([]float64, len(current.Beta))
 			simd.AddScaled(beta, current.Beta, current.step, length)
 			next, err := try(beta)
@@ -70,9 +72,6 @@ func climb(current trial, try func(beta []float64) (trial, error)) (Mode, error)
 			if next.Log >= current.Log+0.1*length*current.decrement-1e-12*math.Abs(current.Log) {
 				current = next
 				break
-			}
-			if length < 1e-30 {
-				return Mode{}, ErrNoMode
 			}
 		}
 	}
@@ -108,7 +107,7 @@ func (s *Solver) Normal(ctx context.Context, columns []int, precision linalg.Mat
 			break
 		}
 	}
-	return climb(start, try)
+	return s.climb(start, try)
 }
 
 // Sketch returns a start for Normal: the mode on a sixteenth of a long table, or else null.
@@ -174,7 +173,7 @@ func (s *Solver) Jeffreys(ctx context.Context, columns []int, start []float64) (
 	if err != nil {
 		return Mode{}, err
 	}
-	return climb(first, try)
+	return s.climb(first, try)
 }
 
 // leverages returns weight·wᵢ·|root·xᵢ|² for each row, for a lower triangular root. It overwrites eta.
