@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -162,4 +163,28 @@ func FuzzDecode(f *testing.F) {
 		}
 		_, _ = model.(*Fit).Predict(data.row(0)) // which must not panic
 	})
+}
+
+// Any one number or list of a saved fit may be wrong, if the checksum was made to match.
+func TestADamagedFitIsRefusedOrHarmless(t *testing.T) {
+	data := simulate(1, 8, 2, 2)
+	for _, c := range []struct {
+		settings Linear
+		data     simulated
+	}{
+		{Linear{Target: "y", Effects: []string{"x0"}, Top: 1}, data}, {Linear{Target: "g0", Prior: Jeffreys}, data},
+		{Linear{Formulas: []string{"y ~ x0*g0", "y ~ x1"}, Prior: Ridge}, data}, {Linear{Target: "y", Family: QuasiPoisson}, simulate(1, 8, 1).as(QuasiPoisson, 1)},
+	} {
+		saved := string(must(json.Marshal(must(c.settings.Fit(t.Context(), c.data.table())))))
+		for _, at := range regexp.MustCompile(`-?\d[\d.e+-]*|"[^"]*"[,\]}]|\[[^\[\]{}]*\]`).FindAllStringIndex(saved, -1) {
+			for _, wrong := range []string{"0", "-1", "7", "1e308", "[]", "null", `"x",`} {
+				if model, err := Decode([]byte(saved[:at[0]] + wrong + saved[at[1]:])); err == nil {
+					_, _, _ = table.Predict(t.Context(), model.(*Fit), c.data.table(), 0) // which must not panic
+					if model.Result(0).Answer == "" {
+						t.Error("there is no answer")
+					}
+				}
+			}
+		}
+	}
 }
