@@ -1,6 +1,8 @@
 package family
 
 import (
+	"slices"
+
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 )
@@ -49,10 +51,17 @@ func (b Block) centre(dst []float64, column, start int, origin, offset float64) 
 // MomentsOf returns the moments of blocks that stand side by side, each with
 // this many rows, none of them missing.
 func MomentsOf(rows int, blocks ...Block) *Moments {
-	if rows == 0 {
-		return new(Moments)
+	m := new(Moments)
+	m.Set(rows, blocks...)
+	return m
+}
+
+// Set is [MomentsOf] in the memory that m already has.
+func (m *Moments) Set(rows int, blocks ...Block) {
+	spare := m.scatter[:0]
+	if *m = (Moments{count: float64(rows), origin: m.origin[:0], offset: m.offset[:0]}); rows == 0 {
+		return
 	}
-	m := &Moments{count: float64(rows)}
 	var dense, sparse []placedBlock
 	for _, b := range blocks {
 		placed := placedBlock{b, m.Dim()}
@@ -71,15 +80,16 @@ func MomentsOf(rows int, blocks ...Block) *Moments {
 		if m.root = byColumn.Transposed(); rows == 1 {
 			m.root = linalg.New(0, m.Dim())
 		}
-		return m
+		return
 	}
 	columns, fill := m.centred(dense)
-	m.scatter = make([]float64, linalg.PackedSize(len(columns)))
+	size := linalg.PackedSize(len(columns))
+	m.scatter = slices.Grow(spare, size)[:size]
+	clear(m.scatter)
 	simd.AddGram(m.scatter, len(columns), rows, fill)
 	if len(sparse) > 0 {
 		m.joinSparse(sparse, columns, fill, rows)
 	}
-	return m
 }
 
 // A placedBlock knows its first column.

@@ -24,6 +24,7 @@ type Moments struct {
 	// columns that is nil, and it is rootᵀ·root, which takes less room.
 	scatter []float64
 	root    linalg.Matrix
+	scratch []float64
 }
 
 // Count returns the number of rows, or their weight after [Moments.Decay].
@@ -61,12 +62,20 @@ func (m *Moments) Root() []float64 { return slices.Clone(m.root.Data) }
 
 // Clone returns an independent copy.
 func (m *Moments) Clone() *Moments {
-	return &Moments{m.count, slices.Clone(m.origin), slices.Clone(m.offset), slices.Clone(m.scatter), m.root.Clone()}
+	return &Moments{m.count, slices.Clone(m.origin), slices.Clone(m.offset), slices.Clone(m.scatter), m.root.Clone(), nil}
 }
 
-// Add counts one row.
+// Add counts one row. It allocates only while the rows are fewer than half the columns.
 func (m *Moments) Add(row ...float64) {
-	m.Merge(&Moments{count: 1, origin: row, offset: make([]float64, len(row)), root: linalg.New(0, len(row))})
+	m.widen(len(row))
+	m.scratch = slices.Grow(m.scratch[:0], m.Dim())[:m.Dim()]
+	clear(m.scratch[copy(m.scratch, row):])
+	if m.count == 0 {
+		m.Merge(&Moments{count: 1, origin: m.scratch, offset: make([]float64, m.Dim()), root: linalg.New(0, m.Dim())})
+		return
+	}
+	simd.Sub(m.scratch, m.scratch, m.origin)
+	m.join(&Moments{count: 1}, m.scratch)
 }
 
 // Merge counts the rows of other.
@@ -82,10 +91,15 @@ func (m *Moments) Merge(other *Moments) {
 	if m.widen(other.Dim()); other.count == 0 {
 		return
 	}
-	d, total := m.Dim(), m.count+other.count
-	apart := make([]float64, d)
+	apart := make([]float64, m.Dim())
 	simd.Sub(apart, other.origin, m.origin)
 	simd.Add(apart, apart, other.offset)
+	m.join(other, apart)
+}
+
+// join counts the rows of other, whose mean is apart from m's origin. It overwrites apart.
+func (m *Moments) join(other *Moments, apart []float64) {
+	d, total := m.Dim(), m.count+other.count
 	simd.Sub(apart, apart, m.offset)
 	simd.AddScaled(m.offset, m.offset, apart, other.count/total)
 	// The scatters add, with n₁n₂/(n₁+n₂)·ΔΔᵀ for the distance between the means.

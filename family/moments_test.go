@@ -132,3 +132,13 @@ func TestSavedMomentsHoldNoRow(t *testing.T) {
 		t.Errorf("the first row is in %s", saved)
 	}
 }
+
+func TestAddingARowAllocatesNothing(t *testing.T) {
+	var m Moments
+	m.Add(1, 2, 3)
+	m.Add(2, 1, 5)
+	m.Add(0, 0, 1)
+	if allocations := testing.AllocsPerRun(10, func() { m.Add(3, 1, 4); m.Add(1, 5); m.Decay(0.9) }); allocations > 0 {
+		t.Errorf("it allocates %v times", allocations)
+	}
+}

@@ -19,6 +19,9 @@ type arena struct {
 
 var arenas = sync.Pool{New: func() any { return new(arena) }}
 
+// spareMoments are those of batches that have been merged.
+var spareMoments = sync.Pool{New: func() any { return new(family.Moments) }}
+
 func (a *arena) vector(n int) []float64 {
 	if a.lent == len(a.vectors) {
 		a.vectors = append(a.vectors, nil)
@@ -181,7 +184,8 @@ func (s *Stats) setMoments(variables []table.Column, rows int, a *arena) error {
 	if err := checkSize(int64(rows), len(s.features)); err != nil {
 		return err
 	}
-	s.moments = family.MomentsOf(rows, blocks...)
+	s.moments = spareMoments.Get().(*family.Moments)
+	s.moments.Set(rows, blocks...)
 	squares := s.moments.Squares()
 	for i, b := range blocks {
 		own := squares[:b.Width]

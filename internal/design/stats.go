@@ -108,6 +108,7 @@ func (s *Stats) Scan(ctx context.Context, src table.Source, fields []table.Field
 			if sample != nil {
 				sample.offer(batch, used)
 			}
+			defer spareMoments.Put(part.moments)
 			return s.Merge(part)
 		}, err
 	})
