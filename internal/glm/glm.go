@@ -83,8 +83,8 @@ type Solver struct {
 	*Data
 	// Tolerance is the squared distance from a mode, in standard deviations, that is near enough.
 	Tolerance float64
-	threads int
-	workers []*vectors
+	threads   int
+	workers   []*vectors
 }
 
 // NewSolver returns a solver that uses so many threads. Its results do not depend on that.

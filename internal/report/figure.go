@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"html/template"
 	"image/color"
 	"slices"
@@ -32,6 +33,21 @@ type figure struct {
 	// Shapes is SVG without any text, so nothing of a user's bypasses the template's escaping.
 	Shapes template.HTML
 	Labels []label
+	Key    []keyEntry
+}
+
+// A keyEntry names a colour.
+type keyEntry struct{ Name, Colour string }
+
+func newKey(layers []occam.Layer) (key []keyEntry) {
+	for _, layer := range layers {
+		c := colourOf(layer.Tone)
+		entry := keyEntry{layer.Name, fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B)}
+		if entry.Name != "" && !slices.Contains(key, entry) {
+			key = append(key, entry)
+		}
+	}
+	return key
 }
 
 func newFigure(p occam.Plot) figure {
@@ -41,7 +57,7 @@ func newFigure(p occam.Plot) figure {
 	}
 	canvas, letters := vgsvg.New(figureWidth, height), newTypesetter(height)
 	newChart(p, letters).Draw(draw.Crop(draw.New(canvas), figureMargin, -figureMargin, figureMargin, -figureMargin))
-	return figure{p.Title, p.Caption, figureWidth, height, fontSize, shapes(canvas), letters.labels}
+	return figure{p.Title, p.Caption, figureWidth, height, fontSize, shapes(canvas), letters.labels, newKey(p.Layers)}
 }
 
 // shapes returns what is inside the canvas's <svg> element.
@@ -62,7 +78,7 @@ func newChart(p occam.Plot, letters *typesetter) *plot.Plot {
 	chart.X.Label.Text = letters.fit(p.X, figureWidth-2*figureMargin)
 	chart.Y.Label.Text = letters.fit(p.Y, letters.height-axisHeight-fontSize)
 
-	yTicks := rowTicks(p.Rows, y, letters)
+	yTicks := namedTicks(p.Rows, y, letters, rowNameWidth)
 	if len(p.Rows) == 0 {
 		yTicks = y.ticks(func([]plot.Tick) bool { return true })
 	}
@@ -70,10 +86,15 @@ func newChart(p occam.Plot, letters *typesetter) *plot.Plot {
 	xTicks := x.ticks(func(ticks []plot.Tick) bool {
 		return vg.Length(len(ticks))*(widest(ticks, letters)+fontSize/2) <= room
 	})
+	if len(p.Columns) > 0 {
+		xTicks = namedTicks(p.Columns, x, letters, room/vg.Length(len(p.Columns)))
+	}
 	chart.X.Tick.Marker, chart.Y.Tick.Marker = plot.ConstantTicks(xTicks), plot.ConstantTicks(yTicks)
 
 	rule := draw.LineStyle{Color: color.NRGBA{0xe6, 0xe9, 0xec, 0xff}, Width: 0.75}
-	chart.Add(&plotter.Grid{Vertical: rule, Horizontal: rule})
+	if len(p.Rows) == 0 || len(p.Columns) == 0 { // it would strike through cells
+		chart.Add(&plotter.Grid{Vertical: rule, Horizontal: rule})
+	}
 	for _, layer := range p.Layers {
 		chart.Add(marks{layer, x, y})
 	}
@@ -92,23 +113,33 @@ func styleAxis(axis *plot.Axis, letters *typesetter) {
 func extents(p occam.Plot) (x, y extent) {
 	var xs, ys []float64
 	for _, layer := range p.Layers {
-		xs, ys = slices.Concat(xs, layer.X, layer.End), append(ys, layer.Y...)
-		if layer.Mark == occam.Boxes {
+		xs, ys = append(xs, layer.X...), append(ys, layer.Y...)
+		switch layer.Mark {
+		case occam.Band:
+			ys = append(ys, layer.End...)
+		case occam.Boxes:
 			for _, row := range layer.Y {
 				ys = append(ys, row-0.5, row+0.5)
 			}
+			fallthrough
+		case occam.Ranges:
+			xs = append(xs, layer.End...)
 		}
 	}
-	if len(p.Rows) > 0 {
-		return extentOf(xs), extent{float64(len(p.Rows)) - 0.5, -0.5}
+	x, y = extentOf(xs), extentOf(ys)
+	if len(p.Columns) > 0 {
+		x = extent{-0.5, float64(len(p.Columns)) - 0.5}
 	}
-	return extentOf(xs), extentOf(ys)
+	if len(p.Rows) > 0 {
+		y = extent{float64(len(p.Rows)) - 0.5, -0.5}
+	}
+	return x, y
 }
 
-func rowTicks(rows []string, y extent, letters *typesetter) []plot.Tick {
-	ticks := make([]plot.Tick, len(rows))
-	for i, name := range rows {
-		ticks[i] = plot.Tick{Value: y.share(float64(i)), Label: letters.fit(name, rowNameWidth)}
+func namedTicks(names []string, e extent, letters *typesetter, room vg.Length) []plot.Tick {
+	ticks := make([]plot.Tick, len(names))
+	for i, name := range names {
+		ticks[i] = plot.Tick{Value: e.share(float64(i)), Label: letters.fit(name, room)}
 	}
 	return ticks
 }

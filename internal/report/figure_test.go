@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -52,6 +53,7 @@ func TestAnyRangeHasDistinctTicks(t *testing.T) {
 
 func TestMarksDrawOnlyWhatIsDefined(t *testing.T) {
 	nan, inf := math.NaN(), math.Inf(1)
+	orange := regexp.MustCompile("#E[56]9[EF]00") // a translucent colour is rounded
 	for name, test := range map[string]struct {
 		layer occam.Layer
 		want  int
@@ -61,11 +63,13 @@ func TestMarksDrawOnlyWhatIsDefined(t *testing.T) {
 		"vertical":   {occam.Layer{Mark: occam.Guide, X: []float64{1, 2, 3, inf}}, 3},
 		"horizontal": {occam.Layer{Mark: occam.Guide, Y: []float64{0, nan}}, 1},
 		"ranges":     {occam.Layer{Mark: occam.Ranges, X: []float64{-inf, nan, 3}, End: []float64{2, 2, 1}, Y: []float64{0, 0, 1}}, 2},
+		"band":       {occam.Layer{Mark: occam.Band, X: []float64{1, 2, 3}, Y: []float64{0, nan, -inf}, End: []float64{1, 1, 1}}, 1},
+		"cells":      {occam.Layer{Mark: occam.Cells, X: []float64{0, 1, 1}, Y: []float64{0, 0, 1}, End: []float64{1, nan, 0.5}}, 2},
 		"boxes":      {occam.Layer{Mark: occam.Boxes, X: []float64{0, 0, 0}, End: []float64{1, 0, 1}, Y: []float64{0, 1, 2}}, 1},
 	} {
 		test.layer.Tone = occam.Contrast
 		f := newFigure(occam.Plot{Rows: []string{"a", "b"}, Layers: []occam.Layer{test.layer}})
-		if got := strings.Count(string(f.Shapes), "#E69F00"); got != test.want {
+		if got := len(orange.FindAllString(string(f.Shapes), -1)); got != test.want {
 			t.Errorf("%s: %d marks, want %d", name, got, test.want)
 		}
 	}

@@ -110,7 +110,7 @@ func awkward() occam.Result {
 	r.Plots = []occam.Plot{{Title: names[0], Caption: all, X: all, Y: names[13], Rows: names, Layers: []occam.Layer{bars}}, {Title: "nothing"}, {Title: "one row", Rows: []string{"x"}, Y: "term"}}
 	for _, values := range awkwardValues() {
 		p := occam.Plot{Title: "range", X: names[14], Y: names[14]}
-		for mark := range occam.Ranges + 1 {
+		for mark := range occam.Cells + 1 {
 			p.Layers = append(p.Layers, occam.Layer{Mark: mark}, occam.Layer{Mark: mark, X: values, Y: values, End: values[1:]})
 		}
 		r.Plots = append(r.Plots, p)

@@ -3,12 +3,15 @@ package report
 import (
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/spell"
 )
 
 // marks draws a layer, leaving out what is not finite. It is a [plot.Plotter].
@@ -17,19 +20,28 @@ type marks struct {
 	x, y extent
 }
 
-// colour is Okabe and Ito's blue or orange, which differ in lightness too and for every kind of colour vision, or grey.
-func (m marks) colour() color.NRGBA {
-	switch m.Tone {
-	case occam.Contrast:
-		return color.NRGBA{0xe6, 0x9f, 0x00, 0xff}
-	case occam.Muted:
-		return color.NRGBA{0x9a, 0xa3, 0xac, 0xff}
-	}
-	return color.NRGBA{0x00, 0x72, 0xb2, 0xff}
+// palette is Okabe and Ito's, whose colours differ for every kind of colour vision.
+var palette = [...]color.NRGBA{
+	{0x00, 0x72, 0xb2, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff},
+	{0x56, 0xb4, 0xe9, 0xff}, {0xd5, 0x5e, 0x00, 0xff}, {0x00, 0x00, 0x00, 0xff}, {0xf0, 0xe4, 0x42, 0xff},
 }
 
+func colourOf(tone occam.Tone) color.NRGBA {
+	switch {
+	case tone == occam.Contrast:
+		return palette[1]
+	case tone == occam.Muted:
+		return color.NRGBA{0x9a, 0xa3, 0xac, 0xff}
+	case tone >= occam.Group(0):
+		return palette[int(tone-occam.Group(0))%len(palette)]
+	}
+	return palette[0]
+}
+
+func (m marks) colour() color.NRGBA { return colourOf(m.Tone) }
+
 // Plot implements [plot.Plotter].
-func (m marks) Plot(c draw.Canvas, _ *plot.Plot) {
+func (m marks) Plot(c draw.Canvas, chart *plot.Plot) {
 	switch m.Mark {
 	case occam.Points:
 		m.points(c)
@@ -43,6 +55,10 @@ func (m marks) Plot(c draw.Canvas, _ *plot.Plot) {
 		m.spans(c, func(c draw.Canvas, from, to vg.Point) {
 			c.StrokeLine2(draw.LineStyle{Color: m.colour(), Width: 1.75}, from.X, from.Y, to.X, to.Y)
 		})
+	case occam.Band:
+		m.band(c)
+	case occam.Cells:
+		m.cells(c, chart.X.Tick.Label)
 	}
 }
 
@@ -125,4 +141,44 @@ func (m marks) box(c draw.Canvas, from, to vg.Point) {
 	}
 	c.SetColor(m.colour())
 	c.Fill(box.Path())
+}
+
+// band goes along the lower edge and back along the upper. An infinite edge runs along the picture's.
+func (m marks) band(c draw.Canvas) {
+	var lower, upper []vg.Point
+	for i := range min(len(m.X), len(m.Y), len(m.End)) {
+		from, fromOK := m.place(c, m.X[i], max(m.Y[i], m.y.low))
+		to, toOK := m.place(c, m.X[i], min(m.End[i], m.y.high))
+		if fromOK && toOK {
+			lower, upper = append(lower, from), append(upper, to)
+		}
+	}
+	slices.Reverse(upper)
+	colour := m.colour()
+	colour.A = 0x38
+	c.FillPolygon(colour, append(lower, upper...))
+}
+
+// cells are at most pale enough for black text, which is left out where it has no room.
+func (m marks) cells(c draw.Canvas, style text.Style) {
+	const darkest, gap = 0xa8, 0.5
+	style.XAlign, style.YAlign = text.XCenter, text.YCenter
+	for i := range min(len(m.X), len(m.Y), len(m.End)) {
+		centre, ok := m.place(c, m.X[i], m.Y[i])
+		if !ok || !finite(m.End[i]) {
+			continue
+		}
+		corner, _ := m.place(c, m.X[i]+0.5, m.Y[i]-0.5)
+		half := corner.Sub(centre).Sub(vg.Point{X: gap, Y: gap})
+		colour := m.colour()
+		if m.End[i] < 0 {
+			colour = colourOf(occam.Contrast)
+		}
+		colour.A = uint8(darkest * min(math.Abs(m.End[i]), 1))
+		c.SetColor(colour)
+		c.Fill(vg.Rectangle{Min: centre.Sub(half), Max: centre.Add(half)}.Path())
+		if i < len(m.Text) && m.Text[i] != "" && style.Width(m.Text[i]) <= 2*half.X {
+			c.FillText(style, centre, spell.Terminal(m.Text[i]))
+		}
+	}
 }
