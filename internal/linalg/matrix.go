@@ -42,15 +42,6 @@ func (m Matrix) Square(indexes []int) Matrix {
 	return square
 }
 
-// Times returns m·other, skipping the zeros of m.
-func (m Matrix) Times(other Matrix) Matrix {
-	product := New(m.Rows, other.Columns)
-	for i := range m.Rows {
-		other.AddRows(product.Row(i), m.Row(i))
-	}
-	return product
-}
-
 // AddRows adds Σ weights[i]·(row i) to dst.
 func (m Matrix) AddRows(dst, weights []float64) {
 	for i, w := range weights {
