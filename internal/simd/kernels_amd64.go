@@ -11,6 +11,9 @@ func mulAVX2(dst []float64, a []float64, b []float64)
 func divAVX2(dst []float64, a []float64, b []float64)
 
 //go:noescape
+func largerAVX2(dst []float64, a []float64, b []float64)
+
+//go:noescape
 func mulAddAVX2(dst []float64, a []float64, b []float64, c []float64)
 
 //go:noescape
@@ -51,6 +54,9 @@ func mulAVX512(dst []float64, a []float64, b []float64)
 
 //go:noescape
 func divAVX512(dst []float64, a []float64, b []float64)
+
+//go:noescape
+func largerAVX512(dst []float64, a []float64, b []float64)
 
 //go:noescape
 func mulAddAVX512(dst []float64, a []float64, b []float64, c []float64)

@@ -80,6 +80,41 @@ done:
 	VZEROUPPER
 	RET
 
+// func largerAVX2(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX2
+TEXT ·largerAVX2(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+
+by1:
+	CMPQ    BX, $0x04
+	JL      after1
+	VMOVUPD (AX)(SI*8), Y0
+	VMOVUPD (CX)(SI*8), Y1
+	VMAXPD  Y1, Y0, Y0
+	VMOVUPD Y0, (DX)(SI*8)
+	ADDQ    $0x04, SI
+	SUBQ    $0x04, BX
+	JMP     by1
+
+after1:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     ramp<>+0(SB), Y0, Y0
+	VMASKMOVPD   (AX)(SI*8), Y0, Y1
+	VMASKMOVPD   (CX)(SI*8), Y0, Y2
+	VMAXPD       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (DX)(SI*8)
+
+done:
+	VZEROUPPER
+	RET
+
 // func mulAddAVX2(dst []float64, a []float64, b []float64, c []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·mulAddAVX2(SB), NOSPLIT, $0-96
@@ -1187,6 +1222,41 @@ after1:
 	VMOVUPD.Z (AX)(SI*8), K1, Z0
 	VMOVUPD.Z (CX)(SI*8), K1, Z1
 	VDIVPD    Z1, Z0, Z0
+	VMOVUPD   Z0, K1, (DX)(SI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func largerAVX512(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·largerAVX512(SB), NOSPLIT, $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ dst_base+0(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+
+by1:
+	CMPQ    BX, $0x08
+	JL      after1
+	VMOVUPD (AX)(SI*8), Z0
+	VMOVUPD (CX)(SI*8), Z1
+	VMAXPD  Z1, Z0, Z0
+	VMOVUPD Z0, (DX)(SI*8)
+	ADDQ    $0x08, SI
+	SUBQ    $0x08, BX
+	JMP     by1
+
+after1:
+	TESTQ     BX, BX
+	JZ        done
+	MOVQ      $-1, DI
+	BZHIQ     BX, DI, DI
+	KMOVW     DI, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z0
+	VMOVUPD.Z (CX)(SI*8), K1, Z1
+	VMAXPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (DX)(SI*8)
 
 done:

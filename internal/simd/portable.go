@@ -15,6 +15,15 @@ var portable = kernels{
 			dst[i] = a[i] / b[i]
 		}
 	},
+	larger: func(dst, a, b []float64) {
+		for i := range dst {
+			if a[i] > b[i] {
+				dst[i] = a[i]
+			} else {
+				dst[i] = b[i]
+			}
+		}
+	},
 	mulAdd: func(dst, a, b, c []float64) {
 		for i := range dst {
 			dst[i] = a[i] + b[i]*c[i]

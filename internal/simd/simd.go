@@ -12,6 +12,7 @@ package simd
 type kernels struct {
 	name           string
 	mul, div       func(dst, a, b []float64)
+	larger         func(dst, a, b []float64)
 	mulAdd, mulSub func(dst, a, b, c []float64)
 	addScaled      func(dst, a, b []float64, scale float64)
 	affine         func(dst, x []float64, origin, scale, offset float64)
@@ -41,6 +42,9 @@ func Mul(dst, a, b []float64) { active.mul(dst, a[:len(dst)], b[:len(dst)]) }
 
 // Div sets dst = a/b.
 func Div(dst, a, b []float64) { active.div(dst, a[:len(dst)], b[:len(dst)]) }
+
+// Larger sets dst = a where a > b, and b elsewhere.
+func Larger(dst, a, b []float64) { active.larger(dst, a[:len(dst)], b[:len(dst)]) }
 
 // MulAdd sets dst = a + b·c.
 func MulAdd(dst, a, b, c []float64) { active.mulAdd(dst, a[:len(dst)], b[:len(dst)], c[:len(dst)]) }

@@ -28,6 +28,7 @@ func TestVectorKernelsMatchTheirTwins(t *testing.T) {
 	operations := map[string]func(k *kernels, dst, a, b, c []float64){
 		"mul":       func(k *kernels, dst, a, b, _ []float64) { k.mul(dst, a, b) },
 		"div":       func(k *kernels, dst, a, b, _ []float64) { k.div(dst, a, b) },
+		"larger":    func(k *kernels, dst, a, b, _ []float64) { k.larger(dst, a, b) },
 		"mulAdd":    func(k *kernels, dst, a, b, c []float64) { k.mulAdd(dst, a, b, c) },
 		"mulSub":    func(k *kernels, dst, a, b, c []float64) { k.mulSub(dst, a, b, c) },
 		"addScaled": func(k *kernels, dst, _, b, _ []float64) { k.addScaled(dst, dst, b, -0.3) },

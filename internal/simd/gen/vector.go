@@ -36,6 +36,7 @@ func (s *isa) arithmetic() {
 	}
 	binary("mul", build.VMULPD)
 	binary("div", build.VDIVPD)
+	binary("larger", build.VMAXPD)
 	fused := func(instruction func(...op)) func(v []vector) vector {
 		return func(v []vector) vector { instruction(v[2], v[1], v[0]); return v[0] }
 	}
