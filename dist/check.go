@@ -24,11 +24,13 @@ func (f *Fit) check() {
 	} else if len(best.Parameters) == 0 || s.prior != nil {
 		limit = unfittedLimit
 	}
-	at, observed, expected := f.widestGap(best.posterior.Typical)
-	if math.Abs(observed-expected) > limit/math.Sqrt(min(float64(len(f.values)), s.summary.Count())) {
+	if f.gap == nil {
+		f.gap = f.widestGap(best.posterior.Typical)
+	}
+	if f.gap.width() > limit/math.Sqrt(min(float64(len(f.values)), s.summary.Count())) {
 		f.fitsBadly = true
 		f.warn("poor-fit", "Even the best family, %s, fits badly: %.0f%% of the values are at most %.10g, where it expects %.0f%%. "+
-			"The column may mix groups, or be cut off or heaped; --report draws it.", best.Name, 100*observed, at, 100*expected)
+			"The column may mix groups, or be cut off or heaped; --report draws it.", best.Name, 100*f.gap.Observed, f.gap.At, 100*f.gap.Expected)
 	}
 	low, high := s.summary.Range()
 	for i, x := range []float64{low, high} {
@@ -40,13 +42,22 @@ func (f *Fit) check() {
 	}
 }
 
-// widestGap returns where the sample's distribution function is furthest from d's, and both there.
-func (f *Fit) widestGap(d family.Distribution) (at, observed, expected float64) {
-	n := float64(len(f.values))
+// A gap is a value, and the shares of a sample and of a distribution that are at most that.
+type gap struct {
+	At       float64 `json:"at"`
+	Observed float64 `json:"observed"`
+	Expected float64 `json:"expected"`
+}
+
+func (g gap) width() float64 { return math.Abs(g.Observed - g.Expected) }
+
+// widestGap returns where the sample's distribution function is furthest from d's.
+func (f *Fit) widestGap(d family.Distribution) *gap {
+	n, widest := float64(len(f.values)), new(gap)
 	compare := func(x float64, count int) {
 		lower, _ := d.LogTails(x)
-		if share := float64(count) / n; math.Abs(share-math.Exp(lower)) > math.Abs(observed-expected) {
-			at, observed, expected = x, share, math.Exp(lower)
+		if here := (gap{x, float64(count) / n, math.Exp(lower)}); here.width() > widest.width() {
+			*widest = here
 		}
 	}
 	for i, x := range f.values {
@@ -61,5 +72,5 @@ func (f *Fit) widestGap(d family.Distribution) (at, observed, expected float64) 
 			compare(x, i+1)
 		}
 	}
-	return at, observed, expected
+	return widest
 }

@@ -138,6 +138,36 @@ func TestMergingSavedFitsEqualsFittingTheWhole(t *testing.T) {
 	}
 }
 
+func TestSavedFitGivesTheSameAnswerWithoutTheValues(t *testing.T) {
+	salaries := draws(family.LogNormal{Mu: 11, Sigma: 0.4}, 300, seeded())
+	for i := range salaries {
+		salaries[i] = math.Round(salaries[i])
+	}
+	lumps := append(draws(family.Normal{Mu: 1e9, Sigma: 1}, 200, seeded()), draws(family.Normal{Mu: 1e9 + 20, Sigma: 2}, 200, seeded())...)
+	for _, x := range [][]float64{salaries, lumps, draws(family.Weibull{Shape: 0.3, Scale: 5}, 5000, seeded())} {
+		fit := fitted(t, Choice{}, x)
+		data, _ := json.Marshal(fit)
+		model, err := Decode(data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		opened := model.(*Fit)
+		for i, want := range fit.Models {
+			within(t, want.Name, opened.Models[i].Evidence.Log, want.Evidence.Log, 1e-5)
+		}
+		if !slices.Equal(opened.Warnings, fit.Warnings) {
+			t.Errorf("the warnings are %v, want %v", opened.Warnings, fit.Warnings)
+		}
+		shown := slices.DeleteFunc(slices.Clone(x), func(v float64) bool {
+			text, _ := json.Marshal(v)
+			return !bytes.Contains(data, append(text, ',')) && !bytes.Contains(data, append(text, ']'))
+		})
+		if len(shown) > 12 { // the ends, and whole numbers that the blurred ones meet by chance
+			t.Errorf("%d of %d values are in the file", len(shown), len(x))
+		}
+	}
+}
+
 func TestThreadsDoNotMatter(t *testing.T) {
 	x := draws(family.LogNormal{Sigma: 1}, 300_000, seeded())
 	var first []byte

@@ -27,6 +27,7 @@ type Fit struct {
 	ranked []*candidate
 	// values is the sample, in order.
 	values     []float64
+	gap        *gap
 	fitsBadly  bool
 	predictive *tabulated
 }
@@ -40,11 +41,14 @@ type candidate struct {
 }
 
 // Fit ranks the families for the rows so far. More may be added afterwards.
-func (s *Stats) Fit(ctx context.Context) (*Fit, error) {
+func (s *Stats) Fit(ctx context.Context) (*Fit, error) { return s.fit(ctx, nil) }
+
+// fit measures the gap unless it is known.
+func (s *Stats) fit(ctx context.Context, known *gap) (*Fit, error) {
 	if err := s.checkRows(); err != nil {
 		return nil, err
 	}
-	f := &Fit{stats: s.clone(), Rows: s.summary.Data().Rows, RowsSkipped: s.skipped, values: s.sample.sorted()}
+	f := &Fit{stats: s.clone(), Rows: s.summary.Data().Rows, RowsSkipped: s.skipped, values: s.sample.sorted(), gap: known}
 	if s.skipped > 0 {
 		f.warn("rows-skipped", "%s with no %s %s skipped.", phrase.Count(s.skipped, "row"), s.name(), phrase.Agree(s.skipped, "was", "were"))
 	}

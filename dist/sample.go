@@ -5,6 +5,9 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/simd"
 )
 
 // sampleSize is how many rows check a fit and draw it. The evidence uses all.
@@ -72,4 +75,40 @@ func (s sample) sorted() []float64 {
 	}
 	slices.Sort(values)
 	return values
+}
+
+// blurred returns a sample of the same shape without the rows' own values. Runs
+// of neighbours keep just their mean, through which a line goes from low to high.
+func (s sample) blurred(low, high float64, whole bool) sample {
+	values := s.sorted()
+	s = s.clone()
+	s.trim()
+	slices.SortFunc(s.Rows, func(a, b [2]float64) int { return cmp.Compare(a[1], b[1]) })
+	n, runs := len(values), max(len(values)/family.Common, 1)
+	if n < 2 {
+		return s
+	}
+	ranks, means := []float64{0}, []float64{values[0]}
+	for r := range runs {
+		from, to := r*n/runs, (r+1)*n/runs
+		mean := values[from] + simd.SumAbout(values[from:to], values[from])/float64(to-from)
+		ranks, means = append(ranks, float64(from+to-1)/2), append(means, mean)
+	}
+	ranks, means = append(ranks, float64(n-1)), append(means, values[n-1])
+	if s.Cut > 0 { // the ends are not the column's own, which are known anyway
+		means[0], means[runs+1] = means[1], means[runs]
+	}
+	for i := range s.Rows {
+		first, _ := slices.BinarySearch(values, values[i])
+		if last := first + family.Common - 1; last < n && values[last] == values[i] {
+			continue
+		}
+		k, _ := slices.BinarySearch(ranks[1:], float64(i))
+		x := means[k] + (means[k+1]-means[k])*(float64(i)-ranks[k])/(ranks[k+1]-ranks[k])
+		if whole {
+			x = math.Round(x)
+		}
+		s.Rows[i][1] = min(max(x, low), high)
+	}
+	return s
 }

@@ -22,17 +22,21 @@ type saved struct {
 	Summary  *family.Summary `json:"summary"`
 	Sample   sample          `json:"sample"`
 	Skipped  int64           `json:"skipped"`
+	// Gap is what the rows showed before they were blurred. Only a fit has it.
+	Gap *gap `json:"gap,omitempty"`
 }
 
-// MarshalJSON saves the settings, the statistics and a sample of the column's values.
+// MarshalJSON saves the settings, the statistics and a sample of the column's
+// values, as a checkpoint that loses nothing. To share, save a [Fit].
 func (s *Stats) MarshalJSON() ([]byte, error) {
-	return json.Marshal(saved{s.Choice, s.summary, s.sample, s.skipped})
+	return json.Marshal(saved{s.Choice, s.summary, s.sample, s.skipped, nil})
 }
 
 // UnmarshalJSON restores what MarshalJSON saved.
-func (s *Stats) UnmarshalJSON(data []byte) error {
-	var from saved
-	if err := json.Unmarshal(data, &from); err != nil {
+func (s *Stats) UnmarshalJSON(data []byte) error { return s.restore(data, new(saved)) }
+
+func (s *Stats) restore(data []byte, from *saved) error {
+	if err := json.Unmarshal(data, from); err != nil {
 		return err
 	}
 	p, err := from.Settings.plan()
@@ -51,16 +55,20 @@ func (s *Stats) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// MarshalJSON saves the fit's [Stats], from which the rest follows.
-func (f *Fit) MarshalJSON() ([]byte, error) { return f.stats.MarshalJSON() }
+// MarshalJSON saves the fit's [Stats], from which the rest follows, with rare values pooled.
+func (f *Fit) MarshalJSON() ([]byte, error) {
+	s := f.stats
+	low, high := s.summary.Range()
+	return json.Marshal(saved{s.Choice, s.summary.Pooled(s.candidates...), s.sample.blurred(low, high, s.summary.Whole()), s.skipped, f.gap})
+}
 
 // Decode restores a [*Fit] from its MarshalJSON. It is the decoder of [Kind] for package modelfile.
 func Decode(data []byte) (occam.Model, error) {
-	s := new(Stats)
-	if err := s.UnmarshalJSON(data); err != nil {
+	s, from := new(Stats), new(saved)
+	if err := s.restore(data, from); err != nil {
 		return nil, err
 	}
-	fit, err := s.Fit(context.Background())
+	fit, err := s.fit(context.Background(), from.Gap)
 	if err != nil {
 		return nil, fmt.Errorf("%v", err)
 	}

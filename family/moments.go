@@ -1,4 +1,3 @@
-// Package family holds probability distributions and their sufficient statistics.
 package family
 
 import (

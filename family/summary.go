@@ -253,7 +253,7 @@ func statsOf[R rule](r R, s *Summary) Stats[R] {
 	return stats
 }
 
-// MarshalJSON saves the summary. Its tally, if it has one, holds values of the column.
+// MarshalJSON saves the summary. It may hold values of the column, unless it is [Summary.Pooled].
 func (s *Summary) MarshalJSON() ([]byte, error) {
 	saved := s.state
 	saved.Tally = saved.Tally.distinct()
