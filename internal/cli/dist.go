@@ -45,15 +45,7 @@ With a saved fit, predict gives each row's log density and tail probability.`,
 			return occam.BadSetting("--training is 0, but must be a positive number of rows")
 		}
 		settings.Known, settings.Level = known.values, out.level
-		if err := settings.Check(); err != nil {
-			return err
-		}
-		files, err := reading.Open(ctx, paths...)
-		if err != nil {
-			return err
-		}
-		defer files.Close()
-		fit, err := settings.Fit(ctx, files)
+		fit, err := fitFiles(ctx, reading, paths, settings.Check, settings.Fit)
 		if err != nil {
 			return err
 		}

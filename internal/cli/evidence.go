@@ -58,15 +58,7 @@ Priors must be proper. The families are
 				}
 			}
 		}
-		if err := settings.Check(); err != nil {
-			return err
-		}
-		files, err := reading.Open(ctx, paths...)
-		if err != nil {
-			return err
-		}
-		defer files.Close()
-		fit, err := settings.Fit(ctx, files)
+		fit, err := fitFiles(ctx, reading, paths, settings.Check, settings.Fit)
 		if err != nil {
 			return err
 		}

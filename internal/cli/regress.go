@@ -46,15 +46,7 @@ Several files are one table.`,
 
 	command.RunE = a.action(out, func(ctx context.Context, paths []string) error {
 		settings.Level = out.level
-		if err := settings.Check(); err != nil {
-			return err
-		}
-		files, err := reading.Open(ctx, paths...)
-		if err != nil {
-			return err
-		}
-		defer files.Close()
-		fit, err := settings.Fit(ctx, files)
+		fit, err := fitFiles(ctx, reading, paths, settings.Check, settings.Fit)
 		if err != nil {
 			return err
 		}

@@ -60,15 +60,7 @@ Several files are one table.`,
 		if options.Level = out.level; flags.Changed("null") {
 			settings.Null = null
 		}
-		if err := settings.Check(); err != nil {
-			return err
-		}
-		files, err := reading.Open(ctx, paths...)
-		if err != nil {
-			return err
-		}
-		defer files.Close()
-		findings, err := settings.Run(ctx, files)
+		findings, err := fitFiles(ctx, reading, paths, settings.Check, settings.Run)
 		if err != nil {
 			return err
 		}
