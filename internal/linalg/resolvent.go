@@ -1,11 +1,6 @@
 package linalg
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/lapack/gonum"
-)
+import "math"
 
 // A Resolvent gives ln det(I + A/λ) and bᵀ(A + λI)⁻¹b for any λ in linear
 // time, after one reduction of the positive semidefinite A to tridiagonal form.
@@ -15,12 +10,9 @@ type Resolvent struct {
 
 // NewResolvent takes A bordered by b as a last row and column, and overwrites it.
 func NewResolvent(bordered Matrix) Resolvent {
-	// The reduction starts from the last column, so it turns b into a multiple of the last axis of A.
-	n := bordered.Rows
-	diagonal, beside, reflectors := make([]float64, n), make([]float64, n-1), make([]float64, n-1)
-	work := make([]float64, 64*n)
-	gonum.Implementation{}.Dsytrd(blas.Upper, n, bordered.Data, n, diagonal, beside, reflectors, work, len(work))
-	return Resolvent{diagonal[:n-1], beside}
+	// The reduction starts from the last row, so it turns b into a multiple of the last axis of A.
+	e, n := NewEigen(bordered), bordered.Rows-1
+	return Resolvent{e.diagonal[:n], e.beside[:n]}
 }
 
 // At returns both quantities at a positive λ.

@@ -38,6 +38,12 @@ func minAVX2(a []float64) float64
 func maxAVX2(a []float64) float64
 
 //go:noescape
+func rotateAVX2(a []float64, b []float64, cos float64, sin float64)
+
+//go:noescape
+func reflectRowAVX2(a []float64, v []float64, w []float64, u []float64, p []float64, vi float64, wi float64, ui float64) float64
+
+//go:noescape
 func expAVX2(dst []float64, x []float64)
 
 //go:noescape
@@ -81,6 +87,12 @@ func minAVX512(a []float64) float64
 
 //go:noescape
 func maxAVX512(a []float64) float64
+
+//go:noescape
+func rotateAVX512(a []float64, b []float64, cos float64, sin float64)
+
+//go:noescape
+func reflectRowAVX512(a []float64, v []float64, w []float64, u []float64, p []float64, vi float64, wi float64, ui float64) float64
 
 //go:noescape
 func expAVX512(dst []float64, x []float64)

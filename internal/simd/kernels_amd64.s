@@ -536,6 +536,174 @@ DATA cAVX2_fff0000000000000<>+16(SB)/8, $0xfff0000000000000
 DATA cAVX2_fff0000000000000<>+24(SB)/8, $0xfff0000000000000
 GLOBL cAVX2_fff0000000000000<>(SB), RODATA|NOPTR, $32
 
+// func rotateAVX2(a []float64, b []float64, cos float64, sin float64)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·rotateAVX2(SB), NOSPLIT, $0-64
+	MOVQ         a_base+0(FP), AX
+	MOVQ         b_base+24(FP), CX
+	MOVSD        cos+48(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVSD        sin+56(FP), X1
+	VBROADCASTSD X1, Y1
+	MOVQ         a_len+8(FP), DX
+	XORQ         BX, BX
+
+by1:
+	CMPQ         DX, $0x04
+	JL           after1
+	VMOVUPD      (AX)(BX*8), Y2
+	VMOVUPD      (CX)(BX*8), Y3
+	VMULPD       Y0, Y2, Y4
+	VMULPD       Y0, Y3, Y5
+	VFMADD231PD  Y3, Y1, Y4
+	VFNMADD231PD Y2, Y1, Y5
+	VMOVUPD      Y4, (AX)(BX*8)
+	VMOVUPD      Y5, (CX)(BX*8)
+	ADDQ         $0x04, BX
+	SUBQ         $0x04, DX
+	JMP          by1
+
+after1:
+	TESTQ        DX, DX
+	JZ           done
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     ramp<>+0(SB), Y2, Y2
+	VMASKMOVPD   (AX)(BX*8), Y2, Y3
+	VMASKMOVPD   (CX)(BX*8), Y2, Y4
+	VMULPD       Y0, Y3, Y5
+	VMULPD       Y0, Y4, Y0
+	VFMADD231PD  Y4, Y1, Y5
+	VFNMADD231PD Y3, Y1, Y0
+	VMASKMOVPD   Y5, Y2, (AX)(BX*8)
+	VMASKMOVPD   Y0, Y2, (CX)(BX*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func reflectRowAVX2(a []float64, v []float64, w []float64, u []float64, p []float64, vi float64, wi float64, ui float64) float64
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·reflectRowAVX2(SB), NOSPLIT, $0-152
+	MOVQ         a_base+0(FP), AX
+	MOVQ         v_base+24(FP), CX
+	MOVQ         w_base+48(FP), DX
+	MOVQ         u_base+72(FP), BX
+	MOVQ         p_base+96(FP), SI
+	MOVSD        vi+120(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVSD        wi+128(FP), X1
+	VBROADCASTSD X1, Y1
+	MOVSD        ui+136(FP), X2
+	VBROADCASTSD X2, Y2
+	VMOVUPD      cAVX2_0000000000000000<>+0(SB), Y3
+	VMOVUPD      cAVX2_0000000000000000<>+0(SB), Y4
+	VMOVUPD      cAVX2_0000000000000000<>+0(SB), Y5
+	VMOVUPD      cAVX2_0000000000000000<>+0(SB), Y6
+	MOVQ         a_len+8(FP), DI
+	XORQ         R8, R8
+
+by4:
+	CMPQ         DI, $0x10
+	JL           after4
+	VMOVUPD      (AX)(R8*8), Y7
+	VMOVUPD      (SI)(R8*8), Y8
+	VMOVUPD      (DX)(R8*8), Y9
+	VFNMADD231PD Y9, Y0, Y7
+	VMOVUPD      (CX)(R8*8), Y9
+	VFNMADD231PD Y9, Y1, Y7
+	VFMADD231PD  Y7, Y2, Y8
+	VMOVUPD      (BX)(R8*8), Y9
+	VFMADD231PD  Y9, Y7, Y3
+	VMOVUPD      Y7, (AX)(R8*8)
+	VMOVUPD      Y8, (SI)(R8*8)
+	VMOVUPD      32(AX)(R8*8), Y7
+	VMOVUPD      32(SI)(R8*8), Y8
+	VMOVUPD      32(DX)(R8*8), Y9
+	VFNMADD231PD Y9, Y0, Y7
+	VMOVUPD      32(CX)(R8*8), Y9
+	VFNMADD231PD Y9, Y1, Y7
+	VFMADD231PD  Y7, Y2, Y8
+	VMOVUPD      32(BX)(R8*8), Y9
+	VFMADD231PD  Y9, Y7, Y4
+	VMOVUPD      Y7, 32(AX)(R8*8)
+	VMOVUPD      Y8, 32(SI)(R8*8)
+	VMOVUPD      64(AX)(R8*8), Y7
+	VMOVUPD      64(SI)(R8*8), Y8
+	VMOVUPD      64(DX)(R8*8), Y9
+	VFNMADD231PD Y9, Y0, Y7
+	VMOVUPD      64(CX)(R8*8), Y9
+	VFNMADD231PD Y9, Y1, Y7
+	VFMADD231PD  Y7, Y2, Y8
+	VMOVUPD      64(BX)(R8*8), Y9
+	VFMADD231PD  Y9, Y7, Y5
+	VMOVUPD      Y7, 64(AX)(R8*8)
+	VMOVUPD      Y8, 64(SI)(R8*8)
+	VMOVUPD      96(AX)(R8*8), Y7
+	VMOVUPD      96(SI)(R8*8), Y8
+	VMOVUPD      96(DX)(R8*8), Y9
+	VFNMADD231PD Y9, Y0, Y7
+	VMOVUPD      96(CX)(R8*8), Y9
+	VFNMADD231PD Y9, Y1, Y7
+	VFMADD231PD  Y7, Y2, Y8
+	VMOVUPD      96(BX)(R8*8), Y9
+	VFMADD231PD  Y9, Y7, Y6
+	VMOVUPD      Y7, 96(AX)(R8*8)
+	VMOVUPD      Y8, 96(SI)(R8*8)
+	ADDQ         $0x10, R8
+	SUBQ         $0x10, DI
+	JMP          by4
+
+after4:
+by1:
+	CMPQ         DI, $0x04
+	JL           after1
+	VMOVUPD      (AX)(R8*8), Y7
+	VMOVUPD      (SI)(R8*8), Y8
+	VMOVUPD      (DX)(R8*8), Y9
+	VFNMADD231PD Y9, Y0, Y7
+	VMOVUPD      (CX)(R8*8), Y9
+	VFNMADD231PD Y9, Y1, Y7
+	VFMADD231PD  Y7, Y2, Y8
+	VMOVUPD      (BX)(R8*8), Y9
+	VFMADD231PD  Y9, Y7, Y3
+	VMOVUPD      Y7, (AX)(R8*8)
+	VMOVUPD      Y8, (SI)(R8*8)
+	ADDQ         $0x04, R8
+	SUBQ         $0x04, DI
+	JMP          by1
+
+after1:
+	TESTQ        DI, DI
+	JZ           done
+	VMOVQ        DI, X7
+	VPBROADCASTQ X7, Y7
+	VPCMPGTQ     ramp<>+0(SB), Y7, Y7
+	VMASKMOVPD   (AX)(R8*8), Y7, Y8
+	VMASKMOVPD   (SI)(R8*8), Y7, Y9
+	VMASKMOVPD   (DX)(R8*8), Y7, Y10
+	VFNMADD231PD Y10, Y0, Y8
+	VMASKMOVPD   (CX)(R8*8), Y7, Y0
+	VFNMADD231PD Y0, Y1, Y8
+	VFMADD231PD  Y8, Y2, Y9
+	VMASKMOVPD   (BX)(R8*8), Y7, Y0
+	VFMADD231PD  Y0, Y8, Y3
+	VMASKMOVPD   Y8, Y7, (AX)(R8*8)
+	VMASKMOVPD   Y9, Y7, (SI)(R8*8)
+
+done:
+	VADDPD       Y4, Y3, Y0
+	VADDPD       Y6, Y5, Y1
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVAPD      X0, X0
+	MOVSD        X0, ret+144(FP)
+	VZEROUPPER
+	RET
+
 // func expAVX2(dst []float64, x []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·expAVX2(SB), NOSPLIT, $0-48
@@ -1703,6 +1871,176 @@ DATA cAVX512_fff0000000000000<>+40(SB)/8, $0xfff0000000000000
 DATA cAVX512_fff0000000000000<>+48(SB)/8, $0xfff0000000000000
 DATA cAVX512_fff0000000000000<>+56(SB)/8, $0xfff0000000000000
 GLOBL cAVX512_fff0000000000000<>(SB), RODATA|NOPTR, $64
+
+// func rotateAVX512(a []float64, b []float64, cos float64, sin float64)
+// Requires: AVX, AVX512F, BMI2, SSE2
+TEXT ·rotateAVX512(SB), NOSPLIT, $0-64
+	MOVQ         a_base+0(FP), AX
+	MOVQ         b_base+24(FP), CX
+	MOVSD        cos+48(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVSD        sin+56(FP), X1
+	VBROADCASTSD X1, Z1
+	MOVQ         a_len+8(FP), DX
+	XORQ         BX, BX
+
+by1:
+	CMPQ         DX, $0x08
+	JL           after1
+	VMOVUPD      (AX)(BX*8), Z2
+	VMOVUPD      (CX)(BX*8), Z3
+	VMULPD       Z0, Z2, Z4
+	VMULPD       Z0, Z3, Z5
+	VFMADD231PD  Z3, Z1, Z4
+	VFNMADD231PD Z2, Z1, Z5
+	VMOVUPD      Z4, (AX)(BX*8)
+	VMOVUPD      Z5, (CX)(BX*8)
+	ADDQ         $0x08, BX
+	SUBQ         $0x08, DX
+	JMP          by1
+
+after1:
+	TESTQ        DX, DX
+	JZ           done
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (AX)(BX*8), K1, Z2
+	VMOVUPD.Z    (CX)(BX*8), K1, Z3
+	VMULPD       Z0, Z2, Z4
+	VMULPD       Z0, Z3, Z0
+	VFMADD231PD  Z3, Z1, Z4
+	VFNMADD231PD Z2, Z1, Z0
+	VMOVUPD      Z4, K1, (AX)(BX*8)
+	VMOVUPD      Z0, K1, (CX)(BX*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func reflectRowAVX512(a []float64, v []float64, w []float64, u []float64, p []float64, vi float64, wi float64, ui float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, SSE2
+TEXT ·reflectRowAVX512(SB), NOSPLIT, $0-152
+	MOVQ         a_base+0(FP), AX
+	MOVQ         v_base+24(FP), CX
+	MOVQ         w_base+48(FP), DX
+	MOVQ         u_base+72(FP), BX
+	MOVQ         p_base+96(FP), SI
+	MOVSD        vi+120(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVSD        wi+128(FP), X1
+	VBROADCASTSD X1, Z1
+	MOVSD        ui+136(FP), X2
+	VBROADCASTSD X2, Z2
+	VMOVUPD      cAVX512_0000000000000000<>+0(SB), Z3
+	VMOVUPD      cAVX512_0000000000000000<>+0(SB), Z4
+	VMOVUPD      cAVX512_0000000000000000<>+0(SB), Z5
+	VMOVUPD      cAVX512_0000000000000000<>+0(SB), Z6
+	MOVQ         a_len+8(FP), DI
+	XORQ         R8, R8
+
+by4:
+	CMPQ         DI, $0x20
+	JL           after4
+	VMOVUPD      (AX)(R8*8), Z7
+	VMOVUPD      (SI)(R8*8), Z8
+	VMOVUPD      (DX)(R8*8), Z9
+	VFNMADD231PD Z9, Z0, Z7
+	VMOVUPD      (CX)(R8*8), Z9
+	VFNMADD231PD Z9, Z1, Z7
+	VFMADD231PD  Z7, Z2, Z8
+	VMOVUPD      (BX)(R8*8), Z9
+	VFMADD231PD  Z9, Z7, Z3
+	VMOVUPD      Z7, (AX)(R8*8)
+	VMOVUPD      Z8, (SI)(R8*8)
+	VMOVUPD      64(AX)(R8*8), Z7
+	VMOVUPD      64(SI)(R8*8), Z8
+	VMOVUPD      64(DX)(R8*8), Z9
+	VFNMADD231PD Z9, Z0, Z7
+	VMOVUPD      64(CX)(R8*8), Z9
+	VFNMADD231PD Z9, Z1, Z7
+	VFMADD231PD  Z7, Z2, Z8
+	VMOVUPD      64(BX)(R8*8), Z9
+	VFMADD231PD  Z9, Z7, Z4
+	VMOVUPD      Z7, 64(AX)(R8*8)
+	VMOVUPD      Z8, 64(SI)(R8*8)
+	VMOVUPD      128(AX)(R8*8), Z7
+	VMOVUPD      128(SI)(R8*8), Z8
+	VMOVUPD      128(DX)(R8*8), Z9
+	VFNMADD231PD Z9, Z0, Z7
+	VMOVUPD      128(CX)(R8*8), Z9
+	VFNMADD231PD Z9, Z1, Z7
+	VFMADD231PD  Z7, Z2, Z8
+	VMOVUPD      128(BX)(R8*8), Z9
+	VFMADD231PD  Z9, Z7, Z5
+	VMOVUPD      Z7, 128(AX)(R8*8)
+	VMOVUPD      Z8, 128(SI)(R8*8)
+	VMOVUPD      192(AX)(R8*8), Z7
+	VMOVUPD      192(SI)(R8*8), Z8
+	VMOVUPD      192(DX)(R8*8), Z9
+	VFNMADD231PD Z9, Z0, Z7
+	VMOVUPD      192(CX)(R8*8), Z9
+	VFNMADD231PD Z9, Z1, Z7
+	VFMADD231PD  Z7, Z2, Z8
+	VMOVUPD      192(BX)(R8*8), Z9
+	VFMADD231PD  Z9, Z7, Z6
+	VMOVUPD      Z7, 192(AX)(R8*8)
+	VMOVUPD      Z8, 192(SI)(R8*8)
+	ADDQ         $0x20, R8
+	SUBQ         $0x20, DI
+	JMP          by4
+
+after4:
+by1:
+	CMPQ         DI, $0x08
+	JL           after1
+	VMOVUPD      (AX)(R8*8), Z7
+	VMOVUPD      (SI)(R8*8), Z8
+	VMOVUPD      (DX)(R8*8), Z9
+	VFNMADD231PD Z9, Z0, Z7
+	VMOVUPD      (CX)(R8*8), Z9
+	VFNMADD231PD Z9, Z1, Z7
+	VFMADD231PD  Z7, Z2, Z8
+	VMOVUPD      (BX)(R8*8), Z9
+	VFMADD231PD  Z9, Z7, Z3
+	VMOVUPD      Z7, (AX)(R8*8)
+	VMOVUPD      Z8, (SI)(R8*8)
+	ADDQ         $0x08, R8
+	SUBQ         $0x08, DI
+	JMP          by1
+
+after1:
+	TESTQ        DI, DI
+	JZ           done
+	MOVQ         $-1, R9
+	BZHIQ        DI, R9, R9
+	KMOVW        R9, K1
+	VMOVUPD.Z    (AX)(R8*8), K1, Z7
+	VMOVUPD.Z    (SI)(R8*8), K1, Z8
+	VMOVUPD.Z    (DX)(R8*8), K1, Z9
+	VFNMADD231PD Z9, Z0, Z7
+	VMOVUPD.Z    (CX)(R8*8), K1, Z0
+	VFNMADD231PD Z0, Z1, Z7
+	VFMADD231PD  Z7, Z2, Z8
+	VMOVUPD.Z    (BX)(R8*8), K1, Z0
+	VFMADD231PD  Z0, Z7, Z3
+	VMOVUPD      Z7, K1, (AX)(R8*8)
+	VMOVUPD      Z8, K1, (SI)(R8*8)
+
+done:
+	VADDPD        Z4, Z3, Z0
+	VADDPD        Z6, Z5, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF64X2 $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X1, X0, X0
+	VMOVAPD       X0, X0
+	MOVSD         X0, ret+144(FP)
+	VZEROUPPER
+	RET
 
 // func expAVX512(dst []float64, x []float64)
 // Requires: AVX, AVX512F, BMI2

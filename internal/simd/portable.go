@@ -68,6 +68,7 @@ var portable = kernels{
 		}
 		return sum
 	},
+	rotate: rotatePortable, reflectRow: reflectRowPortable,
 	sumAbout: func(a []float64, origin float64) (sum float64) {
 		for _, v := range a {
 			sum += v - origin

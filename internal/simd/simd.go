@@ -18,6 +18,8 @@ type kernels struct {
 	affine         func(dst, x []float64, origin, scale, offset float64)
 	exp, log       func(dst, x []float64)
 	dot            func(a, b []float64) float64
+	rotate         func(a, b []float64, cos, sin float64)
+	reflectRow     func(a, v, w, u, p []float64, vi, wi, ui float64) float64
 	sumAbout       func(a []float64, origin float64) float64
 	min, max       func(a []float64) float64
 	tileRows       int

@@ -11,6 +11,7 @@ func main() {
 	for _, s := range []*isa{{name: "AVX2", lanes: 4}, {name: "AVX512", lanes: 8}} {
 		s.arithmetic()
 		s.reductions()
+		s.orthogonal()
 		s.exp()
 		s.log()
 		s.dotTile()
