@@ -23,6 +23,8 @@ type block struct {
 	stops   []uint32    // where the separators, quotes and line breaks are
 	cells   []simd.Span // without their quotes, but with their spaces
 	records []record
+	// unvetted are the places in a record that have not proved to be bare decimals in every row.
+	unvetted []int
 }
 
 // A record is text[start:end], and cells[first:first+count].

@@ -20,6 +20,7 @@ type converter struct {
 	batch     table.Batch
 	values    []float64
 	levels    dictionary
+	bare      []bool // for each place in a record: whether all its cells are plain decimals
 }
 
 // A strip is one column of an aligned block: row i is cells[i·stride].
@@ -27,15 +28,18 @@ type strip struct {
 	*block
 	cells  []simd.Span
 	stride int
+	place  int
 }
 
 // convert fills the batch from a block that has rows. Its fault is that of the earliest row.
 func (c *converter) convert(b *block) (earliest *fault) {
 	rows := len(b.records)
 	c.batch.Rows, c.values = rows, resized(c.values, rows*len(c.wanted))
+	c.bare = resized(c.bare, c.file.width)
+	clear(c.bare)
 	for i, source := range c.wanted {
 		column, n := &c.batch.Columns[i], &c.notations[source]
-		s := strip{b, b.cells[c.file.places[source] : rows*c.file.width], c.file.width}
+		s := strip{b, b.cells[c.file.places[source] : rows*c.file.width], c.file.width, c.file.places[source]}
 		if column.Kind == table.Levels {
 			if c.levels.encode(column, s, &c.file.missing); n.oneWord && slices.ContainsFunc(column.Labels, isValue) {
 				f := faultAt(b.offset, "values follow a run of one word")
@@ -52,6 +56,12 @@ func (c *converter) convert(b *block) (earliest *fault) {
 			if f := c.fault(s, row, source, reason); earliest == nil || f.offset < earliest.offset {
 				earliest = f
 			}
+		}
+	}
+	b.unvetted = b.unvetted[:0]
+	for place, bare := range c.bare {
+		if !bare {
+			b.unvetted = append(b.unvetted, place)
 		}
 	}
 	return earliest
@@ -73,10 +83,12 @@ func (c *converter) fault(s strip, row, source int, reason error) *fault {
 
 // numbers converts plain decimals in bulk, and then the other cells one by one.
 func (c *converter) numbers(values []float64, s strip, n *notation) (badRow int, reason error) {
-	if !c.file.sheet && s.padded() {
+	padded := !c.file.sheet && s.padded()
+	if padded {
 		s.trim()
 	}
 	declined := simd.Decimals(values, s.text, s.cells, s.stride, n.mark)
+	c.bare[s.place] = declined == 0 && !padded
 	for row := 0; declined > 0; row++ {
 		if math.IsNaN(values[row]) {
 			declined--

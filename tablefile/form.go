@@ -133,7 +133,7 @@ func newTextEcho(p *part, schema table.Schema, f *form) *textEcho {
 func (e *textEcho) appendRow(dst []byte, b *block, row int) []byte {
 	r := b.records[row]
 	cells := b.cellsOf(r)
-	if line := b.text[r.start:r.end]; e.verbatim && spell.Plain(line) && allInert(b.text, cells) &&
+	if line := b.text[r.start:r.end]; e.verbatim && spell.Plain(line) && b.inert(cells) &&
 		(e.commas || len(cells) == 1 && bytes.IndexByte(line, ',') < 0) {
 		return append(dst, line...)
 	}
@@ -143,10 +143,11 @@ func (e *textEcho) appendRow(dst []byte, b *block, row int) []byte {
 	return dst
 }
 
-// allInert reports whether no cell needs its leading spaces dropped, or may be run as a formula.
-func allInert(text []byte, cells []simd.Span) bool {
-	for _, cell := range cells {
-		if c := text[cell.Start]; spell.StartsFormula(c) && (c == ' ' || spell.MayRun(text[cell.Start:cell.End])) {
+// inert reports whether no cell of a record needs its leading spaces dropped, or may be run as a formula.
+func (b *block) inert(cells []simd.Span) bool {
+	for _, place := range b.unvetted {
+		cell := cells[place]
+		if c := b.text[cell.Start]; spell.StartsFormula(c) && (c == ' ' || spell.MayRun(b.text[cell.Start:cell.End])) {
 			return false
 		}
 	}

@@ -52,12 +52,7 @@ func (m Matrix) AddRows(dst, weights []float64) {
 }
 
 // Quadratic returns xᵀ·m·x.
-func (m Matrix) Quadratic(x []float64) (sum float64) {
-	for i, v := range x {
-		sum += v * simd.Dot(x, m.Row(i))
-	}
-	return sum
-}
+func (m Matrix) Quadratic(x []float64) float64 { return simd.Quadratic(m.Data, x, m.Columns) }
 
 // Extend appends to orthonormal rows the part of v that they do not span, if there is any.
 func (m *Matrix) Extend(v []float64) {

@@ -44,6 +44,9 @@ func rotateAVX2(a []float64, b []float64, cos float64, sin float64)
 func reflectRowAVX2(a []float64, v []float64, w []float64, u []float64, p []float64, vi float64, wi float64, ui float64) float64
 
 //go:noescape
+func quadraticAVX2(m []float64, x []float64, stride int) float64
+
+//go:noescape
 func expAVX2(dst []float64, x []float64)
 
 //go:noescape
@@ -93,6 +96,9 @@ func rotateAVX512(a []float64, b []float64, cos float64, sin float64)
 
 //go:noescape
 func reflectRowAVX512(a []float64, v []float64, w []float64, u []float64, p []float64, vi float64, wi float64, ui float64) float64
+
+//go:noescape
+func quadraticAVX512(m []float64, x []float64, stride int) float64
 
 //go:noescape
 func expAVX512(dst []float64, x []float64)

@@ -704,6 +704,57 @@ done:
 	VZEROUPPER
 	RET
 
+// func quadraticAVX2(m []float64, x []float64, stride int) float64
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·quadraticAVX2(SB), NOSPLIT, $0-64
+	MOVQ   m_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   x_base+24(FP), DX
+	MOVQ   x_len+32(FP), BX
+	MOVQ   stride+48(FP), SI
+	VXORPD Y0, Y0, Y0
+
+row:
+	VXORPD Y1, Y1, Y1
+	MOVQ   x_len+32(FP), DI
+	XORQ   R8, R8
+
+by1:
+	CMPQ        DI, $0x04
+	JL          after1
+	VMOVUPD     (AX)(R8*8), Y2
+	VMOVUPD     (CX)(R8*8), Y3
+	VFMADD231PD Y2, Y3, Y1
+	ADDQ        $0x04, R8
+	SUBQ        $0x04, DI
+	JMP         by1
+
+after1:
+	TESTQ        DI, DI
+	JZ           done
+	VMOVQ        DI, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     ramp<>+0(SB), Y2, Y2
+	VMASKMOVPD   (AX)(R8*8), Y2, Y3
+	VMASKMOVPD   (CX)(R8*8), Y2, Y2
+	VFMADD231PD  Y3, Y2, Y1
+
+done:
+	VBROADCASTSD (DX), Y2
+	VFMADD231PD  Y2, Y1, Y0
+	LEAQ         (AX)(SI*8), AX
+	ADDQ         $0x08, DX
+	DECQ         BX
+	JNZ          row
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVAPD      X0, X0
+	MOVSD        X0, ret+56(FP)
+	VZEROUPPER
+	RET
+
 // func expAVX2(dst []float64, x []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·expAVX2(SB), NOSPLIT, $0-48
@@ -2039,6 +2090,59 @@ done:
 	VADDPD        X1, X0, X0
 	VMOVAPD       X0, X0
 	MOVSD         X0, ret+144(FP)
+	VZEROUPPER
+	RET
+
+// func quadraticAVX512(m []float64, x []float64, stride int) float64
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, SSE2
+TEXT ·quadraticAVX512(SB), NOSPLIT, $0-64
+	MOVQ   m_base+0(FP), AX
+	MOVQ   x_base+24(FP), CX
+	MOVQ   x_base+24(FP), DX
+	MOVQ   x_len+32(FP), BX
+	MOVQ   stride+48(FP), SI
+	VXORPD Z0, Z0, Z0
+
+row:
+	VXORPD Z1, Z1, Z1
+	MOVQ   x_len+32(FP), DI
+	XORQ   R8, R8
+
+by1:
+	CMPQ        DI, $0x08
+	JL          after1
+	VMOVUPD     (AX)(R8*8), Z2
+	VMOVUPD     (CX)(R8*8), Z3
+	VFMADD231PD Z2, Z3, Z1
+	ADDQ        $0x08, R8
+	SUBQ        $0x08, DI
+	JMP         by1
+
+after1:
+	TESTQ       DI, DI
+	JZ          done
+	MOVQ        $-1, R9
+	BZHIQ       DI, R9, R9
+	KMOVW       R9, K1
+	VMOVUPD.Z   (AX)(R8*8), K1, Z2
+	VMOVUPD.Z   (CX)(R8*8), K1, Z3
+	VFMADD231PD Z2, Z3, Z1
+
+done:
+	VBROADCASTSD  (DX), Z2
+	VFMADD231PD   Z2, Z1, Z0
+	LEAQ          (AX)(SI*8), AX
+	ADDQ          $0x08, DX
+	DECQ          BX
+	JNZ           row
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF64X2 $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X1, X0, X0
+	VMOVAPD       X0, X0
+	MOVSD         X0, ret+56(FP)
 	VZEROUPPER
 	RET
 

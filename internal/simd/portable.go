@@ -69,6 +69,16 @@ var portable = kernels{
 		return sum
 	},
 	rotate: rotatePortable, reflectRow: reflectRowPortable,
+	quadratic: func(m, x []float64, stride int) (sum float64) {
+		for i, v := range x {
+			var dot float64
+			for j, entry := range m[i*stride:][:len(x)] {
+				dot += entry * x[j]
+			}
+			sum += v * dot
+		}
+		return sum
+	},
 	sumAbout: func(a []float64, origin float64) (sum float64) {
 		for _, v := range a {
 			sum += v - origin

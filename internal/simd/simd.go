@@ -20,6 +20,7 @@ type kernels struct {
 	dot            func(a, b []float64) float64
 	rotate         func(a, b []float64, cos, sin float64)
 	reflectRow     func(a, v, w, u, p []float64, vi, wi, ui float64) float64
+	quadratic      func(m, x []float64, stride int) float64
 	sumAbout       func(a []float64, origin float64) float64
 	min, max       func(a []float64) float64
 	tileRows       int
@@ -75,6 +76,14 @@ func Log(dst, x []float64) { active.log(dst, x[:len(dst)]) }
 
 // Dot returns Σ aᵢbᵢ over the length of a.
 func Dot(a, b []float64) float64 { return active.dot(a, b[:len(a)]) }
+
+// Quadratic returns xᵀ·m·x, for a matrix whose rows start stride apart.
+func Quadratic(m, x []float64, stride int) float64 {
+	if len(x) == 0 {
+		return 0
+	}
+	return active.quadratic(m[:(len(x)-1)*stride+len(x)], x, stride)
+}
 
 // Sum returns Σ aᵢ.
 func Sum(a []float64) float64 { return active.sumAbout(a, 0) }

@@ -54,6 +54,10 @@ func TestVectorKernelsMatchTheirTwins(t *testing.T) {
 				t.Fatalf("reductions of %d: got %v, want %v", n, got, want)
 			}
 			if n > 0 {
+				m := normals(rng, n*(n+skew))
+				if got, want := k.quadratic(m, a, n+skew), portable.quadratic(m, a, n+skew); !near(got/float64(n), want/float64(n)) {
+					t.Fatalf("quadratic form of %d: got %v, want %v", n, got, want)
+				}
 				a[rng.IntN(n)] = math.NaN()
 				if k.min(a) != portable.min(a) || k.max(a) != portable.max(a) {
 					t.Fatalf("extremes of %v", a)

@@ -12,6 +12,7 @@ func main() {
 		s.arithmetic()
 		s.reductions()
 		s.orthogonal()
+		s.quadratic()
 		s.exp()
 		s.log()
 		s.dotTile()

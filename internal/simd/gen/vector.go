@@ -61,6 +61,10 @@ func (s *isa) reduction(start float64, combine func(...op), step func(accumulato
 	}
 	s.each(length("a"), unroll, func(at func(reg.Register) mem, copy int) { step(accumulators[copy], at) })
 	total := s.do(combine, s.do(combine, accumulators[0], accumulators[1]), s.do(combine, accumulators[2], accumulators[3]))
+	s.returnFolded(combine, total)
+}
+
+func (s *isa) returnFolded(combine func(...op), total vector) {
 	result := build.XMM()
 	build.VMOVAPD(s.fold(combine, total), result)
 	build.Store(result, build.ReturnIndex(0))
