@@ -7,7 +7,9 @@ type Plot struct {
 	// Rows, if set, name the positions 0, 1, 2… of the vertical axis, from the
 	// top, and Columns those of the horizontal one.
 	Rows, Columns []string
-	Layers        []Layer
+	// Dates says that the horizontal axis holds seconds since 1970, to be labelled as dates.
+	Dates  bool
+	Layers []Layer
 }
 
 // A Mark is the way a layer is drawn.

@@ -35,10 +35,11 @@ func (e extent) halfWidth() float64 { return e.high/2 - e.low/2 }
 // share maps the extent to [0, 1].
 func (e extent) share(v float64) float64 { return (v/2 - e.low/2) / e.halfWidth() }
 
+const mostTicks = 7
+
 // ticks marks the multiples of the least step, 1, 2 or 5 times a power of ten,
 // at which there are few enough and they fit. Their values are shares.
 func (e extent) ticks(fit func([]plot.Tick) bool) []plot.Tick {
-	const mostTicks = 7
 	for power := magnitude(e.halfWidth()) - 1; ; power++ {
 		for _, factor := range []int64{1, 2, 5} {
 			if ticks := e.multiples(factor, power); len(ticks) < 2 || len(ticks) <= mostTicks && fit(ticks) {

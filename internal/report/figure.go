@@ -83,9 +83,13 @@ func newChart(p occam.Plot, letters *typesetter) *plot.Plot {
 		yTicks = y.ticks(func([]plot.Tick) bool { return true })
 	}
 	room := figureWidth - widest(yTicks, letters) - 4*fontSize
-	xTicks := x.ticks(func(ticks []plot.Tick) bool {
+	fits := func(ticks []plot.Tick) bool {
 		return vg.Length(len(ticks))*(widest(ticks, letters)+fontSize/2) <= room
-	})
+	}
+	xTicks := x.ticks(fits)
+	if p.Dates {
+		xTicks = x.dateTicks(fits)
+	}
 	if len(p.Columns) > 0 {
 		xTicks = namedTicks(p.Columns, x, letters, room/vg.Length(len(p.Columns)))
 	}
