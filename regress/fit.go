@@ -62,7 +62,7 @@ func (s *Stats) fit(ctx context.Context, src table.Source) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	found.Warnings = slices.Concat(s.warnings(p), found.Warnings, p.exactFit(found.Models[0]))
+	found.Warnings = slices.Concat(s.leftOut, s.rows.Warnings(p.Design), found.Warnings, p.exactFit(found.Models[0]))
 	return newFit(s, p, found), nil
 }
 
@@ -103,17 +103,6 @@ func newFit(s *Stats, p *problem, found *findings) *Fit {
 		sum.Inclusion, sum.Adjusted = min(1, sum.Inclusion+found.Inclusion[t]), min(1, sum.Adjusted+adjusted)
 	}
 	return f
-}
-
-func (s *Stats) warnings(p *problem) []occam.Warning {
-	warnings := slices.Clone(s.leftOut)
-	if len(p.Constant) > 0 {
-		warnings = append(warnings, table.LeftOut(p.Constant, "constant", "constant"))
-	}
-	if s.rows.Skipped > 0 {
-		warnings = append(warnings, occam.Warn("rows-skipped", "Rows with a gap were skipped for all models: %s.", s.describeGaps()))
-	}
-	return warnings
 }
 
 // exactFit warns if the best model leaves no noise.

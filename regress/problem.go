@@ -9,11 +9,9 @@ import (
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/design"
 	"github.com/occam/occam/internal/linalg"
-	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/internal/zellner"
-	"github.com/occam/occam/table"
 )
 
 // leastRSS is the floor on 1 − R², below which a fit counts as exact.
@@ -39,7 +37,7 @@ type problem struct {
 }
 
 func newProblem(s *Stats) (*problem, error) {
-	if err := s.enoughRows(); err != nil {
+	if err := s.rows.EnoughRows(); err != nil {
 		return nil, err
 	}
 	d, err := s.rows.Design(s.settings.Selection)
@@ -84,44 +82,11 @@ func (p *problem) readTarget(s *Stats) (err error) {
 	if p.settings, err = s.settings.forTarget(name, levels, values); err != nil || p.settings.Family != Logistic {
 		return err
 	}
-	if p.classes, p.event = slices.Clone(levels), values[1]; levels == nil {
-		numbers := table.NumberColumn(name, values)
-		p.classes = []string{numbers.Text(0), numbers.Text(1)}
-	}
-	if p.settings.Event == "" {
-		return nil
-	}
-	event, err := table.FindLevel(p.classes, p.settings.Event)
-	if err != nil {
-		return occam.BadSetting("--event is %.80q, but %q is %s", p.settings.Event, name, phrase.Or(phrase.Quoted(p.classes)))
-	}
-	p.classes, p.event = []string{p.classes[1-event], p.classes[event]}, values[event]
-	return nil
+	p.classes, p.event, err = s.rows.Classes(p.Design, p.settings.Event)
+	return err
 }
 
 func (p *problem) gaussian() bool { return p.settings.Family == Gaussian }
-
-func (s *Stats) enoughRows() error {
-	if s.rows.Count() >= 3 {
-		return nil
-	}
-	if s.rows.Skipped > 0 {
-		return fmt.Errorf("a regression needs 3 complete rows, but there are too few: %s; leave out columns with --ignore", s.describeGaps())
-	}
-	return fmt.Errorf("a regression needs 3 rows, but there are too few: %.3g", s.rows.Count())
-}
-
-func (s *Stats) describeGaps() string {
-	var worst []string
-	names := s.rows.Gappiest()
-	for _, name := range names[:min(5, len(names))] {
-		worst = append(worst, fmt.Sprintf("%.80q in %s", name, phrase.Whole(s.rows.Gaps[name])))
-	}
-	if len(names) > len(worst) {
-		worst = append(worst, phrase.Count(len(names)-len(worst), "more column"))
-	}
-	return fmt.Sprintf("%s of %s rows lack a value (%s)", phrase.Whole(s.rows.Skipped), phrase.Whole(s.rows.Skipped+s.rows.Fingerprint.Rows), phrase.And(worst))
-}
 
 // logBySize returns the log prior of a subset of each size, out of so many terms.
 func (m ModelPrior) logBySize(terms int) []float64 {

@@ -113,7 +113,7 @@ func (l Linear) gather(ctx context.Context, src table.Source) (s *Stats, sample 
 		for err == nil {
 			plan := s.rows.Plan
 			sample = design.NewSample(plan, l.Seed)
-			if err = s.rows.Scan(ctx, src, plan.Inputs, sample); err != nil || !s.leaveOutBlanks(choice) {
+			if err = s.rows.Scan(ctx, src, plan.Inputs, sample); err != nil || !s.rows.LeaveOutBlanks(choice) {
 				break
 			}
 			s.follow(design.ForColumns(plan.Inputs[0], choice.Fields), choice)
@@ -124,28 +124,6 @@ func (l Linear) gather(ctx context.Context, src table.Source) (s *Stats, sample 
 		return nil, nil, err
 	}
 	return s, sample, nil
-}
-
-// leaveOutBlanks drops optional columns that cost rows and say nothing, and
-// reports whether there were any, so that the table must be read again.
-func (s *Stats) leaveOutBlanks(choice *table.Choice) bool {
-	var empty []string
-	gappy := slices.DeleteFunc(s.rows.Gappiest(), func(name string) bool { return !choice.Optional[name] })
-	for _, name := range gappy {
-		if s.rows.Gaps[name] == s.rows.Skipped && s.rows.Count() == 0 {
-			empty = append(empty, name)
-		}
-	}
-	if len(empty) > 0 {
-		choice.LeaveOut(empty, "empty", "empty")
-		return true
-	}
-	// With one such column gone there are more rows, in which the others may vary.
-	i := slices.IndexFunc(gappy, s.rows.IsConstant)
-	if i >= 0 {
-		choice.LeaveOut(gappy[i:i+1], "constant", "constant apart from its gaps")
-	}
-	return i >= 0
 }
 
 // Add counts rows. Each has the target and the features; nil marks a missing cell.
