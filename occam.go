@@ -15,8 +15,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/occam/occam/internal/parallel"
+	"github.com/occam/occam/internal/phrase"
 )
 
 // A Model is a fitted model. It never changes, and many goroutines may use it.
@@ -56,6 +58,18 @@ func (e *SettingError) Unwrap() error { return e.Err }
 // BadSetting formats a [*SettingError].
 func BadSetting(format string, args ...any) error {
 	return &SettingError{fmt.Errorf(format, args...)}
+}
+
+// OneOf refuses a setting that is neither empty nor among those allowed.
+func OneOf[T ~string](flag string, value T, allowed ...T) error {
+	if value == "" || slices.Contains(allowed, value) {
+		return nil
+	}
+	var names []string
+	for _, name := range allowed {
+		names = append(names, string(name))
+	}
+	return BadSetting("%s is %.80q, but must be %s", flag, string(value), phrase.Or(names))
 }
 
 // A Warning marks an answer as doubtful, or says what was left out of it.

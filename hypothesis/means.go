@@ -200,8 +200,7 @@ func spreadOfMeans(groups []Sample, weight func(Sample) float64) (squares, total
 func fTest(name string, f, df, df2 float64) Outcome {
 	outcome := newOutcome(name)
 	outcome.Statistic, outcome.DF, outcome.DF2 = f, df, df2
-	odds := f * df / df2
-	outcome.P = math.Exp(special.LogIncompleteBeta(df2/2, df/2, -math.Log1p(odds), -math.Log1p(1/odds)))
+	outcome.P = math.Exp(special.FLogSurvival(f, df, df2))
 	return outcome
 }
 

@@ -31,7 +31,7 @@ func (f *Findings) spell(c claim) spelling {
 			resolution = min(resolution, math.Abs(gap)*scale)
 		}
 	}
-	number := func(v float64) string { return spellTo(v*scale, resolution) }
+	number := func(v float64) string { return phrase.Rounded(v*scale, resolution) }
 	short := func(v float64) string { return strconv.FormatFloat(v*scale, 'g', 12, 64) }
 	s := spelling{estimate: number(c.Estimate) + unit, null: short(c.Null) + unit, margin: "±" + short(f.settings.Margin) + gapUnit}
 	if c.Group != "" {
@@ -42,7 +42,7 @@ func (f *Findings) spell(c claim) spelling {
 	// A ratio to a baseline that may be near 0 or below it would mean nothing.
 	firm := c.of.Groups != nil && c.of.Groups[0].Lower > math.Abs(c.of.Groups[0].Estimate)/2 && isFinite(c.Upper-c.Lower)
 	if percent := 100 * c.Lift; firm && math.Abs(percent) >= 0.01 && percent < 1e4 {
-		s.lift = fmt.Sprintf(", a relative change of %s%%", signed(percent, spellTo(percent, min(1, math.Abs(percent)/10))))
+		s.lift = fmt.Sprintf(", a relative change of %s%%", signed(percent, phrase.Rounded(percent, min(1, math.Abs(percent)/10))))
 	}
 	return s
 }
@@ -52,20 +52,4 @@ func signed(v float64, spelled string) string {
 		return "+" + spelled
 	}
 	return spelled
-}
-
-// spellTo rounds to the decimal place of a resolution, or to four digits if that is infinite.
-func spellTo(v, resolution float64) string {
-	place := math.Floor(math.Log10(resolution))
-	switch {
-	case math.IsInf(v, 0):
-		return strings.Replace(strings.TrimPrefix(fmt.Sprint(v), "+"), "Inf", "infinity", 1)
-	case v == 0:
-		return "0"
-	case math.IsInf(place, 0):
-		return fmt.Sprintf("%.4g", v)
-	case place < -6 || math.Abs(v) >= 1e15:
-		return strconv.FormatFloat(v, 'g', int(max(1, min(math.Floor(math.Log10(math.Abs(v)))-place+1, 17))), 64)
-	}
-	return strconv.FormatFloat(v, 'f', int(max(0, -place)), 64)
 }

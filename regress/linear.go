@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/phrase"
@@ -140,8 +139,8 @@ func (l Linear) withDefaults() (Linear, error) {
 	case l.Exposure != "" && !l.Family.counts():
 		conflict = occam.BadSetting("--exposure needs --family poisson or quasipoisson")
 	}
-	return l, cmp.Or(oneOf("--family", l.Family, Gaussian, Logistic, Poisson, QuasiPoisson), oneOf("--prior", l.Prior, JZS, HyperG, G, Ridge, ARD, Jeffreys),
-		oneOf("--model-prior", l.ModelPrior, BetaBinomial, Uniform), oneOf("--search", l.Search, Auto, Exact, MCMC), conflict, occam.CheckLevel(l.Level))
+	return l, cmp.Or(occam.OneOf("--family", l.Family, Gaussian, Logistic, Poisson, QuasiPoisson), occam.OneOf("--prior", l.Prior, JZS, HyperG, G, Ridge, ARD, Jeffreys),
+		occam.OneOf("--model-prior", l.ModelPrior, BetaBinomial, Uniform), occam.OneOf("--search", l.Search, Auto, Exact, MCMC), conflict, occam.CheckLevel(l.Level))
 }
 
 // forTarget settles what depends on the target: its levels, if it has any, or else its first three values.
@@ -164,15 +163,4 @@ func (l Linear) forTarget(name string, levels []string, values []float64) (Linea
 		return l, occam.BadSetting("--prior %s is for --family gaussian; a %s regression takes g, jeffreys, ridge or ard", l.Prior, l.Family)
 	}
 	return l, nil
-}
-
-func oneOf[T ~string](flag string, value T, allowed ...T) error {
-	if value == "" || slices.Contains(allowed, value) {
-		return nil
-	}
-	var names []string
-	for _, name := range allowed {
-		names = append(names, string(name))
-	}
-	return occam.BadSetting("%s is %.80q, but must be %s", flag, string(value), phrase.Or(names))
 }

@@ -2,10 +2,8 @@ package regress
 
 import (
 	"math"
-	"slices"
 
 	"github.com/occam/occam/family"
-	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
 
@@ -40,25 +38,11 @@ func (o odds) Quantile(p float64) float64 {
 	return 1
 }
 
-// oddsOf averages the logistic function over a mixture of normals, by the trapezoid
-// rule. Its steps are within the normal's scale and the function's, so it is good to about 1e-6.
+// oddsOf averages the logistic function over a mixture of normals.
 func oddsOf(eta family.TMixture, s *scratch) (o odds) {
-	const reach = 5.5
 	for _, part := range eta.Parts {
-		half := int(reach * min(max(1, part.Scale*0.9), 1000))
-		nodes := 2*half + 1
-		s.projected = slices.Grow(s.projected[:0], 2*nodes)[:2*nodes]
-		weights, ratios := s.projected[:nodes], s.projected[nodes:]
-		for i := range nodes {
-			z := float64(i-half) * reach / float64(half)
-			weights[i], ratios[i] = -z*z/2, min(700, part.Centre+part.Scale*z)
-		}
-		simd.Exp(s.projected, s.projected)
-		scale := part.Weight / simd.Sum(weights)
-		for i, ratio := range ratios {
-			baseline := scale * weights[i] / (1 + ratio)
-			o[0], o[1] = o[0]+baseline, o[1]+baseline*ratio
-		}
+		baseline, event := special.LogisticMeans(part.Centre, part.Scale, &s.projected)
+		o[0], o[1] = o[0]+part.Weight*baseline, o[1]+part.Weight*event
 	}
 	return odds{min(1, o[0]), min(1, o[1])}
 }

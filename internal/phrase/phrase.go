@@ -107,3 +107,19 @@ func Suggest(name string, choices []string) string {
 	}
 	return "choose from " + Or(Quoted(choices))
 }
+
+// Rounded spells a number to the decimal place of a resolution, or to four digits if that is infinite.
+func Rounded(v, resolution float64) string {
+	place := math.Floor(math.Log10(resolution))
+	switch {
+	case math.IsInf(v, 0):
+		return strings.Replace(strings.TrimPrefix(fmt.Sprint(v), "+"), "Inf", "infinity", 1)
+	case v == 0:
+		return "0"
+	case math.IsInf(place, 0):
+		return fmt.Sprintf("%.4g", v)
+	case place < -6 || math.Abs(v) >= 1e15:
+		return strconv.FormatFloat(v, 'g', int(max(1, min(math.Floor(math.Log10(math.Abs(v)))-place+1, 17))), 64)
+	}
+	return strconv.FormatFloat(v, 'f', int(max(0, -place)), 64)
+}

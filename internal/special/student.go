@@ -104,3 +104,13 @@ func (table *TTable) At(t float64) (cdf, density float64) {
 	density = -(c[1] + f*(2*c[2]+3*f*c[3])) * r * r * (float64(tPieces) / tMiddle)
 	return 0.5 + math.Copysign(0.5-tail, t), density
 }
+
+// FLogSurvival returns ln P(F > f) for Fisher's F; df2 = +Inf is χ² over df.
+func FLogSurvival(f, df, df2 float64) float64 {
+	if math.IsInf(df2, 1) {
+		_, upper := LogIncompleteGamma(df/2, f*df/2)
+		return upper
+	}
+	odds := f * df / df2
+	return LogIncompleteBeta(df2/2, df/2, -math.Log1p(odds), -math.Log1p(1/odds))
+}
