@@ -13,6 +13,7 @@ import (
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 )
 
 // A penalisedFit climbs to the mode under independent normal priors, each time from the last.
@@ -75,7 +76,7 @@ func (f *penalisedFit) ridge(ctx context.Context, model *scored) (normal, error)
 		}
 		return log
 	}
-	logPrecision, _ := maximise(logEvidence, math.Log(1e-4/f.events), math.Log(1e4*float64(len(columns))), 12, 1e-3)
+	logPrecision, _ := special.Maximise(logEvidence, math.Log(1e-4/f.events), math.Log(1e4*float64(len(columns))), 12, 1e-3)
 	model.LogEvidence, model.Penalties = logEvidence(logPrecision), []float64{f.nullInformation() * math.Exp(logPrecision)}
 	if basis.Data == nil || failure != nil {
 		return f.normalAt(columns, f.mode), failure

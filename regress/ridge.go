@@ -7,6 +7,7 @@ import (
 
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/internal/zellner"
 )
 
@@ -84,35 +85,10 @@ func (p *problem) ridge(model *scored, columns []int) {
 	if float64(len(columns)) >= p.n-1 {
 		least = 1e-6
 	}
-	logPenalty, best := maximise(logEvidence, math.Log(least), math.Log(mostPenalty), 128, 1e-7)
+	logPenalty, best := special.Maximise(logEvidence, math.Log(least), math.Log(mostPenalty), 128, 1e-7)
 	if best > 1e-7 {
 		model.Penalties, model.LogEvidence = []float64{math.Exp(logPenalty)}, best
 	}
-}
-
-// maximise finds the highest point of f on a grid of so many steps, from the
-// top down, and then halves the step about it until that is under tolerance.
-func maximise(f func(float64) float64, low, high float64, steps int, tolerance float64) (at, value float64) {
-	at, value = high, math.Inf(-1)
-	try := func(x float64) {
-		if x < low-tolerance || x > high {
-			return
-		}
-		if v := f(x); v > value {
-			at, value = x, v
-		}
-	}
-	step := (high - low) / float64(steps)
-	for i := range steps + 1 {
-		try(high - float64(i)*step)
-	}
-	for step /= 2; step > tolerance; step /= 2 {
-		centre := at
-		if try(centre + step); at == centre {
-			try(centre - step)
-		}
-	}
-	return at, value
 }
 
 // solveByRows is solve for one penalty, through (XᵀX + λI)⁻¹ = (I − Xᵀ(K + λI)⁻¹X)/λ.
