@@ -49,6 +49,8 @@ type Comparison struct {
 // A Fit ranks the models at equal prior odds. It never changes.
 type Fit struct {
 	Models occam.Ranking
+	// Failed names the models whose evidence could not be found. The warnings say why.
+	Failed []string
 	// Rows counts the rows used, and Skipped those left out for a missing value.
 	Rows, Skipped int
 	Warnings      []occam.Warning
@@ -130,28 +132,42 @@ func (c Comparison) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	var reasons []string
-	for i, p := range programs {
-		m := &fitted{program: p, bestFit: math.NaN()}
-		f.fitted[p.name] = m
-		if reason := m.ruledOut(ctx, src, d); reason != "" {
-			evidences[i].Log, evidences[i].Method, reasons = math.Inf(-1), occam.Exact, append(reasons, reason)
-			f.Warnings = append(f.Warnings, occam.Warn("ruled-out", "The data rule out a model: %s.", reason))
-			continue
-		}
-		if err := f.estimate(ctx, src, m, by); err != nil {
-			return nil, fmt.Errorf("model %.80q: %w", p.name, err)
-		}
-		evidences[i].Log, evidences[i].Method, evidences[i].Error = m.posterior.Log, m.posterior.Method, m.posterior.Error
-	}
-	if len(reasons) == len(programs) {
-		return nil, fmt.Errorf("the data rule out every model: %s", strings.Join(reasons, "; "))
+	if evidences, err = f.weigh(ctx, src, programs, evidences, by); err != nil {
+		return nil, err
 	}
 	if f.Models, err = occam.Compare(evidences...); err != nil {
 		return nil, err
 	}
 	f.Warnings = append(f.Warnings, f.fitted[f.Models[0].Name].misfits(d, c.Seed)...)
 	return f, ctx.Err()
+}
+
+// weigh returns the evidences that could be found, completed. One model's failure spoils no other's.
+func (f *Fit) weigh(ctx context.Context, src table.Source, programs []*program, evidences []occam.Evidence, by marginal.Estimator) (found []occam.Evidence, _ error) {
+	var reasons []string
+	var failures []error
+	for i, p := range programs {
+		m, e := &fitted{program: p, bestFit: math.NaN()}, evidences[i]
+		f.fitted[p.name] = m
+		if reason := m.ruledOut(ctx, src, f.data); reason != "" {
+			e.Log, e.Method, reasons = math.Inf(-1), occam.Exact, append(reasons, reason)
+			f.Warnings = append(f.Warnings, occam.Warn("ruled-out", "The data rule out a model: %s.", reason))
+		} else if err := f.estimate(ctx, src, m, by); err == nil {
+			e.Log, e.Method, e.Error = m.posterior.Log, m.posterior.Method, m.posterior.Error
+		} else {
+			f.Failed, failures = append(f.Failed, p.name), append(failures, fmt.Errorf("model %.80q: %w", p.name, err))
+			f.Warnings = append(f.Warnings, occam.Warn("model-failed", "Left out %v.", failures[len(failures)-1]))
+			continue
+		}
+		found = append(found, e)
+	}
+	switch {
+	case len(reasons) < len(found):
+		return found, ctx.Err()
+	case len(failures) > 0:
+		return nil, failures[0]
+	}
+	return nil, fmt.Errorf("the data rule out every model: %s", strings.Join(reasons, "; "))
 }
 
 func (c Comparison) compileAll(scripts []*script, schema table.Schema) (programs []*program, err error) {

@@ -143,6 +143,14 @@ func TestWarnings(t *testing.T) {
 	}
 }
 
+func TestAFailedModelIsNamedAndSpoilsNoOther(t *testing.T) {
+	x, y := curve(30, 1, decaying)
+	f := fit(t, custom.Comparison{Models: []string{"never: y ~ normal(0, -s); s ~ exponential(1)", decay}}, x, y)
+	if len(f.Models) != 1 || f.Models[0].Name != "decay" || !strings.Contains(f.Result(0).Answer, "leaves out never") {
+		t.Errorf("got %v: %s", f.Models, f.Result(0).Answer)
+	}
+}
+
 func TestTrueModelsAreNotCalledPoor(t *testing.T) {
 	for seed := range uint64(40) {
 		x, y := curve(60, seed, decaying)

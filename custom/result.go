@@ -56,11 +56,14 @@ func (f *Fit) answer() string {
 // percent never rounds to certainty.
 func percent(m occam.Ranked) string { return phrase.Percent(min(m.Probability, 1-1e-9)) }
 
-func (f *Fit) caveat() string {
-	if slices.ContainsFunc(f.Warnings, func(w occam.Warning) bool { return w.Code == "poor-fit" }) {
-		return fmt.Sprintf(" But %s fits badly.", f.Models[0].Name)
+func (f *Fit) caveat() (caveat string) {
+	if len(f.Failed) > 0 {
+		caveat = fmt.Sprintf(" That leaves out %s, whose evidence could not be found and may be higher.", phrase.And(f.Failed))
 	}
-	return ""
+	if slices.ContainsFunc(f.Warnings, func(w occam.Warning) bool { return w.Code == "poor-fit" }) {
+		return fmt.Sprintf(" But %s fits badly.", f.Models[0].Name) + caveat
+	}
+	return caveat
 }
 
 func (f *Fit) modelTable() occam.Table {

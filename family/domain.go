@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/occam/occam"
-	"github.com/occam/occam/internal/special"
+	"github.com/occam/occam/marginal"
 )
 
 // A Parameter lies strictly between Low and High, which may be infinite. A Whole one may also equal them.
@@ -34,34 +34,14 @@ func (p Parameter) check(value float64) error {
 	return nil
 }
 
-func (p Parameter) bounds() (below, above bool) { return !math.IsInf(p.Low, 0), !math.IsInf(p.High, 0) }
+func (p Parameter) line() marginal.Parameter { return marginal.Parameter{Lower: p.Low, Upper: p.High} }
 
 // Free maps the domain onto the whole line: by the log of the distance from
 // one bound, or by the log-odds between two.
-func (p Parameter) Free(value float64) float64 {
-	switch below, above := p.bounds(); {
-	case below && above:
-		return logOdds((value - p.Low) / (p.High - p.Low))
-	case below:
-		return math.Log(value - p.Low)
-	case above:
-		return -math.Log(p.High - value)
-	}
-	return value
-}
+func (p Parameter) Free(value float64) float64 { return p.line().Free(value) }
 
 // Bound is the inverse of [Parameter.Free]. It also returns the log of its derivative.
-func (p Parameter) Bound(v float64) (value, logSlope float64) {
-	switch below, above := p.bounds(); {
-	case below && above:
-		return p.Low + (p.High-p.Low)*logistic(v), math.Log(p.High-p.Low) - special.Softplus(v) - special.Softplus(-v)
-	case below:
-		return p.Low + math.Exp(v), v
-	case above:
-		return p.High - math.Exp(-v), -v
-	}
-	return v, 0
-}
+func (p Parameter) Bound(v float64) (value, logSlope float64) { return p.line().Bound(v) }
 
 // slope is the derivative of Bound where it gives this value.
 func (p Parameter) slope(value float64) float64 {

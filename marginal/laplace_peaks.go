@@ -104,7 +104,7 @@ func (m Model) BestFit(ctx context.Context, p *Posterior) float64 {
 	s.fitOnly = true
 	for i := range draws {
 		for j, theta := range p.Draws[i] {
-			draws[i].u[j] = m.Parameters[j].coordinate(theta)
+			draws[i].u[j] = m.Parameters[j].Free(theta)
 		}
 		s.evaluate(&draws[i], nil, 1)
 	}

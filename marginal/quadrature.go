@@ -1,5 +1,3 @@
-// Package marginal integrates a log density over its parameters, which gives
-// an evidence and the posterior of each parameter.
 package marginal
 
 import (

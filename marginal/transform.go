@@ -33,7 +33,10 @@ func (p Parameter) at(u float64) (theta, slope, logSlope, bending float64) {
 		if theta, slope = lower+near, near/(1+odds); u > 0 {
 			theta = upper - near
 		}
-		return theta, slope, math.Log(slope), math.Copysign((1-odds)/(1+odds), -u)
+		if logSlope = math.Log(slope); slope < 1e-300 {
+			logSlope = math.Log(upper-lower) - math.Abs(u)
+		}
+		return theta, slope, logSlope, math.Copysign((1-odds)/(1+odds), -u)
 	case hasLower:
 		slope = math.Exp(u)
 		return lower + slope, slope, u, 1
@@ -49,8 +52,14 @@ func (p Parameter) value(u float64) float64 {
 	return theta
 }
 
-// coordinate inverts value.
-func (p Parameter) coordinate(theta float64) (u float64) {
+// Bound returns the parameter at a point of the whole line, and the log of its derivative there.
+func (p Parameter) Bound(u float64) (theta, logSlope float64) {
+	theta, _, logSlope, _ = p.at(u)
+	return theta, logSlope
+}
+
+// Free inverts [Parameter.Bound].
+func (p Parameter) Free(theta float64) (u float64) {
 	lower, upper := p.bounds()
 	if math.IsInf(lower, 0) && math.IsInf(upper, 0) {
 		return theta
@@ -189,7 +198,7 @@ func (s *space) draw(p *particle, r *rand.Rand) (onBound int) {
 	} else {
 		s.Draw(s.theta, r)
 		for i, theta := range s.theta {
-			if p.u[i] = s.Parameters[i].coordinate(theta); !s.Parameters[i].holds(theta) {
+			if p.u[i] = s.Parameters[i].Free(theta); !s.Parameters[i].holds(theta) {
 				p.base, p.fit = 0, math.Inf(-1)
 				return i
 			}
