@@ -56,6 +56,15 @@ func logAVX2(dst []float64, x []float64)
 func dotTileAVX2(out *[24]float64, a []float64, b []float64, stride int, n int)
 
 //go:noescape
+func triangleDistancesAVX2(dst []float64, x []float64, stride int, root []float64, shift []float64)
+
+//go:noescape
+func diagonalDistancesAVX2(dst []float64, x []float64, stride int, root []float64, shift []float64)
+
+//go:noescape
+func deviationsAVX2(dst []float64, x []float64, weights []float64, origin float64) (sum float64, squares float64)
+
+//go:noescape
 func positionsAVX2(dst []uint32, text []byte, set uint32) int
 
 //go:noescape
@@ -108,6 +117,15 @@ func logAVX512(dst []float64, x []float64)
 
 //go:noescape
 func dotTileAVX512(out *[24]float64, a []float64, b []float64, stride int, n int)
+
+//go:noescape
+func triangleDistancesAVX512(dst []float64, x []float64, stride int, root []float64, shift []float64)
+
+//go:noescape
+func diagonalDistancesAVX512(dst []float64, x []float64, stride int, root []float64, shift []float64)
+
+//go:noescape
+func deviationsAVX512(dst []float64, x []float64, weights []float64, origin float64) (sum float64, squares float64)
 
 //go:noescape
 func positionsAVX512(dst []uint32, text []byte, set uint32) int

@@ -1285,6 +1285,255 @@ loop:
 	VZEROUPPER
 	RET
 
+// func triangleDistancesAVX2(dst []float64, x []float64, stride int, root []float64, shift []float64)
+// Requires: AVX, FMA3
+TEXT ·triangleDistancesAVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ shift_len+88(FP), BX
+	MOVQ stride+48(FP), SI
+	SHLQ $0x03, SI
+
+group:
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	MOVQ         root_base+56(FP), DI
+	MOVQ         shift_base+80(FP), R8
+	MOVQ         BX, R9
+	ANDQ         $0x01, R9
+	JZ           pair
+	VBROADCASTSD (DI), Y4
+	VBROADCASTSD (R8), Y5
+	VFNMADD231PD (DX), Y4, Y5
+	VFMADD231PD  Y5, Y5, Y0
+	VBROADCASTSD (R8), Y5
+	VFNMADD231PD 32(DX), Y4, Y5
+	VFMADD231PD  Y5, Y5, Y1
+	VBROADCASTSD (R8), Y5
+	VFNMADD231PD 64(DX), Y4, Y5
+	VFMADD231PD  Y5, Y5, Y2
+	VBROADCASTSD (R8), Y5
+	VFNMADD231PD 96(DX), Y4, Y5
+	VFMADD231PD  Y5, Y5, Y3
+	LEAQ         (DI)(BX*8), DI
+
+pair:
+	CMPQ         R9, BX
+	JGE          summed
+	VBROADCASTSD (R8)(R9*8), Y4
+	VBROADCASTSD (R8)(R9*8), Y5
+	VBROADCASTSD (R8)(R9*8), Y6
+	VBROADCASTSD (R8)(R9*8), Y7
+	VBROADCASTSD 8(R8)(R9*8), Y8
+	VBROADCASTSD 8(R8)(R9*8), Y9
+	VBROADCASTSD 8(R8)(R9*8), Y10
+	VBROADCASTSD 8(R8)(R9*8), Y11
+	ADDQ         $0x02, R9
+	MOVQ         DX, R10
+	MOVQ         DI, R11
+	MOVQ         R9, R12
+
+column:
+	VBROADCASTSD (R11), Y12
+	VBROADCASTSD (R11)(BX*8), Y13
+	VMOVUPD      (R10), Y14
+	VFNMADD231PD Y14, Y12, Y4
+	VFNMADD231PD Y14, Y13, Y8
+	VMOVUPD      32(R10), Y14
+	VFNMADD231PD Y14, Y12, Y5
+	VFNMADD231PD Y14, Y13, Y9
+	VMOVUPD      64(R10), Y14
+	VFNMADD231PD Y14, Y12, Y6
+	VFNMADD231PD Y14, Y13, Y10
+	VMOVUPD      96(R10), Y14
+	VFNMADD231PD Y14, Y12, Y7
+	VFNMADD231PD Y14, Y13, Y11
+	ADDQ         SI, R10
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JG           column
+	VFMADD231PD  Y4, Y4, Y0
+	VFMADD231PD  Y5, Y5, Y1
+	VFMADD231PD  Y6, Y6, Y2
+	VFMADD231PD  Y7, Y7, Y3
+	LEAQ         (DI)(BX*8), DI
+	VFMADD231PD  Y8, Y8, Y0
+	VFMADD231PD  Y9, Y9, Y1
+	VFMADD231PD  Y10, Y10, Y2
+	VFMADD231PD  Y11, Y11, Y3
+	LEAQ         (DI)(BX*8), DI
+	JMP          pair
+
+summed:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x00000080, DX
+	SUBQ    $0x10, CX
+	JG      group
+	VZEROUPPER
+	RET
+
+// func diagonalDistancesAVX2(dst []float64, x []float64, stride int, root []float64, shift []float64)
+// Requires: AVX, FMA3
+TEXT ·diagonalDistancesAVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ shift_len+88(FP), BX
+	MOVQ stride+48(FP), SI
+	SHLQ $0x03, SI
+
+group:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   root_base+56(FP), DI
+	MOVQ   shift_base+80(FP), R8
+	MOVQ   DX, R9
+	MOVQ   BX, R10
+
+column:
+	VBROADCASTSD (DI), Y4
+	VBROADCASTSD (R8), Y5
+	VFNMADD231PD (R9), Y4, Y5
+	VFMADD231PD  Y5, Y5, Y0
+	VBROADCASTSD (R8), Y5
+	VFNMADD231PD 32(R9), Y4, Y5
+	VFMADD231PD  Y5, Y5, Y1
+	VBROADCASTSD (R8), Y5
+	VFNMADD231PD 64(R9), Y4, Y5
+	VFMADD231PD  Y5, Y5, Y2
+	VBROADCASTSD (R8), Y5
+	VFNMADD231PD 96(R9), Y4, Y5
+	VFMADD231PD  Y5, Y5, Y3
+	ADDQ         SI, R9
+	ADDQ         $0x08, DI
+	ADDQ         $0x08, R8
+	DECQ         R10
+	JG           column
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	VMOVUPD      Y3, 96(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x00000080, DX
+	SUBQ         $0x10, CX
+	JG           group
+	VZEROUPPER
+	RET
+
+// func deviationsAVX2(dst []float64, x []float64, weights []float64, origin float64) (sum float64, squares float64)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·deviationsAVX2(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         weights_base+48(FP), DX
+	MOVSD        origin+72(FP), X0
+	VBROADCASTSD X0, Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	VXORPD       Y6, Y6, Y6
+	VXORPD       Y7, Y7, Y7
+	VXORPD       Y8, Y8, Y8
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+
+by4:
+	CMPQ        BX, $0x10
+	JL          after4
+	VMOVUPD     (CX)(SI*8), Y9
+	VSUBPD      Y0, Y9, Y9
+	VMOVUPD     (DX)(SI*8), Y10
+	VMULPD      Y10, Y9, Y10
+	VMOVUPD     Y10, (AX)(SI*8)
+	VADDPD      Y10, Y1, Y1
+	VFMADD231PD Y10, Y9, Y2
+	VMOVUPD     32(CX)(SI*8), Y9
+	VSUBPD      Y0, Y9, Y9
+	VMOVUPD     32(DX)(SI*8), Y10
+	VMULPD      Y10, Y9, Y10
+	VMOVUPD     Y10, 32(AX)(SI*8)
+	VADDPD      Y10, Y3, Y3
+	VFMADD231PD Y10, Y9, Y4
+	VMOVUPD     64(CX)(SI*8), Y9
+	VSUBPD      Y0, Y9, Y9
+	VMOVUPD     64(DX)(SI*8), Y10
+	VMULPD      Y10, Y9, Y10
+	VMOVUPD     Y10, 64(AX)(SI*8)
+	VADDPD      Y10, Y5, Y5
+	VFMADD231PD Y10, Y9, Y6
+	VMOVUPD     96(CX)(SI*8), Y9
+	VSUBPD      Y0, Y9, Y9
+	VMOVUPD     96(DX)(SI*8), Y10
+	VMULPD      Y10, Y9, Y10
+	VMOVUPD     Y10, 96(AX)(SI*8)
+	VADDPD      Y10, Y7, Y7
+	VFMADD231PD Y10, Y9, Y8
+	ADDQ        $0x10, SI
+	SUBQ        $0x10, BX
+	JMP         by4
+
+after4:
+by1:
+	CMPQ        BX, $0x04
+	JL          after1
+	VMOVUPD     (CX)(SI*8), Y9
+	VSUBPD      Y0, Y9, Y9
+	VMOVUPD     (DX)(SI*8), Y10
+	VMULPD      Y10, Y9, Y10
+	VMOVUPD     Y10, (AX)(SI*8)
+	VADDPD      Y10, Y1, Y1
+	VFMADD231PD Y10, Y9, Y2
+	ADDQ        $0x04, SI
+	SUBQ        $0x04, BX
+	JMP         by1
+
+after1:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     ramp<>+0(SB), Y9, Y9
+	VMASKMOVPD   (CX)(SI*8), Y9, Y10
+	VSUBPD       Y0, Y10, Y0
+	VMASKMOVPD   (DX)(SI*8), Y9, Y10
+	VMULPD       Y10, Y0, Y10
+	VMASKMOVPD   Y10, Y9, (AX)(SI*8)
+	VADDPD       Y10, Y1, Y1
+	VFMADD231PD  Y10, Y0, Y2
+
+done:
+	VADDPD       Y3, Y1, Y0
+	VADDPD       Y7, Y5, Y1
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVAPD      X0, X0
+	MOVSD        X0, sum+80(FP)
+	VADDPD       Y4, Y2, Y0
+	VADDPD       Y8, Y6, Y1
+	VADDPD       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDPD       X1, X0, X0
+	VMOVAPD      X0, X0
+	MOVSD        X0, squares+88(FP)
+	VZEROUPPER
+	RET
+
 // func positionsAVX2(dst []uint32, text []byte, set uint32) int
 // Requires: AVX, AVX2, BMI, POPCNT
 TEXT ·positionsAVX2(SB), NOSPLIT, $0-64
@@ -2921,6 +3170,259 @@ loop:
 	VSHUFF64X2    $0x03, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y2
 	VMOVUPD       Y2, 160(AX)
+	VZEROUPPER
+	RET
+
+// func triangleDistancesAVX512(dst []float64, x []float64, stride int, root []float64, shift []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·triangleDistancesAVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ shift_len+88(FP), BX
+	MOVQ stride+48(FP), SI
+	SHLQ $0x03, SI
+
+group:
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	MOVQ         root_base+56(FP), DI
+	MOVQ         shift_base+80(FP), R8
+	MOVQ         BX, R9
+	ANDQ         $0x01, R9
+	JZ           pair
+	VBROADCASTSD (DI), Z4
+	VBROADCASTSD (R8), Z5
+	VFNMADD231PD (DX), Z4, Z5
+	VFMADD231PD  Z5, Z5, Z0
+	VBROADCASTSD (R8), Z5
+	VFNMADD231PD 64(DX), Z4, Z5
+	VFMADD231PD  Z5, Z5, Z1
+	VBROADCASTSD (R8), Z5
+	VFNMADD231PD 128(DX), Z4, Z5
+	VFMADD231PD  Z5, Z5, Z2
+	VBROADCASTSD (R8), Z5
+	VFNMADD231PD 192(DX), Z4, Z5
+	VFMADD231PD  Z5, Z5, Z3
+	LEAQ         (DI)(BX*8), DI
+
+pair:
+	CMPQ         R9, BX
+	JGE          summed
+	VBROADCASTSD (R8)(R9*8), Z4
+	VBROADCASTSD (R8)(R9*8), Z5
+	VBROADCASTSD (R8)(R9*8), Z6
+	VBROADCASTSD (R8)(R9*8), Z7
+	VBROADCASTSD 8(R8)(R9*8), Z8
+	VBROADCASTSD 8(R8)(R9*8), Z9
+	VBROADCASTSD 8(R8)(R9*8), Z10
+	VBROADCASTSD 8(R8)(R9*8), Z11
+	ADDQ         $0x02, R9
+	MOVQ         DX, R10
+	MOVQ         DI, R11
+	MOVQ         R9, R12
+
+column:
+	VBROADCASTSD (R11), Z12
+	VBROADCASTSD (R11)(BX*8), Z13
+	VMOVUPD      (R10), Z14
+	VFNMADD231PD Z14, Z12, Z4
+	VFNMADD231PD Z14, Z13, Z8
+	VMOVUPD      64(R10), Z14
+	VFNMADD231PD Z14, Z12, Z5
+	VFNMADD231PD Z14, Z13, Z9
+	VMOVUPD      128(R10), Z14
+	VFNMADD231PD Z14, Z12, Z6
+	VFNMADD231PD Z14, Z13, Z10
+	VMOVUPD      192(R10), Z14
+	VFNMADD231PD Z14, Z12, Z7
+	VFNMADD231PD Z14, Z13, Z11
+	ADDQ         SI, R10
+	ADDQ         $0x08, R11
+	DECQ         R12
+	JG           column
+	VFMADD231PD  Z4, Z4, Z0
+	VFMADD231PD  Z5, Z5, Z1
+	VFMADD231PD  Z6, Z6, Z2
+	VFMADD231PD  Z7, Z7, Z3
+	LEAQ         (DI)(BX*8), DI
+	VFMADD231PD  Z8, Z8, Z0
+	VFMADD231PD  Z9, Z9, Z1
+	VFMADD231PD  Z10, Z10, Z2
+	VFMADD231PD  Z11, Z11, Z3
+	LEAQ         (DI)(BX*8), DI
+	JMP          pair
+
+summed:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	ADDQ    $0x00000100, AX
+	ADDQ    $0x00000100, DX
+	SUBQ    $0x20, CX
+	JG      group
+	VZEROUPPER
+	RET
+
+// func diagonalDistancesAVX512(dst []float64, x []float64, stride int, root []float64, shift []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·diagonalDistancesAVX512(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ x_base+24(FP), DX
+	MOVQ shift_len+88(FP), BX
+	MOVQ stride+48(FP), SI
+	SHLQ $0x03, SI
+
+group:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   root_base+56(FP), DI
+	MOVQ   shift_base+80(FP), R8
+	MOVQ   DX, R9
+	MOVQ   BX, R10
+
+column:
+	VBROADCASTSD (DI), Z4
+	VBROADCASTSD (R8), Z5
+	VFNMADD231PD (R9), Z4, Z5
+	VFMADD231PD  Z5, Z5, Z0
+	VBROADCASTSD (R8), Z5
+	VFNMADD231PD 64(R9), Z4, Z5
+	VFMADD231PD  Z5, Z5, Z1
+	VBROADCASTSD (R8), Z5
+	VFNMADD231PD 128(R9), Z4, Z5
+	VFMADD231PD  Z5, Z5, Z2
+	VBROADCASTSD (R8), Z5
+	VFNMADD231PD 192(R9), Z4, Z5
+	VFMADD231PD  Z5, Z5, Z3
+	ADDQ         SI, R9
+	ADDQ         $0x08, DI
+	ADDQ         $0x08, R8
+	DECQ         R10
+	JG           column
+	VMOVUPD      Z0, (AX)
+	VMOVUPD      Z1, 64(AX)
+	VMOVUPD      Z2, 128(AX)
+	VMOVUPD      Z3, 192(AX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, DX
+	SUBQ         $0x20, CX
+	JG           group
+	VZEROUPPER
+	RET
+
+// func deviationsAVX512(dst []float64, x []float64, weights []float64, origin float64) (sum float64, squares float64)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, SSE2
+TEXT ·deviationsAVX512(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         weights_base+48(FP), DX
+	MOVSD        origin+72(FP), X0
+	VBROADCASTSD X0, Z0
+	VXORPD       Z1, Z1, Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	VXORPD       Z8, Z8, Z8
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+
+by4:
+	CMPQ        BX, $0x20
+	JL          after4
+	VMOVUPD     (CX)(SI*8), Z9
+	VSUBPD      Z0, Z9, Z9
+	VMOVUPD     (DX)(SI*8), Z10
+	VMULPD      Z10, Z9, Z10
+	VMOVUPD     Z10, (AX)(SI*8)
+	VADDPD      Z10, Z1, Z1
+	VFMADD231PD Z10, Z9, Z2
+	VMOVUPD     64(CX)(SI*8), Z9
+	VSUBPD      Z0, Z9, Z9
+	VMOVUPD     64(DX)(SI*8), Z10
+	VMULPD      Z10, Z9, Z10
+	VMOVUPD     Z10, 64(AX)(SI*8)
+	VADDPD      Z10, Z3, Z3
+	VFMADD231PD Z10, Z9, Z4
+	VMOVUPD     128(CX)(SI*8), Z9
+	VSUBPD      Z0, Z9, Z9
+	VMOVUPD     128(DX)(SI*8), Z10
+	VMULPD      Z10, Z9, Z10
+	VMOVUPD     Z10, 128(AX)(SI*8)
+	VADDPD      Z10, Z5, Z5
+	VFMADD231PD Z10, Z9, Z6
+	VMOVUPD     192(CX)(SI*8), Z9
+	VSUBPD      Z0, Z9, Z9
+	VMOVUPD     192(DX)(SI*8), Z10
+	VMULPD      Z10, Z9, Z10
+	VMOVUPD     Z10, 192(AX)(SI*8)
+	VADDPD      Z10, Z7, Z7
+	VFMADD231PD Z10, Z9, Z8
+	ADDQ        $0x20, SI
+	SUBQ        $0x20, BX
+	JMP         by4
+
+after4:
+by1:
+	CMPQ        BX, $0x08
+	JL          after1
+	VMOVUPD     (CX)(SI*8), Z9
+	VSUBPD      Z0, Z9, Z9
+	VMOVUPD     (DX)(SI*8), Z10
+	VMULPD      Z10, Z9, Z10
+	VMOVUPD     Z10, (AX)(SI*8)
+	VADDPD      Z10, Z1, Z1
+	VFMADD231PD Z10, Z9, Z2
+	ADDQ        $0x08, SI
+	SUBQ        $0x08, BX
+	JMP         by1
+
+after1:
+	TESTQ       BX, BX
+	JZ          done
+	MOVQ        $-1, DI
+	BZHIQ       BX, DI, DI
+	KMOVW       DI, K1
+	VMOVUPD.Z   (CX)(SI*8), K1, Z9
+	VSUBPD      Z0, Z9, Z0
+	VMOVUPD.Z   (DX)(SI*8), K1, Z9
+	VMULPD      Z9, Z0, Z9
+	VMOVUPD     Z9, K1, (AX)(SI*8)
+	VADDPD      Z9, Z1, Z1
+	VFMADD231PD Z9, Z0, Z2
+
+done:
+	VADDPD        Z3, Z1, Z0
+	VADDPD        Z7, Z5, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF64X2 $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X1, X0, X0
+	VMOVAPD       X0, X0
+	MOVSD         X0, sum+80(FP)
+	VADDPD        Z4, Z2, Z0
+	VADDPD        Z8, Z6, Z1
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF64X2 $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X1, X0, X0
+	VMOVAPD       X0, X0
+	MOVSD         X0, squares+88(FP)
 	VZEROUPPER
 	RET
 

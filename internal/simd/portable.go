@@ -103,6 +103,8 @@ var portable = kernels{
 		}
 		return greatest
 	},
+	triangleDistances: triangleDistancesPortable, diagonalDistances: diagonalDistancesPortable, deviations: deviationsPortable,
+
 	tileRows: 2,
 	dotTile: func(out *[24]float64, a, b []float64, stride, n int) {
 		a0, a1 := a[:n], a[stride:][:n]

@@ -27,6 +27,9 @@ type kernels struct {
 	dotTile        func(out *[24]float64, a, b []float64, stride, n int)
 	positions      func(dst []uint32, text []byte, set uint32) int
 	decimals       func(dst []float64, text []byte, cells []Span, stride int, mark uint32) int
+
+	triangleDistances, diagonalDistances func(dst, x []float64, stride int, root, shift []float64)
+	deviations                           func(dst, x, weights []float64, origin float64) (sum, squares float64)
 }
 
 var active = available()[0]

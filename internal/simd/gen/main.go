@@ -16,6 +16,7 @@ func main() {
 		s.exp()
 		s.log()
 		s.dotTile()
+		s.panel()
 		s.positions()
 	}
 	decimals()
