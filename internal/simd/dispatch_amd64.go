@@ -13,7 +13,7 @@ func available() []kernels {
 	avx2 := kernels{
 		name: "AVX2",
 		mul:  mulAVX2, div: divAVX2, larger: largerAVX2, mulAdd: mulAddAVX2, mulSub: mulSubAVX2,
-		addScaled: addScaledAVX2, affine: affineAVX2, exp: expAVX2, log: logAVX2,
+		addScaled: addScaledAVX2, affine: affineAVX2, exp: expAVX2, log: logAVX2, sqrt: sqrtAVX2,
 		rotate: rotateAVX2, reflectRow: reflectRowAVX2,
 		dot: dotAVX2, quadratic: quadraticAVX2, sumAbout: sumAboutAVX2, min: minAVX2, max: maxAVX2,
 		triangleDistances: triangleDistancesAVX2, diagonalDistances: diagonalDistancesAVX2, deviations: deviationsAVX2,
@@ -25,7 +25,7 @@ func available() []kernels {
 	avx512 := kernels{
 		name: "AVX-512",
 		mul:  mulAVX512, div: divAVX512, larger: largerAVX512, mulAdd: mulAddAVX512, mulSub: mulSubAVX512,
-		addScaled: addScaledAVX512, affine: affineAVX512, exp: expAVX512, log: logAVX512,
+		addScaled: addScaledAVX512, affine: affineAVX512, exp: expAVX512, log: logAVX512, sqrt: sqrtAVX512,
 		rotate: rotateAVX512, reflectRow: reflectRowAVX512,
 		dot: dotAVX512, quadratic: quadraticAVX512, sumAbout: sumAboutAVX512, min: minAVX512, max: maxAVX512,
 		triangleDistances: triangleDistancesAVX512, diagonalDistances: diagonalDistancesAVX512, deviations: deviationsAVX512,

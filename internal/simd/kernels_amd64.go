@@ -14,6 +14,9 @@ func divAVX2(dst []float64, a []float64, b []float64)
 func largerAVX2(dst []float64, a []float64, b []float64)
 
 //go:noescape
+func sqrtAVX2(dst []float64, x []float64)
+
+//go:noescape
 func mulAddAVX2(dst []float64, a []float64, b []float64, c []float64)
 
 //go:noescape
@@ -75,6 +78,9 @@ func divAVX512(dst []float64, a []float64, b []float64)
 
 //go:noescape
 func largerAVX512(dst []float64, a []float64, b []float64)
+
+//go:noescape
+func sqrtAVX512(dst []float64, x []float64)
 
 //go:noescape
 func mulAddAVX512(dst []float64, a []float64, b []float64, c []float64)

@@ -115,6 +115,38 @@ done:
 	VZEROUPPER
 	RET
 
+// func sqrtAVX2(dst []float64, x []float64)
+// Requires: AVX, AVX2
+TEXT ·sqrtAVX2(SB), NOSPLIT, $0-48
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+
+by1:
+	CMPQ    DX, $0x04
+	JL      after1
+	VMOVUPD (AX)(BX*8), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPD Y0, (CX)(BX*8)
+	ADDQ    $0x04, BX
+	SUBQ    $0x04, DX
+	JMP     by1
+
+after1:
+	TESTQ        DX, DX
+	JZ           done
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     ramp<>+0(SB), Y0, Y0
+	VMASKMOVPD   (AX)(BX*8), Y0, Y1
+	VSQRTPD      Y1, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
+
+done:
+	VZEROUPPER
+	RET
+
 // func mulAddAVX2(dst []float64, a []float64, b []float64, c []float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·mulAddAVX2(SB), NOSPLIT, $0-96
@@ -1726,6 +1758,38 @@ after1:
 	VMOVUPD.Z (CX)(SI*8), K1, Z1
 	VMAXPD    Z1, Z0, Z0
 	VMOVUPD   Z0, K1, (DX)(SI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func sqrtAVX512(dst []float64, x []float64)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·sqrtAVX512(SB), NOSPLIT, $0-48
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+
+by1:
+	CMPQ    DX, $0x08
+	JL      after1
+	VMOVUPD (AX)(BX*8), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPD Z0, (CX)(BX*8)
+	ADDQ    $0x08, BX
+	SUBQ    $0x08, DX
+	JMP     by1
+
+after1:
+	TESTQ     DX, DX
+	JZ        done
+	MOVQ      $-1, SI
+	BZHIQ     DX, SI, SI
+	KMOVW     SI, K1
+	VMOVUPD.Z (AX)(BX*8), K1, Z0
+	VSQRTPD   Z0, Z0
+	VMOVUPD   Z0, K1, (CX)(BX*8)
 
 done:
 	VZEROUPPER

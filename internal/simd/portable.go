@@ -62,6 +62,11 @@ var portable = kernels{
 			}
 		}
 	},
+	sqrt: func(dst, x []float64) {
+		for i, v := range x {
+			dst[i] = math.Sqrt(v)
+		}
+	},
 	dot: func(a, b []float64) (sum float64) {
 		for i, v := range a {
 			sum += v * b[i]

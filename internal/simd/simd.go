@@ -16,7 +16,7 @@ type kernels struct {
 	mulAdd, mulSub func(dst, a, b, c []float64)
 	addScaled      func(dst, a, b []float64, scale float64)
 	affine         func(dst, x []float64, origin, scale, offset float64)
-	exp, log       func(dst, x []float64)
+	exp, log, sqrt func(dst, x []float64)
 	dot            func(a, b []float64) float64
 	rotate         func(a, b []float64, cos, sin float64)
 	reflectRow     func(a, v, w, u, p []float64, vi, wi, ui float64) float64
@@ -76,6 +76,9 @@ func Exp(dst, x []float64) { active.exp(dst, x[:len(dst)]) }
 
 // Log sets dst = ln x.
 func Log(dst, x []float64) { active.log(dst, x[:len(dst)]) }
+
+// Sqrt sets dst = √x.
+func Sqrt(dst, x []float64) { active.sqrt(dst, x[:len(dst)]) }
 
 // Dot returns Σ aᵢbᵢ over the length of a.
 func Dot(a, b []float64) float64 { return active.dot(a, b[:len(a)]) }

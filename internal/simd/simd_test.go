@@ -34,6 +34,7 @@ func TestVectorKernelsMatchTheirTwins(t *testing.T) {
 		"addScaled": func(k *kernels, dst, _, b, _ []float64) { k.addScaled(dst, dst, b, -0.3) },
 		"affine":    func(k *kernels, dst, a, _, _ []float64) { k.affine(dst, a, 0.7, 3, -2) },
 		"exp":       func(k *kernels, dst, a, _, _ []float64) { k.exp(dst, a) },
+		"sqrt":      func(k *kernels, dst, a, _, _ []float64) { k.mul(dst, a, a); k.sqrt(dst, dst) },
 		"log":       func(k *kernels, dst, a, _, _ []float64) { k.mul(dst, a, a); k.log(dst, dst) },
 	}
 	forEachImplementation(t, func(t *testing.T, k *kernels, rng *rand.Rand) {

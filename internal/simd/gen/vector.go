@@ -37,6 +37,8 @@ func (s *isa) arithmetic() {
 	binary("mul", build.VMULPD)
 	binary("div", build.VDIVPD)
 	binary("larger", build.VMAXPD)
+	s.elementwise("sqrt", "func(dst, x []float64)", []string{"x"}, nil,
+		func(v []vector) vector { build.VSQRTPD(v[0], v[0]); return v[0] })
 	fused := func(instruction func(...op)) func(v []vector) vector {
 		return func(v []vector) vector { instruction(v[2], v[1], v[0]); return v[0] }
 	}
