@@ -97,22 +97,8 @@ func (f *penalisedFit) ridge(ctx context.Context, model *scored) (normal, error)
 // span, which a spherical prior does not notice. It returns the orthonormal basis, intercept last.
 func (f *penalisedFit) rotate(ctx context.Context) linalg.Matrix {
 	d := len(f.columns)
-	span := linalg.Matrix{Columns: d}
-	var rows []linalg.Matrix
-	for _, b := range f.data.Blocks {
-		own := linalg.New(len(b.Y), d)
-		for i := range own.Rows {
-			for n, j := range f.columns {
-				own.Row(i)[n] = b.Column(j)[i]
-			}
-			span.Extend(own.Row(i))
-		}
-		rows = append(rows, own)
-	}
-	rotated := &glm.Data{Link: f.data.Link, Weight: f.data.Weight, Blocks: slices.Clone(f.data.Blocks)}
-	for i, own := range rows {
-		rotated.Blocks[i].X, rotated.Blocks[i].First = span.Times(own.Transposed()), 0
-	}
+	blocks, span := glm.Rotate(f.data.Blocks, f.columns)
+	rotated := &glm.Data{Link: f.data.Link, Weight: f.data.Weight, Blocks: blocks}
 	f.solver, f.columns, f.mode.Beta = rotated.NewSolver(parallel.Threads(ctx)), make([]int, span.Rows), f.nullStart(span.Rows)
 	basis := linalg.New(d+1, span.Rows+1)
 	for i := range span.Rows {

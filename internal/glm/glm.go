@@ -1,4 +1,4 @@
-// Package glm is the one Newton solver for logistic and Poisson regression.
+// Package glm is the one Newton solver for logistic, multinomial and Poisson regression.
 package glm
 
 import (
@@ -27,22 +27,55 @@ type Block struct {
 	First int
 	// Offset is added to η, and may be nil.
 	Y, Offset []float64
+	// Weights multiply the rows' log likelihoods, and may be nil.
+	Weights []float64
+	// Shares, for a Multinomial, may stand for Y: each class's share of each row.
+	Shares [][]float64
+}
+
+// Len returns the number of rows.
+func (b Block) Len() int {
+	if b.Shares != nil {
+		return len(b.Shares[0])
+	}
+	return len(b.Y)
+}
+
+// total returns the weighted sum of a value for each row.
+func (b Block) total(values []float64) float64 {
+	if b.Weights == nil {
+		return simd.Sum(values)
+	}
+	return simd.Dot(values, b.Weights)
+}
+
+func (b Block) weight(row int) float64 {
+	if b.Weights == nil {
+		return 1
+	}
+	return b.Weights[row]
 }
 
 // Column returns the values of column j.
-func (b Block) Column(j int) []float64 { return b.X.Row(j)[b.First:][:len(b.Y)] }
+func (b Block) Column(j int) []float64 { return b.X.Row(j)[b.First:][:b.Len()] }
 
 // BlockRows is a good number of rows for a block.
 const BlockRows = 1024
 
 // Split cuts a long block into several, and returns none for an empty one.
 func (b Block) Split() (blocks []Block) {
-	count := (len(b.Y) + 2*BlockRows - 1) / (2 * BlockRows)
+	count := (b.Len() + 2*BlockRows - 1) / (2 * BlockRows)
 	for i := range count {
-		from, to := i*len(b.Y)/count, (i+1)*len(b.Y)/count
-		part := Block{X: b.X, First: b.First + from, Y: b.Y[from:to]}
-		if b.Offset != nil {
-			part.Offset = b.Offset[from:to]
+		from, to := i*b.Len()/count, (i+1)*b.Len()/count
+		cut := func(values []float64) []float64 {
+			if values == nil {
+				return nil
+			}
+			return values[from:to]
+		}
+		part := Block{X: b.X, First: b.First + from, Y: cut(b.Y), Offset: cut(b.Offset), Weights: cut(b.Weights)}
+		for _, shares := range b.Shares {
+			part.Shares = append(part.Shares, cut(shares))
 		}
 		blocks = append(blocks, part)
 	}
@@ -61,7 +94,7 @@ type Data struct {
 // Rows returns the number of rows.
 func (d *Data) Rows() (rows int) {
 	for _, b := range d.Blocks {
-		rows += len(b.Y)
+		rows += b.Len()
 	}
 	return rows
 }
@@ -72,10 +105,6 @@ type Point struct {
 	Gradient []float64
 	// Information is XᵀWX, as a packed triangle.
 	Information []float64
-}
-
-func newPoint(k int) Point {
-	return Point{Gradient: make([]float64, k), Information: make([]float64, linalg.PackedSize(k))}
 }
 
 // A Solver fits models to data. One goroutine may use it at a time.
@@ -95,13 +124,18 @@ func (d *Data) NewSolver(threads int) *Solver {
 // vectors are one block's values, for each of its rows.
 type vectors struct {
 	eta, mean, root, residual, work []float64 // root is that of the weight
+	byClass                         []float64
+}
+
+func (v *vectors) resize(rows int) {
+	for _, vector := range []*[]float64{&v.eta, &v.mean, &v.root, &v.residual, &v.work} {
+		*vector = slices.Grow((*vector)[:0], rows)[:rows]
+	}
 }
 
 // set computes the rows of a block, and returns their log likelihood.
 func (v *vectors) set(link Link, b Block, columns []int, beta []float64) float64 {
-	for _, vector := range []*[]float64{&v.eta, &v.mean, &v.root, &v.residual, &v.work} {
-		*vector = slices.Grow((*vector)[:0], len(b.Y))[:len(b.Y)]
-	}
+	v.resize(len(b.Y))
 	if intercept := beta[len(columns)]; b.Offset == nil {
 		simd.Affine(v.eta, b.Y, 0, 0, intercept)
 	} else {
@@ -110,26 +144,32 @@ func (v *vectors) set(link Link, b Block, columns []int, beta []float64) float64
 	for i, j := range columns {
 		simd.AddScaled(v.eta, v.eta, b.Column(j), beta[i])
 	}
-	log := simd.Dot(b.Y, v.eta)
+	simd.Mul(v.work, b.Y, v.eta)
+	log := b.total(v.work)
 	if link == Logit && simd.Max(v.eta) > 700 {
 		for i, eta := range v.eta { // ln(1+e^η) is η there, and e^η would overflow
 			v.eta[i] = min(eta, 700)
-			log -= eta - v.eta[i]
+			log -= b.weight(i) * (eta - v.eta[i])
 		}
 	}
 	simd.Scale(v.root, v.eta, 0.5)
 	simd.Exp(v.root, v.root)
 	simd.Mul(v.mean, v.root, v.root)
 	if link == Log {
-		log -= simd.Sum(v.mean)
+		log -= b.total(v.mean)
 	} else {
 		simd.Affine(v.work, v.mean, 0, 1, 1)
 		simd.Div(v.root, v.root, v.work)
 		simd.Div(v.mean, v.mean, v.work)
 		simd.Log(v.work, v.work)
-		log -= simd.Sum(v.work)
+		log -= b.total(v.work)
 	}
 	simd.Sub(v.residual, b.Y, v.mean)
+	if b.Weights != nil {
+		simd.Mul(v.residual, v.residual, b.Weights)
+		simd.Sqrt(v.work, b.Weights)
+		simd.Mul(v.root, v.root, v.work)
+	}
 	return log
 }
 
@@ -154,14 +194,19 @@ func (v *vectors) addInformation(to []float64, b Block, columns []int) {
 
 // sum adds up what visit adds for each block, in an order that threads do not affect.
 func (s *Solver) sum(ctx context.Context, k int, visit func(to *Point, v *vectors, b Block)) (Point, error) {
+	return s.sumByIndex(ctx, k, linalg.PackedSize(k), func(to *Point, v *vectors, i int) { visit(to, v, s.Blocks[i]) })
+}
+
+// sumByIndex is sum, for a gradient and a triangle of any lengths.
+func (s *Solver) sumByIndex(ctx context.Context, k, triangle int, visit func(to *Point, v *vectors, block int)) (Point, error) {
 	// Each run of blocks has its own triangle, so wide models get fewer runs.
-	parts := make([]Point, max(1, min(len(s.Blocks), 16, 1<<24/(k*k+1))))
+	parts := make([]Point, max(1, min(len(s.Blocks), 16, 1<<23/(k+triangle+1))))
 	run := func(worker, i int) {
 		if s.workers[worker] == nil {
 			s.workers[worker] = new(vectors)
 		}
-		parts[i] = newPoint(k)
-		for _, b := range s.Blocks[i*len(s.Blocks)/len(parts) : (i+1)*len(s.Blocks)/len(parts)] {
+		parts[i] = Point{Gradient: make([]float64, k), Information: make([]float64, triangle)}
+		for b := i * len(s.Blocks) / len(parts); b < (i+1)*len(s.Blocks)/len(parts); b++ {
 			visit(&parts[i], s.workers[worker], b)
 		}
 	}
@@ -204,9 +249,15 @@ func (d *Data) EachRow(columns []int, beta []float64, visit func(y, eta, mean []
 // NullIntercept returns the best intercept without any column.
 func (d *Data) NullIntercept() float64 {
 	var events, exposure float64
-	d.EachRow(nil, []float64{0}, func(y, _, mean []float64) { events, exposure = events+simd.Sum(y), exposure+simd.Sum(mean) })
-	if d.Link == Logit {
-		exposure = float64(d.Rows()) - events
+	v := new(vectors)
+	for _, b := range d.Blocks {
+		if d.Link == Logit {
+			v.resize(len(b.Y))
+			simd.Affine(v.mean, b.Y, 1, -1, 0)
+		} else {
+			v.set(d.Link, b, nil, []float64{0})
+		}
+		events, exposure = events+b.total(b.Y), exposure+b.total(v.mean)
 	}
 	return math.Log(events / exposure)
 }
@@ -216,7 +267,7 @@ func (d *Data) Saturated() (log float64) {
 	for _, b := range d.Blocks {
 		for i := 0; i < len(b.Y) && d.Link == Log; i++ {
 			if b.Y[i] > 0 {
-				log += b.Y[i] * (math.Log(b.Y[i]) - 1)
+				log += b.weight(i) * b.Y[i] * (math.Log(b.Y[i]) - 1)
 			}
 		}
 	}

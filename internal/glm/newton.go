@@ -29,6 +29,8 @@ type trial struct {
 	step []float64
 	// decrement is the step's squared length in standard deviations, and left what would remain of that after it.
 	decrement, left float64
+	// solve, unless nil, finds those three. That is dear, so it waits until the trial is accepted.
+	solve func(*trial) error
 }
 
 // newTrial solves for the step, given minus the Hessian bordered by the gradient.
@@ -56,6 +58,12 @@ func (s *Solver) climb(current trial, try func(beta []float64) (trial, error)) (
 	for step := 0; step < mostSteps && !math.IsInf(current.Log, 0); step++ {
 		if step > 50 && tolerance < loosest {
 			tolerance *= 1.5
+		}
+		if solve := current.solve; solve != nil {
+			current.solve = nil
+			if err := solve(&current); err != nil {
+				return Mode{}, err
+			}
 		}
 		if current.left < tolerance {
 			simd.Add(current.Beta, current.Beta, current.step)
