@@ -23,7 +23,7 @@ func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 		"marginal decide internal/zellner internal/glm internal/em",
 		"family",
 		"internal/design internal/words internal/markov adjust",
-		"regress dist prior bayes power reduce gp",
+		"regress dist prior bayes power reduce gp graph",
 		"hypothesis custom classify cluster segment forecast changes",
 		"tablefile/internal/parquet tablefile/internal/xlsx",
 		"tablefile modelfile internal/report",

@@ -13,10 +13,17 @@ import (
 	"github.com/occam/occam/regress"
 )
 
-// load opens a saved model of any kind that the program knows.
+// decoders are the kinds of saved model that the program knows.
+func decoders() modelfile.Decoders {
+	return modelfile.Decoders{
+		dist.Kind:    dist.Decode,
+		regress.Kind: regress.Decode,
+	}
+}
+
 func load(ctx context.Context, path string) (occam.Model, error) {
 	occam.ReportProgress(ctx, "opening the model", -1)
-	return modelfile.Decoders{dist.Kind: dist.Decode, regress.Kind: regress.Decode}.Load(path)
+	return decoders().Load(path)
 }
 
 func (a *app) show() *cobra.Command {

@@ -20,7 +20,7 @@ func (a *app) resultFlags(command *cobra.Command) *output {
 	return o
 }
 
-// assignments is a flag like a=1,b=1/6, which may be repeated.
+// assignments is a flag like a=1,b=1/6,c=5%, which may be repeated.
 type assignments struct {
 	names  []string // in the order given
 	values map[string]float64
@@ -41,9 +41,13 @@ func (a *assignments) Set(text string) error {
 		if _, twice := a.values[name]; twice {
 			return fmt.Errorf("%.80q is given twice", name)
 		}
+		number, percent := strings.CutSuffix(strings.TrimSpace(number), "%")
 		value, err := formula.Value(number)
 		if err != nil {
 			return err
+		}
+		if percent {
+			value /= 100
 		}
 		a.names, a.values[name] = append(a.names, name), value
 	}
