@@ -194,3 +194,19 @@ func BenchmarkRowsWithGradient(b *testing.B) {
 		rows(dst, [][]float64{xs, xs})
 	}
 }
+
+func TestKeywordsAreReadOnlyWhenAskedFor(t *testing.T) {
+	const text = "f() + g(a = 1e-3,  b=-2)"
+	node, err := ParseKeywords(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if b := node.Args[1].Args[1]; len(node.Args[0].Args) != 0 || b.Op != '=' || b.Args[0].Name != "b" || text[b.At:] != "b=-2)" {
+		t.Errorf("read %+v", b)
+	}
+	for _, text := range []string{"f()", "g(a=1)"} {
+		if _, err := Parse(text); err == nil {
+			t.Errorf("Parse took %s", text)
+		}
+	}
+}

@@ -34,6 +34,7 @@ type Node struct {
 	Name  string  // of a Name or a Call
 	Args  []*Node
 	Text  string // as it was written
+	At    int    // the byte at which Text starts
 }
 
 // How tightly operators bind, as in R. Only ^ groups to the right.
@@ -63,13 +64,23 @@ func binding(c byte) int {
 }
 
 // Parse reads an expression. A name with spaces or operators in it goes between backticks.
-func Parse(text string) (*Node, error) {
-	if len(text) > MaxLength {
+func Parse(text string) (*Node, error) { return (&parser{text: text}).all() }
+
+// ParseKeywords is [Parse] where a call may have no arguments, or arguments
+// like length=2, which are nodes of the operator '='.
+func ParseKeywords(text string) (*Node, error) { return (&parser{text: text, keywords: true}).all() }
+
+// Place says where a byte of a text is, for a message.
+func Place(text string, at int) string {
+	return fmt.Sprintf("at character %d, %.20q", utf8.RuneCountInString(text[:at])+1, text[at:])
+}
+
+func (p *parser) all() (*Node, error) {
+	if len(p.text) > MaxLength {
 		return nil, fmt.Errorf("it is longer than the limit of %d bytes", MaxLength)
 	}
-	p := parser{text: text}
 	node, err := p.expression(bindsTilde)
-	if err == nil && p.at < len(text) {
+	if err == nil && p.at < len(p.text) {
 		return nil, p.expected("an operator (a name with spaces goes between backticks)")
 	}
 	return node, err
@@ -78,6 +89,7 @@ func Parse(text string) (*Node, error) {
 type parser struct {
 	text      string
 	at, depth int
+	keywords  bool
 }
 
 // peek skips spaces and returns the next byte, or 0 at the end.
@@ -92,12 +104,13 @@ func (p *parser) expected(what string) error {
 	if p.at == len(p.text) {
 		return fmt.Errorf("it ends where %s should follow", what)
 	}
-	return fmt.Errorf("at character %d, %.20q, there should be %s", utf8.RuneCountInString(p.text[:p.at])+1, p.text[p.at:], what)
+	return fmt.Errorf("%s, there should be %s", Place(p.text, p.at), what)
 }
 
 // since completes a node with the text read from start on.
 func (p *parser) since(start int, node Node) *Node {
-	node.Text = strings.TrimSpace(p.text[start:p.at])
+	text := strings.TrimLeftFunc(p.text[start:p.at], unicode.IsSpace)
+	node.Text, node.At = strings.TrimSpace(text), p.at-len(text)
 	return &node
 }
 
@@ -175,7 +188,17 @@ func (p *parser) word() string {
 func (p *parser) arguments(most int) (args []*Node, err error) {
 	for len(args) == 0 || p.peek() == ',' && len(args) < most {
 		p.at++
+		start, named := p.at, p.keywords && most > 1
+		if named && len(args) == 0 && p.peek() == ')' {
+			break
+		}
 		arg, err := p.expression(bindsSum)
+		if err == nil && named && arg.Op == Name && p.peek() == '=' {
+			p.at++
+			var value *Node
+			value, err = p.expression(bindsSum)
+			arg = p.since(start, Node{Op: '=', Args: []*Node{arg, value}})
+		}
 		if err != nil {
 			return nil, err
 		}
