@@ -1,11 +1,15 @@
 package linalg
 
 import (
+	"context"
+	"fmt"
 	"math"
 	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/occam/occam/internal/parallel"
 )
 
 func TestCholeskyAgreesWithGonum(t *testing.T) {
@@ -68,5 +72,73 @@ func TestProductsAgreeWithGonum(t *testing.T) {
 				t.Errorf("%s of %v is wrong", name, shape)
 			}
 		}
+	}
+}
+
+func tilesOf(m Matrix) func(int, Matrix, int, int) {
+	return func(_ int, tile Matrix, row, column int) {
+		for i := range tile.Rows {
+			copy(tile.Row(i), m.Row(row + i)[column:])
+		}
+	}
+}
+
+func TestThreadsChangeNoBit(t *testing.T) {
+	m := random(5*Tile+7, 600).Gram()
+	want, _ := m.Cholesky()
+	square := m.Times(m)
+	for _, threads := range []int{1, 2, 5} {
+		ctx := parallel.WithThreads(t.Context(), threads)
+		var c Cholesky
+		if ok, err := c.FactorTiles(ctx, m.Rows, tilesOf(m)); !ok || err != nil || !slices.Equal(c.Lower().Data, want.Lower().Data) {
+			t.Errorf("the factor differs on %d threads", threads)
+		}
+		if got, err := m.TimesInParallel(ctx, m); err != nil || !slices.Equal(got.Data, square.Data) {
+			t.Errorf("the product differs on %d threads", threads)
+		}
+	}
+}
+
+func TestFactorTilesStopsAtAFailureAndWhenCancelled(t *testing.T) {
+	m := random(6*Tile, 600).Gram()
+	ctx, cancel := context.WithCancel(parallel.WithThreads(t.Context(), 4))
+	defer cancel()
+	m.Row(200)[200] = -1
+	var c Cholesky
+	if ok, err := c.FactorTiles(ctx, m.Rows, tilesOf(m)); ok || err != nil {
+		t.Errorf("an indefinite matrix gave %v, %v", ok, err)
+	}
+	if ok, err := c.FactorTiles(ctx, m.Rows, func(int, Matrix, int, int) { cancel() }); ok || err == nil {
+		t.Errorf("cancelling gave %v, %v", ok, err)
+	}
+}
+
+func TestSolvingColumnsUndoesTheProduct(t *testing.T) {
+	for _, shape := range [][2]int{{1, 1}, {13, 40}, {Tile, 3}, {2*Tile + 1, 101}} {
+		m, want := random(shape[0], 3*shape[0]).Gram(), random(shape[0], shape[1])
+		c, _ := m.Cholesky()
+		got := m.Times(want)
+		c.SolveLowerColumns(got)
+		if c.SolveUpperColumns(got); !mat.EqualApprox(dense(got), dense(want), 1e-11) {
+			t.Errorf("%v is wrong", shape)
+		}
+	}
+}
+
+func BenchmarkDense(b *testing.B) {
+	for _, n := range []int{4, 30, 300, 2000} {
+		m, product := random(n, 2*n).Gram(), New(n, n)
+		c, _ := m.Cholesky()
+		run := func(name string, cubes float64, work func()) {
+			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
+				for b.Loop() {
+					work()
+				}
+				b.ReportMetric(cubes*float64(n*n*n)*float64(b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
+			})
+		}
+		run("product", 2, func() { product.AddAB(1, m, m) })
+		run("factor", 1.0/3, func() { c.Factor(m) })
+		run("inverse", 2.0/3, func() { c.Inverse() })
 	}
 }

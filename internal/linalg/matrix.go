@@ -71,11 +71,7 @@ func (m *Matrix) Extend(v []float64) {
 // Transposed returns mᵀ.
 func (m Matrix) Transposed() Matrix {
 	t := New(m.Columns, m.Rows)
-	for i := range m.Rows {
-		for j, v := range m.Row(i) {
-			t.Data[j*m.Rows+i] = v
-		}
-	}
+	transpose(t.Data, t.Columns, m.Data, m.Columns, m.Rows, m.Columns)
 	return t
 }
 

@@ -59,6 +59,18 @@ func logAVX2(dst []float64, x []float64)
 func dotTileAVX2(out *[24]float64, a []float64, b []float64, stride int, n int)
 
 //go:noescape
+func productTileAVX2(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64)
+
+//go:noescape
+func eliminateAVX2(dst []float64, rows []float64, weights []float64, stride int, step int, count int, scale float64)
+
+//go:noescape
+func addSquaresAVX2(dst []float64, a []float64, x []float64, origin float64, scale float64, most float64)
+
+//go:noescape
+func sinPiAVX2(dst []float64, x []float64)
+
+//go:noescape
 func triangleDistancesAVX2(dst []float64, x []float64, stride int, root []float64, shift []float64)
 
 //go:noescape
@@ -123,6 +135,18 @@ func logAVX512(dst []float64, x []float64)
 
 //go:noescape
 func dotTileAVX512(out *[24]float64, a []float64, b []float64, stride int, n int)
+
+//go:noescape
+func productTileAVX512(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64)
+
+//go:noescape
+func eliminateAVX512(dst []float64, rows []float64, weights []float64, stride int, step int, count int, scale float64)
+
+//go:noescape
+func addSquaresAVX512(dst []float64, a []float64, x []float64, origin float64, scale float64, most float64)
+
+//go:noescape
+func sinPiAVX512(dst []float64, x []float64)
 
 //go:noescape
 func triangleDistancesAVX512(dst []float64, x []float64, stride int, root []float64, shift []float64)

@@ -1317,6 +1317,723 @@ loop:
 	VZEROUPPER
 	RET
 
+// func productTileAVX2(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·productTileAVX2(SB), NOSPLIT, $0-88
+	MOVQ         columns+64(FP), AX
+	CMPQ         AX, $0x08
+	JE           whole
+	CMPQ         AX, $0x04
+	JG           wider_of1
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     ramp<>+0(SB), Y0, Y0
+	MOVQ         a+8(FP), AX
+	MOVQ         rows+56(FP), CX
+	MOVQ         aDown+32(FP), DX
+	SHLQ         $0x03, DX
+	XORQ         BX, BX
+	CMPQ         CX, $0x01
+	CMOVQGT      DX, BX
+	IMUL3Q       $0x01, BX, BX
+	XORQ         SI, SI
+	CMPQ         CX, $0x02
+	CMOVQGT      DX, SI
+	IMUL3Q       $0x02, SI, SI
+	XORQ         DI, DI
+	CMPQ         CX, $0x03
+	CMOVQGT      DX, DI
+	IMUL3Q       $0x03, DI, DI
+	XORQ         R8, R8
+	CMPQ         CX, $0x04
+	CMOVQGT      DX, R8
+	IMUL3Q       $0x04, R8, R8
+	XORQ         R9, R9
+	CMPQ         CX, $0x05
+	CMOVQGT      DX, R9
+	IMUL3Q       $0x05, R9, R9
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	VXORPD       Y6, Y6, Y6
+	MOVQ         b+16(FP), CX
+	MOVQ         aAcross+40(FP), DX
+	SHLQ         $0x03, DX
+	MOVQ         bStride+48(FP), R10
+	SHLQ         $0x03, R10
+	MOVQ         depth+72(FP), R11
+
+loop_of1:
+	VMASKMOVPD   (CX), Y0, Y7
+	VBROADCASTSD (AX), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (AX)(BX*1), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (AX)(SI*1), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (AX)(DI*1), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD (AX)(R8*1), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD (AX)(R9*1), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         DX, AX
+	ADDQ         R10, CX
+	DECQ         R11
+	JG           loop_of1
+	MOVQ         cStride+24(FP), AX
+	SHLQ         $0x03, AX
+	VBROADCASTSD scale+80(FP), Y7
+	MOVQ         c+0(FP), CX
+	MOVQ         rows+56(FP), DX
+	VMASKMOVPD   (CX), Y0, Y8
+	VFMADD213PD  Y8, Y7, Y1
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of1
+	VMASKMOVPD   (CX), Y0, Y8
+	VFMADD213PD  Y8, Y7, Y2
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of1
+	VMASKMOVPD   (CX), Y0, Y8
+	VFMADD213PD  Y8, Y7, Y3
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of1
+	VMASKMOVPD   (CX), Y0, Y8
+	VFMADD213PD  Y8, Y7, Y4
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of1
+	VMASKMOVPD   (CX), Y0, Y8
+	VFMADD213PD  Y8, Y7, Y5
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of1
+	VMASKMOVPD   (CX), Y0, Y8
+	VFMADD213PD  Y8, Y7, Y6
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of1
+
+read_of1:
+	MOVQ       c+0(FP), CX
+	MOVQ       rows+56(FP), DX
+	VMASKMOVPD Y1, Y0, (CX)
+	ADDQ       AX, CX
+	DECQ       DX
+	JZ         written_of1
+	VMASKMOVPD Y2, Y0, (CX)
+	ADDQ       AX, CX
+	DECQ       DX
+	JZ         written_of1
+	VMASKMOVPD Y3, Y0, (CX)
+	ADDQ       AX, CX
+	DECQ       DX
+	JZ         written_of1
+	VMASKMOVPD Y4, Y0, (CX)
+	ADDQ       AX, CX
+	DECQ       DX
+	JZ         written_of1
+	VMASKMOVPD Y5, Y0, (CX)
+	ADDQ       AX, CX
+	DECQ       DX
+	JZ         written_of1
+	VMASKMOVPD Y6, Y0, (CX)
+	ADDQ       AX, CX
+	DECQ       DX
+	JZ         written_of1
+
+written_of1:
+	VZEROUPPER
+	RET
+
+wider_of1:
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JG           wider_of2
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     ramp<>+0(SB), Y0, Y0
+	MOVQ         a+8(FP), AX
+	MOVQ         rows+56(FP), CX
+	MOVQ         aDown+32(FP), DX
+	SHLQ         $0x03, DX
+	XORQ         BX, BX
+	CMPQ         CX, $0x01
+	CMOVQGT      DX, BX
+	IMUL3Q       $0x01, BX, BX
+	XORQ         SI, SI
+	CMPQ         CX, $0x02
+	CMOVQGT      DX, SI
+	IMUL3Q       $0x02, SI, SI
+	XORQ         DI, DI
+	CMPQ         CX, $0x03
+	CMOVQGT      DX, DI
+	IMUL3Q       $0x03, DI, DI
+	XORQ         R8, R8
+	CMPQ         CX, $0x04
+	CMOVQGT      DX, R8
+	IMUL3Q       $0x04, R8, R8
+	XORQ         R9, R9
+	CMPQ         CX, $0x05
+	CMOVQGT      DX, R9
+	IMUL3Q       $0x05, R9, R9
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	VXORPD       Y6, Y6, Y6
+	VXORPD       Y7, Y7, Y7
+	VXORPD       Y8, Y8, Y8
+	VXORPD       Y9, Y9, Y9
+	VXORPD       Y10, Y10, Y10
+	VXORPD       Y11, Y11, Y11
+	VXORPD       Y12, Y12, Y12
+	MOVQ         b+16(FP), CX
+	MOVQ         aAcross+40(FP), DX
+	SHLQ         $0x03, DX
+	MOVQ         bStride+48(FP), R10
+	SHLQ         $0x03, R10
+	MOVQ         depth+72(FP), R11
+
+loop_of2:
+	VMOVUPD      (CX), Y13
+	VMASKMOVPD   32(CX), Y0, Y14
+	VBROADCASTSD (AX), Y15
+	VFMADD231PD  Y13, Y15, Y1
+	VFMADD231PD  Y14, Y15, Y2
+	VBROADCASTSD (AX)(BX*1), Y15
+	VFMADD231PD  Y13, Y15, Y3
+	VFMADD231PD  Y14, Y15, Y4
+	VBROADCASTSD (AX)(SI*1), Y15
+	VFMADD231PD  Y13, Y15, Y5
+	VFMADD231PD  Y14, Y15, Y6
+	VBROADCASTSD (AX)(DI*1), Y15
+	VFMADD231PD  Y13, Y15, Y7
+	VFMADD231PD  Y14, Y15, Y8
+	VBROADCASTSD (AX)(R8*1), Y15
+	VFMADD231PD  Y13, Y15, Y9
+	VFMADD231PD  Y14, Y15, Y10
+	VBROADCASTSD (AX)(R9*1), Y15
+	VFMADD231PD  Y13, Y15, Y11
+	VFMADD231PD  Y14, Y15, Y12
+	ADDQ         DX, AX
+	ADDQ         R10, CX
+	DECQ         R11
+	JG           loop_of2
+	MOVQ         cStride+24(FP), AX
+	SHLQ         $0x03, AX
+	VBROADCASTSD scale+80(FP), Y13
+	MOVQ         c+0(FP), CX
+	MOVQ         rows+56(FP), DX
+	VMOVUPD      (CX), Y14
+	VFMADD213PD  Y14, Y13, Y1
+	VMASKMOVPD   32(CX), Y0, Y14
+	VFMADD213PD  Y14, Y13, Y2
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of2
+	VMOVUPD      (CX), Y14
+	VFMADD213PD  Y14, Y13, Y3
+	VMASKMOVPD   32(CX), Y0, Y14
+	VFMADD213PD  Y14, Y13, Y4
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of2
+	VMOVUPD      (CX), Y14
+	VFMADD213PD  Y14, Y13, Y5
+	VMASKMOVPD   32(CX), Y0, Y14
+	VFMADD213PD  Y14, Y13, Y6
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of2
+	VMOVUPD      (CX), Y14
+	VFMADD213PD  Y14, Y13, Y7
+	VMASKMOVPD   32(CX), Y0, Y14
+	VFMADD213PD  Y14, Y13, Y8
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of2
+	VMOVUPD      (CX), Y14
+	VFMADD213PD  Y14, Y13, Y9
+	VMASKMOVPD   32(CX), Y0, Y14
+	VFMADD213PD  Y14, Y13, Y10
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of2
+	VMOVUPD      (CX), Y14
+	VFMADD213PD  Y14, Y13, Y11
+	VMASKMOVPD   32(CX), Y0, Y14
+	VFMADD213PD  Y14, Y13, Y12
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of2
+
+read_of2:
+	MOVQ       c+0(FP), CX
+	MOVQ       rows+56(FP), DX
+	VMOVUPD    Y1, (CX)
+	VMASKMOVPD Y2, Y0, 32(CX)
+	ADDQ       AX, CX
+	DECQ       DX
+	JZ         written_of2
+	VMOVUPD    Y3, (CX)
+	VMASKMOVPD Y4, Y0, 32(CX)
+	ADDQ       AX, CX
+	DECQ       DX
+	JZ         written_of2
+	VMOVUPD    Y5, (CX)
+	VMASKMOVPD Y6, Y0, 32(CX)
+	ADDQ       AX, CX
+	DECQ       DX
+	JZ         written_of2
+	VMOVUPD    Y7, (CX)
+	VMASKMOVPD Y8, Y0, 32(CX)
+	ADDQ       AX, CX
+	DECQ       DX
+	JZ         written_of2
+	VMOVUPD    Y9, (CX)
+	VMASKMOVPD Y10, Y0, 32(CX)
+	ADDQ       AX, CX
+	DECQ       DX
+	JZ         written_of2
+	VMOVUPD    Y11, (CX)
+	VMASKMOVPD Y12, Y0, 32(CX)
+	ADDQ       AX, CX
+	DECQ       DX
+	JZ         written_of2
+
+written_of2:
+	VZEROUPPER
+	RET
+
+wider_of2:
+	SUBQ $0x04, AX
+
+whole:
+	MOVQ    a+8(FP), AX
+	MOVQ    rows+56(FP), CX
+	MOVQ    aDown+32(FP), DX
+	SHLQ    $0x03, DX
+	XORQ    BX, BX
+	CMPQ    CX, $0x01
+	CMOVQGT DX, BX
+	IMUL3Q  $0x01, BX, BX
+	XORQ    SI, SI
+	CMPQ    CX, $0x02
+	CMOVQGT DX, SI
+	IMUL3Q  $0x02, SI, SI
+	XORQ    DI, DI
+	CMPQ    CX, $0x03
+	CMOVQGT DX, DI
+	IMUL3Q  $0x03, DI, DI
+	XORQ    R8, R8
+	CMPQ    CX, $0x04
+	CMOVQGT DX, R8
+	IMUL3Q  $0x04, R8, R8
+	XORQ    R9, R9
+	CMPQ    CX, $0x05
+	CMOVQGT DX, R9
+	IMUL3Q  $0x05, R9, R9
+	VXORPD  Y0, Y0, Y0
+	VXORPD  Y1, Y1, Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+	VXORPD  Y4, Y4, Y4
+	VXORPD  Y5, Y5, Y5
+	VXORPD  Y6, Y6, Y6
+	VXORPD  Y7, Y7, Y7
+	VXORPD  Y8, Y8, Y8
+	VXORPD  Y9, Y9, Y9
+	VXORPD  Y10, Y10, Y10
+	VXORPD  Y11, Y11, Y11
+	MOVQ    b+16(FP), CX
+	MOVQ    aAcross+40(FP), DX
+	SHLQ    $0x03, DX
+	MOVQ    bStride+48(FP), R10
+	SHLQ    $0x03, R10
+	MOVQ    depth+72(FP), R11
+
+loop_whole:
+	VMOVUPD      (CX), Y12
+	VMOVUPD      32(CX), Y13
+	VBROADCASTSD (AX), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (AX)(BX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (AX)(SI*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (AX)(DI*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (AX)(R8*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (AX)(R9*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         DX, AX
+	ADDQ         R10, CX
+	DECQ         R11
+	JG           loop_whole
+	MOVQ         cStride+24(FP), AX
+	SHLQ         $0x03, AX
+	VBROADCASTSD scale+80(FP), Y12
+	MOVQ         c+0(FP), CX
+	MOVQ         rows+56(FP), DX
+	VMOVUPD      (CX), Y13
+	VFMADD213PD  Y13, Y12, Y0
+	VMOVUPD      32(CX), Y13
+	VFMADD213PD  Y13, Y12, Y1
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_whole
+	VMOVUPD      (CX), Y13
+	VFMADD213PD  Y13, Y12, Y2
+	VMOVUPD      32(CX), Y13
+	VFMADD213PD  Y13, Y12, Y3
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_whole
+	VMOVUPD      (CX), Y13
+	VFMADD213PD  Y13, Y12, Y4
+	VMOVUPD      32(CX), Y13
+	VFMADD213PD  Y13, Y12, Y5
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_whole
+	VMOVUPD      (CX), Y13
+	VFMADD213PD  Y13, Y12, Y6
+	VMOVUPD      32(CX), Y13
+	VFMADD213PD  Y13, Y12, Y7
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_whole
+	VMOVUPD      (CX), Y13
+	VFMADD213PD  Y13, Y12, Y8
+	VMOVUPD      32(CX), Y13
+	VFMADD213PD  Y13, Y12, Y9
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_whole
+	VMOVUPD      (CX), Y13
+	VFMADD213PD  Y13, Y12, Y10
+	VMOVUPD      32(CX), Y13
+	VFMADD213PD  Y13, Y12, Y11
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_whole
+
+read_whole:
+	MOVQ    c+0(FP), CX
+	MOVQ    rows+56(FP), DX
+	VMOVUPD Y0, (CX)
+	VMOVUPD Y1, 32(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_whole
+	VMOVUPD Y2, (CX)
+	VMOVUPD Y3, 32(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_whole
+	VMOVUPD Y4, (CX)
+	VMOVUPD Y5, 32(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_whole
+	VMOVUPD Y6, (CX)
+	VMOVUPD Y7, 32(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_whole
+	VMOVUPD Y8, (CX)
+	VMOVUPD Y9, 32(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_whole
+	VMOVUPD Y10, (CX)
+	VMOVUPD Y11, 32(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_whole
+
+written_whole:
+	VZEROUPPER
+	RET
+
+// func eliminateAVX2(dst []float64, rows []float64, weights []float64, stride int, step int, count int, scale float64)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·eliminateAVX2(SB), NOSPLIT, $0-104
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         stride+72(FP), CX
+	SHLQ         $0x03, CX
+	MOVQ         step+80(FP), DX
+	SHLQ         $0x03, DX
+	MOVSD        scale+96(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+
+by1:
+	CMPQ    BX, $0x04
+	JL      after1
+	VMOVUPD (AX)(SI*8), Y1
+	MOVQ    rows_base+24(FP), DI
+	MOVQ    weights_base+48(FP), R8
+	MOVQ    count+88(FP), R9
+	JMP     test1
+
+next1:
+	VBROADCASTSD (R8), Y2
+	VMOVUPD      (DI)(SI*8), Y3
+	VFNMADD231PD Y3, Y2, Y1
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+
+test1:
+	DECQ    R9
+	JGE     next1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPD Y1, (AX)(SI*8)
+	ADDQ    $0x04, SI
+	SUBQ    $0x04, BX
+	JMP     by1
+
+after1:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     ramp<>+0(SB), Y1, Y1
+	VMASKMOVPD   (AX)(SI*8), Y1, Y2
+	MOVQ         rows_base+24(FP), BX
+	MOVQ         weights_base+48(FP), DI
+	MOVQ         count+88(FP), R8
+	JMP          test2
+
+next2:
+	VBROADCASTSD (DI), Y3
+	VMASKMOVPD   (BX)(SI*8), Y1, Y4
+	VFNMADD231PD Y4, Y3, Y2
+	ADDQ         CX, BX
+	ADDQ         DX, DI
+
+test2:
+	DECQ       R8
+	JGE        next2
+	VMULPD     Y0, Y2, Y0
+	VMASKMOVPD Y0, Y1, (AX)(SI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func addSquaresAVX2(dst []float64, a []float64, x []float64, origin float64, scale float64, most float64)
+// Requires: AVX, AVX2, SSE2
+TEXT ·addSquaresAVX2(SB), NOSPLIT, $0-96
+	MOVQ         a_base+24(FP), AX
+	MOVQ         x_base+48(FP), CX
+	MOVSD        origin+72(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVSD        scale+80(FP), X1
+	VBROADCASTSD X1, Y1
+	MOVSD        most+88(FP), X2
+	VBROADCASTSD X2, Y2
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+
+by1:
+	CMPQ    BX, $0x04
+	JL      after1
+	VMOVUPD (AX)(SI*8), Y3
+	VMOVUPD (CX)(SI*8), Y4
+	VSUBPD  Y0, Y4, Y4
+	VMULPD  Y1, Y4, Y4
+	VMULPD  Y4, Y4, Y4
+	VMINPD  Y2, Y4, Y4
+	VADDPD  Y4, Y3, Y3
+	VMOVUPD Y3, (DX)(SI*8)
+	ADDQ    $0x04, SI
+	SUBQ    $0x04, BX
+	JMP     by1
+
+after1:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     ramp<>+0(SB), Y3, Y3
+	VMASKMOVPD   (AX)(SI*8), Y3, Y4
+	VMASKMOVPD   (CX)(SI*8), Y3, Y5
+	VSUBPD       Y0, Y5, Y0
+	VMULPD       Y1, Y0, Y0
+	VMULPD       Y0, Y0, Y0
+	VMINPD       Y2, Y0, Y0
+	VADDPD       Y0, Y4, Y0
+	VMASKMOVPD   Y0, Y3, (DX)(SI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func sinPiAVX2(dst []float64, x []float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·sinPiAVX2(SB), NOSPLIT, $0-48
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+
+by1:
+	CMPQ        DX, $0x04
+	JL          after1
+	VMOVUPD     (AX)(BX*8), Y0
+	VMAXPD      cAVX2_c310000000000000<>+0(SB), Y0, Y0
+	VMINPD      cAVX2_4310000000000000<>+0(SB), Y0, Y0
+	VADDPD      cAVX2_4338000000000000<>+0(SB), Y0, Y1
+	VSUBPD      cAVX2_4338000000000000<>+0(SB), Y1, Y2
+	VSUBPD      Y2, Y0, Y0
+	VPSLLQ      $0x3f, Y1, Y1
+	VMULPD      Y0, Y0, Y2
+	VMOVUPD     cAVX2_3e02877020d52ceb<>+0(SB), Y3
+	VFMADD213PD cAVX2_be58a404211f9542<>+0(SB), Y2, Y3
+	VFMADD213PD cAVX2_3eaaaec32af93355<>+0(SB), Y2, Y3
+	VFMADD213PD cAVX2_bef6fadb9f155741<>+0(SB), Y2, Y3
+	VFMADD213PD cAVX2_3f3e8f434d018d61<>+0(SB), Y2, Y3
+	VFMADD213PD cAVX2_bf7e3074fde8871d<>+0(SB), Y2, Y3
+	VFMADD213PD cAVX2_3fb50783487ee780<>+0(SB), Y2, Y3
+	VFMADD213PD cAVX2_bfe32d2cce62bd85<>+0(SB), Y2, Y3
+	VFMADD213PD cAVX2_400466bc6775aae1<>+0(SB), Y2, Y3
+	VFMADD213PD cAVX2_c014abbce625be52<>+0(SB), Y2, Y3
+	VFMADD213PD cAVX2_400921fb54442d18<>+0(SB), Y2, Y3
+	VXORPD      Y1, Y0, Y0
+	VMULPD      Y0, Y3, Y0
+	VMOVUPD     Y0, (CX)(BX*8)
+	ADDQ        $0x04, BX
+	SUBQ        $0x04, DX
+	JMP         by1
+
+after1:
+	TESTQ        DX, DX
+	JZ           done
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     ramp<>+0(SB), Y0, Y0
+	VMASKMOVPD   (AX)(BX*8), Y0, Y1
+	VMAXPD       cAVX2_c310000000000000<>+0(SB), Y1, Y1
+	VMINPD       cAVX2_4310000000000000<>+0(SB), Y1, Y1
+	VADDPD       cAVX2_4338000000000000<>+0(SB), Y1, Y2
+	VSUBPD       cAVX2_4338000000000000<>+0(SB), Y2, Y3
+	VSUBPD       Y3, Y1, Y1
+	VPSLLQ       $0x3f, Y2, Y2
+	VMULPD       Y1, Y1, Y3
+	VMOVUPD      cAVX2_3e02877020d52ceb<>+0(SB), Y4
+	VFMADD213PD  cAVX2_be58a404211f9542<>+0(SB), Y3, Y4
+	VFMADD213PD  cAVX2_3eaaaec32af93355<>+0(SB), Y3, Y4
+	VFMADD213PD  cAVX2_bef6fadb9f155741<>+0(SB), Y3, Y4
+	VFMADD213PD  cAVX2_3f3e8f434d018d61<>+0(SB), Y3, Y4
+	VFMADD213PD  cAVX2_bf7e3074fde8871d<>+0(SB), Y3, Y4
+	VFMADD213PD  cAVX2_3fb50783487ee780<>+0(SB), Y3, Y4
+	VFMADD213PD  cAVX2_bfe32d2cce62bd85<>+0(SB), Y3, Y4
+	VFMADD213PD  cAVX2_400466bc6775aae1<>+0(SB), Y3, Y4
+	VFMADD213PD  cAVX2_c014abbce625be52<>+0(SB), Y3, Y4
+	VFMADD213PD  cAVX2_400921fb54442d18<>+0(SB), Y3, Y4
+	VXORPD       Y2, Y1, Y1
+	VMULPD       Y1, Y4, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*8)
+
+done:
+	VZEROUPPER
+	RET
+
+DATA cAVX2_c310000000000000<>+0(SB)/8, $0xc310000000000000
+DATA cAVX2_c310000000000000<>+8(SB)/8, $0xc310000000000000
+DATA cAVX2_c310000000000000<>+16(SB)/8, $0xc310000000000000
+DATA cAVX2_c310000000000000<>+24(SB)/8, $0xc310000000000000
+GLOBL cAVX2_c310000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_4310000000000000<>+0(SB)/8, $0x4310000000000000
+DATA cAVX2_4310000000000000<>+8(SB)/8, $0x4310000000000000
+DATA cAVX2_4310000000000000<>+16(SB)/8, $0x4310000000000000
+DATA cAVX2_4310000000000000<>+24(SB)/8, $0x4310000000000000
+GLOBL cAVX2_4310000000000000<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_3e02877020d52ceb<>+0(SB)/8, $0x3e02877020d52ceb
+DATA cAVX2_3e02877020d52ceb<>+8(SB)/8, $0x3e02877020d52ceb
+DATA cAVX2_3e02877020d52ceb<>+16(SB)/8, $0x3e02877020d52ceb
+DATA cAVX2_3e02877020d52ceb<>+24(SB)/8, $0x3e02877020d52ceb
+GLOBL cAVX2_3e02877020d52ceb<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_be58a404211f9542<>+0(SB)/8, $0xbe58a404211f9542
+DATA cAVX2_be58a404211f9542<>+8(SB)/8, $0xbe58a404211f9542
+DATA cAVX2_be58a404211f9542<>+16(SB)/8, $0xbe58a404211f9542
+DATA cAVX2_be58a404211f9542<>+24(SB)/8, $0xbe58a404211f9542
+GLOBL cAVX2_be58a404211f9542<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_3eaaaec32af93355<>+0(SB)/8, $0x3eaaaec32af93355
+DATA cAVX2_3eaaaec32af93355<>+8(SB)/8, $0x3eaaaec32af93355
+DATA cAVX2_3eaaaec32af93355<>+16(SB)/8, $0x3eaaaec32af93355
+DATA cAVX2_3eaaaec32af93355<>+24(SB)/8, $0x3eaaaec32af93355
+GLOBL cAVX2_3eaaaec32af93355<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_bef6fadb9f155741<>+0(SB)/8, $0xbef6fadb9f155741
+DATA cAVX2_bef6fadb9f155741<>+8(SB)/8, $0xbef6fadb9f155741
+DATA cAVX2_bef6fadb9f155741<>+16(SB)/8, $0xbef6fadb9f155741
+DATA cAVX2_bef6fadb9f155741<>+24(SB)/8, $0xbef6fadb9f155741
+GLOBL cAVX2_bef6fadb9f155741<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_3f3e8f434d018d61<>+0(SB)/8, $0x3f3e8f434d018d61
+DATA cAVX2_3f3e8f434d018d61<>+8(SB)/8, $0x3f3e8f434d018d61
+DATA cAVX2_3f3e8f434d018d61<>+16(SB)/8, $0x3f3e8f434d018d61
+DATA cAVX2_3f3e8f434d018d61<>+24(SB)/8, $0x3f3e8f434d018d61
+GLOBL cAVX2_3f3e8f434d018d61<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_bf7e3074fde8871d<>+0(SB)/8, $0xbf7e3074fde8871d
+DATA cAVX2_bf7e3074fde8871d<>+8(SB)/8, $0xbf7e3074fde8871d
+DATA cAVX2_bf7e3074fde8871d<>+16(SB)/8, $0xbf7e3074fde8871d
+DATA cAVX2_bf7e3074fde8871d<>+24(SB)/8, $0xbf7e3074fde8871d
+GLOBL cAVX2_bf7e3074fde8871d<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_3fb50783487ee780<>+0(SB)/8, $0x3fb50783487ee780
+DATA cAVX2_3fb50783487ee780<>+8(SB)/8, $0x3fb50783487ee780
+DATA cAVX2_3fb50783487ee780<>+16(SB)/8, $0x3fb50783487ee780
+DATA cAVX2_3fb50783487ee780<>+24(SB)/8, $0x3fb50783487ee780
+GLOBL cAVX2_3fb50783487ee780<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_bfe32d2cce62bd85<>+0(SB)/8, $0xbfe32d2cce62bd85
+DATA cAVX2_bfe32d2cce62bd85<>+8(SB)/8, $0xbfe32d2cce62bd85
+DATA cAVX2_bfe32d2cce62bd85<>+16(SB)/8, $0xbfe32d2cce62bd85
+DATA cAVX2_bfe32d2cce62bd85<>+24(SB)/8, $0xbfe32d2cce62bd85
+GLOBL cAVX2_bfe32d2cce62bd85<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_400466bc6775aae1<>+0(SB)/8, $0x400466bc6775aae1
+DATA cAVX2_400466bc6775aae1<>+8(SB)/8, $0x400466bc6775aae1
+DATA cAVX2_400466bc6775aae1<>+16(SB)/8, $0x400466bc6775aae1
+DATA cAVX2_400466bc6775aae1<>+24(SB)/8, $0x400466bc6775aae1
+GLOBL cAVX2_400466bc6775aae1<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_c014abbce625be52<>+0(SB)/8, $0xc014abbce625be52
+DATA cAVX2_c014abbce625be52<>+8(SB)/8, $0xc014abbce625be52
+DATA cAVX2_c014abbce625be52<>+16(SB)/8, $0xc014abbce625be52
+DATA cAVX2_c014abbce625be52<>+24(SB)/8, $0xc014abbce625be52
+GLOBL cAVX2_c014abbce625be52<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_400921fb54442d18<>+0(SB)/8, $0x400921fb54442d18
+DATA cAVX2_400921fb54442d18<>+8(SB)/8, $0x400921fb54442d18
+DATA cAVX2_400921fb54442d18<>+16(SB)/8, $0x400921fb54442d18
+DATA cAVX2_400921fb54442d18<>+24(SB)/8, $0x400921fb54442d18
+GLOBL cAVX2_400921fb54442d18<>(SB), RODATA|NOPTR, $32
+
 // func triangleDistancesAVX2(dst []float64, x []float64, stride int, root []float64, shift []float64)
 // Requires: AVX, FMA3
 TEXT ·triangleDistancesAVX2(SB), NOSPLIT, $0-104
@@ -3236,6 +3953,1252 @@ loop:
 	VMOVUPD       Y2, 160(AX)
 	VZEROUPPER
 	RET
+
+// func productTileAVX512(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·productTileAVX512(SB), NOSPLIT, $0-88
+	MOVQ    columns+64(FP), AX
+	CMPQ    AX, $0x20
+	JE      whole
+	CMPQ    AX, $0x08
+	JG      wider_of1
+	MOVQ    $-1, CX
+	BZHIQ   AX, CX, CX
+	KMOVW   CX, K1
+	MOVQ    a+8(FP), AX
+	MOVQ    rows+56(FP), CX
+	MOVQ    aDown+32(FP), DX
+	SHLQ    $0x03, DX
+	XORQ    BX, BX
+	CMPQ    CX, $0x01
+	CMOVQGT DX, BX
+	IMUL3Q  $0x01, BX, BX
+	XORQ    SI, SI
+	CMPQ    CX, $0x02
+	CMOVQGT DX, SI
+	IMUL3Q  $0x02, SI, SI
+	XORQ    DI, DI
+	CMPQ    CX, $0x03
+	CMOVQGT DX, DI
+	IMUL3Q  $0x03, DI, DI
+	XORQ    R8, R8
+	CMPQ    CX, $0x04
+	CMOVQGT DX, R8
+	IMUL3Q  $0x04, R8, R8
+	XORQ    R9, R9
+	CMPQ    CX, $0x05
+	CMOVQGT DX, R9
+	IMUL3Q  $0x05, R9, R9
+	VXORPD  Z0, Z0, Z0
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
+	VXORPD  Z5, Z5, Z5
+	MOVQ    b+16(FP), CX
+	MOVQ    aAcross+40(FP), DX
+	SHLQ    $0x03, DX
+	MOVQ    bStride+48(FP), R10
+	SHLQ    $0x03, R10
+	MOVQ    depth+72(FP), R11
+
+loop_of1:
+	VMOVUPD.Z    (CX), K1, Z6
+	VBROADCASTSD (AX), Z7
+	VFMADD231PD  Z6, Z7, Z0
+	VBROADCASTSD (AX)(BX*1), Z7
+	VFMADD231PD  Z6, Z7, Z1
+	VBROADCASTSD (AX)(SI*1), Z7
+	VFMADD231PD  Z6, Z7, Z2
+	VBROADCASTSD (AX)(DI*1), Z7
+	VFMADD231PD  Z6, Z7, Z3
+	VBROADCASTSD (AX)(R8*1), Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VBROADCASTSD (AX)(R9*1), Z7
+	VFMADD231PD  Z6, Z7, Z5
+	ADDQ         DX, AX
+	ADDQ         R10, CX
+	DECQ         R11
+	JG           loop_of1
+	MOVQ         cStride+24(FP), AX
+	SHLQ         $0x03, AX
+	VBROADCASTSD scale+80(FP), Z6
+	MOVQ         c+0(FP), CX
+	MOVQ         rows+56(FP), DX
+	VMOVUPD.Z    (CX), K1, Z7
+	VFMADD213PD  Z7, Z6, Z0
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of1
+	VMOVUPD.Z    (CX), K1, Z7
+	VFMADD213PD  Z7, Z6, Z1
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of1
+	VMOVUPD.Z    (CX), K1, Z7
+	VFMADD213PD  Z7, Z6, Z2
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of1
+	VMOVUPD.Z    (CX), K1, Z7
+	VFMADD213PD  Z7, Z6, Z3
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of1
+	VMOVUPD.Z    (CX), K1, Z7
+	VFMADD213PD  Z7, Z6, Z4
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of1
+	VMOVUPD.Z    (CX), K1, Z7
+	VFMADD213PD  Z7, Z6, Z5
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of1
+
+read_of1:
+	MOVQ    c+0(FP), CX
+	MOVQ    rows+56(FP), DX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of1
+	VMOVUPD Z1, K1, (CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of1
+	VMOVUPD Z2, K1, (CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of1
+	VMOVUPD Z3, K1, (CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of1
+	VMOVUPD Z4, K1, (CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of1
+	VMOVUPD Z5, K1, (CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of1
+
+written_of1:
+	VZEROUPPER
+	RET
+
+wider_of1:
+	SUBQ    $0x08, AX
+	CMPQ    AX, $0x08
+	JG      wider_of2
+	MOVQ    $-1, CX
+	BZHIQ   AX, CX, CX
+	KMOVW   CX, K1
+	MOVQ    a+8(FP), AX
+	MOVQ    rows+56(FP), CX
+	MOVQ    aDown+32(FP), DX
+	SHLQ    $0x03, DX
+	XORQ    BX, BX
+	CMPQ    CX, $0x01
+	CMOVQGT DX, BX
+	IMUL3Q  $0x01, BX, BX
+	XORQ    SI, SI
+	CMPQ    CX, $0x02
+	CMOVQGT DX, SI
+	IMUL3Q  $0x02, SI, SI
+	XORQ    DI, DI
+	CMPQ    CX, $0x03
+	CMOVQGT DX, DI
+	IMUL3Q  $0x03, DI, DI
+	XORQ    R8, R8
+	CMPQ    CX, $0x04
+	CMOVQGT DX, R8
+	IMUL3Q  $0x04, R8, R8
+	XORQ    R9, R9
+	CMPQ    CX, $0x05
+	CMOVQGT DX, R9
+	IMUL3Q  $0x05, R9, R9
+	VXORPD  Z0, Z0, Z0
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
+	VXORPD  Z5, Z5, Z5
+	VXORPD  Z6, Z6, Z6
+	VXORPD  Z7, Z7, Z7
+	VXORPD  Z8, Z8, Z8
+	VXORPD  Z9, Z9, Z9
+	VXORPD  Z10, Z10, Z10
+	VXORPD  Z11, Z11, Z11
+	MOVQ    b+16(FP), CX
+	MOVQ    aAcross+40(FP), DX
+	SHLQ    $0x03, DX
+	MOVQ    bStride+48(FP), R10
+	SHLQ    $0x03, R10
+	MOVQ    depth+72(FP), R11
+
+loop_of2:
+	VMOVUPD      (CX), Z12
+	VMOVUPD.Z    64(CX), K1, Z13
+	VBROADCASTSD (AX), Z14
+	VFMADD231PD  Z12, Z14, Z0
+	VFMADD231PD  Z13, Z14, Z1
+	VBROADCASTSD (AX)(BX*1), Z14
+	VFMADD231PD  Z12, Z14, Z2
+	VFMADD231PD  Z13, Z14, Z3
+	VBROADCASTSD (AX)(SI*1), Z14
+	VFMADD231PD  Z12, Z14, Z4
+	VFMADD231PD  Z13, Z14, Z5
+	VBROADCASTSD (AX)(DI*1), Z14
+	VFMADD231PD  Z12, Z14, Z6
+	VFMADD231PD  Z13, Z14, Z7
+	VBROADCASTSD (AX)(R8*1), Z14
+	VFMADD231PD  Z12, Z14, Z8
+	VFMADD231PD  Z13, Z14, Z9
+	VBROADCASTSD (AX)(R9*1), Z14
+	VFMADD231PD  Z12, Z14, Z10
+	VFMADD231PD  Z13, Z14, Z11
+	ADDQ         DX, AX
+	ADDQ         R10, CX
+	DECQ         R11
+	JG           loop_of2
+	MOVQ         cStride+24(FP), AX
+	SHLQ         $0x03, AX
+	VBROADCASTSD scale+80(FP), Z12
+	MOVQ         c+0(FP), CX
+	MOVQ         rows+56(FP), DX
+	VMOVUPD      (CX), Z13
+	VFMADD213PD  Z13, Z12, Z0
+	VMOVUPD.Z    64(CX), K1, Z13
+	VFMADD213PD  Z13, Z12, Z1
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of2
+	VMOVUPD      (CX), Z13
+	VFMADD213PD  Z13, Z12, Z2
+	VMOVUPD.Z    64(CX), K1, Z13
+	VFMADD213PD  Z13, Z12, Z3
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of2
+	VMOVUPD      (CX), Z13
+	VFMADD213PD  Z13, Z12, Z4
+	VMOVUPD.Z    64(CX), K1, Z13
+	VFMADD213PD  Z13, Z12, Z5
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of2
+	VMOVUPD      (CX), Z13
+	VFMADD213PD  Z13, Z12, Z6
+	VMOVUPD.Z    64(CX), K1, Z13
+	VFMADD213PD  Z13, Z12, Z7
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of2
+	VMOVUPD      (CX), Z13
+	VFMADD213PD  Z13, Z12, Z8
+	VMOVUPD.Z    64(CX), K1, Z13
+	VFMADD213PD  Z13, Z12, Z9
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of2
+	VMOVUPD      (CX), Z13
+	VFMADD213PD  Z13, Z12, Z10
+	VMOVUPD.Z    64(CX), K1, Z13
+	VFMADD213PD  Z13, Z12, Z11
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of2
+
+read_of2:
+	MOVQ    c+0(FP), CX
+	MOVQ    rows+56(FP), DX
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, K1, 64(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of2
+	VMOVUPD Z2, (CX)
+	VMOVUPD Z3, K1, 64(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of2
+	VMOVUPD Z4, (CX)
+	VMOVUPD Z5, K1, 64(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of2
+	VMOVUPD Z6, (CX)
+	VMOVUPD Z7, K1, 64(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of2
+	VMOVUPD Z8, (CX)
+	VMOVUPD Z9, K1, 64(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of2
+	VMOVUPD Z10, (CX)
+	VMOVUPD Z11, K1, 64(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of2
+
+written_of2:
+	VZEROUPPER
+	RET
+
+wider_of2:
+	SUBQ    $0x08, AX
+	CMPQ    AX, $0x08
+	JG      wider_of3
+	MOVQ    $-1, CX
+	BZHIQ   AX, CX, CX
+	KMOVW   CX, K1
+	MOVQ    a+8(FP), AX
+	MOVQ    rows+56(FP), CX
+	MOVQ    aDown+32(FP), DX
+	SHLQ    $0x03, DX
+	XORQ    BX, BX
+	CMPQ    CX, $0x01
+	CMOVQGT DX, BX
+	IMUL3Q  $0x01, BX, BX
+	XORQ    SI, SI
+	CMPQ    CX, $0x02
+	CMOVQGT DX, SI
+	IMUL3Q  $0x02, SI, SI
+	XORQ    DI, DI
+	CMPQ    CX, $0x03
+	CMOVQGT DX, DI
+	IMUL3Q  $0x03, DI, DI
+	XORQ    R8, R8
+	CMPQ    CX, $0x04
+	CMOVQGT DX, R8
+	IMUL3Q  $0x04, R8, R8
+	XORQ    R9, R9
+	CMPQ    CX, $0x05
+	CMOVQGT DX, R9
+	IMUL3Q  $0x05, R9, R9
+	VXORPD  Z0, Z0, Z0
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
+	VXORPD  Z5, Z5, Z5
+	VXORPD  Z6, Z6, Z6
+	VXORPD  Z7, Z7, Z7
+	VXORPD  Z8, Z8, Z8
+	VXORPD  Z9, Z9, Z9
+	VXORPD  Z10, Z10, Z10
+	VXORPD  Z11, Z11, Z11
+	VXORPD  Z12, Z12, Z12
+	VXORPD  Z13, Z13, Z13
+	VXORPD  Z14, Z14, Z14
+	VXORPD  Z15, Z15, Z15
+	VXORPD  Z16, Z16, Z16
+	VXORPD  Z17, Z17, Z17
+	MOVQ    b+16(FP), CX
+	MOVQ    aAcross+40(FP), DX
+	SHLQ    $0x03, DX
+	MOVQ    bStride+48(FP), R10
+	SHLQ    $0x03, R10
+	MOVQ    depth+72(FP), R11
+
+loop_of3:
+	VMOVUPD      (CX), Z18
+	VMOVUPD      64(CX), Z19
+	VMOVUPD.Z    128(CX), K1, Z20
+	VBROADCASTSD (AX), Z21
+	VFMADD231PD  Z18, Z21, Z0
+	VFMADD231PD  Z19, Z21, Z1
+	VFMADD231PD  Z20, Z21, Z2
+	VBROADCASTSD (AX)(BX*1), Z21
+	VFMADD231PD  Z18, Z21, Z3
+	VFMADD231PD  Z19, Z21, Z4
+	VFMADD231PD  Z20, Z21, Z5
+	VBROADCASTSD (AX)(SI*1), Z21
+	VFMADD231PD  Z18, Z21, Z6
+	VFMADD231PD  Z19, Z21, Z7
+	VFMADD231PD  Z20, Z21, Z8
+	VBROADCASTSD (AX)(DI*1), Z21
+	VFMADD231PD  Z18, Z21, Z9
+	VFMADD231PD  Z19, Z21, Z10
+	VFMADD231PD  Z20, Z21, Z11
+	VBROADCASTSD (AX)(R8*1), Z21
+	VFMADD231PD  Z18, Z21, Z12
+	VFMADD231PD  Z19, Z21, Z13
+	VFMADD231PD  Z20, Z21, Z14
+	VBROADCASTSD (AX)(R9*1), Z21
+	VFMADD231PD  Z18, Z21, Z15
+	VFMADD231PD  Z19, Z21, Z16
+	VFMADD231PD  Z20, Z21, Z17
+	ADDQ         DX, AX
+	ADDQ         R10, CX
+	DECQ         R11
+	JG           loop_of3
+	MOVQ         cStride+24(FP), AX
+	SHLQ         $0x03, AX
+	VBROADCASTSD scale+80(FP), Z18
+	MOVQ         c+0(FP), CX
+	MOVQ         rows+56(FP), DX
+	VMOVUPD      (CX), Z19
+	VFMADD213PD  Z19, Z18, Z0
+	VMOVUPD      64(CX), Z19
+	VFMADD213PD  Z19, Z18, Z1
+	VMOVUPD.Z    128(CX), K1, Z19
+	VFMADD213PD  Z19, Z18, Z2
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of3
+	VMOVUPD      (CX), Z19
+	VFMADD213PD  Z19, Z18, Z3
+	VMOVUPD      64(CX), Z19
+	VFMADD213PD  Z19, Z18, Z4
+	VMOVUPD.Z    128(CX), K1, Z19
+	VFMADD213PD  Z19, Z18, Z5
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of3
+	VMOVUPD      (CX), Z19
+	VFMADD213PD  Z19, Z18, Z6
+	VMOVUPD      64(CX), Z19
+	VFMADD213PD  Z19, Z18, Z7
+	VMOVUPD.Z    128(CX), K1, Z19
+	VFMADD213PD  Z19, Z18, Z8
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of3
+	VMOVUPD      (CX), Z19
+	VFMADD213PD  Z19, Z18, Z9
+	VMOVUPD      64(CX), Z19
+	VFMADD213PD  Z19, Z18, Z10
+	VMOVUPD.Z    128(CX), K1, Z19
+	VFMADD213PD  Z19, Z18, Z11
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of3
+	VMOVUPD      (CX), Z19
+	VFMADD213PD  Z19, Z18, Z12
+	VMOVUPD      64(CX), Z19
+	VFMADD213PD  Z19, Z18, Z13
+	VMOVUPD.Z    128(CX), K1, Z19
+	VFMADD213PD  Z19, Z18, Z14
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of3
+	VMOVUPD      (CX), Z19
+	VFMADD213PD  Z19, Z18, Z15
+	VMOVUPD      64(CX), Z19
+	VFMADD213PD  Z19, Z18, Z16
+	VMOVUPD.Z    128(CX), K1, Z19
+	VFMADD213PD  Z19, Z18, Z17
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of3
+
+read_of3:
+	MOVQ    c+0(FP), CX
+	MOVQ    rows+56(FP), DX
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD Z2, K1, 128(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of3
+	VMOVUPD Z3, (CX)
+	VMOVUPD Z4, 64(CX)
+	VMOVUPD Z5, K1, 128(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of3
+	VMOVUPD Z6, (CX)
+	VMOVUPD Z7, 64(CX)
+	VMOVUPD Z8, K1, 128(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of3
+	VMOVUPD Z9, (CX)
+	VMOVUPD Z10, 64(CX)
+	VMOVUPD Z11, K1, 128(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of3
+	VMOVUPD Z12, (CX)
+	VMOVUPD Z13, 64(CX)
+	VMOVUPD Z14, K1, 128(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of3
+	VMOVUPD Z15, (CX)
+	VMOVUPD Z16, 64(CX)
+	VMOVUPD Z17, K1, 128(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of3
+
+written_of3:
+	VZEROUPPER
+	RET
+
+wider_of3:
+	SUBQ    $0x08, AX
+	CMPQ    AX, $0x08
+	JG      wider_of4
+	MOVQ    $-1, CX
+	BZHIQ   AX, CX, CX
+	KMOVW   CX, K1
+	MOVQ    a+8(FP), AX
+	MOVQ    rows+56(FP), CX
+	MOVQ    aDown+32(FP), DX
+	SHLQ    $0x03, DX
+	XORQ    BX, BX
+	CMPQ    CX, $0x01
+	CMOVQGT DX, BX
+	IMUL3Q  $0x01, BX, BX
+	XORQ    SI, SI
+	CMPQ    CX, $0x02
+	CMOVQGT DX, SI
+	IMUL3Q  $0x02, SI, SI
+	XORQ    DI, DI
+	CMPQ    CX, $0x03
+	CMOVQGT DX, DI
+	IMUL3Q  $0x03, DI, DI
+	XORQ    R8, R8
+	CMPQ    CX, $0x04
+	CMOVQGT DX, R8
+	IMUL3Q  $0x04, R8, R8
+	XORQ    R9, R9
+	CMPQ    CX, $0x05
+	CMOVQGT DX, R9
+	IMUL3Q  $0x05, R9, R9
+	VXORPD  Z0, Z0, Z0
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
+	VXORPD  Z5, Z5, Z5
+	VXORPD  Z6, Z6, Z6
+	VXORPD  Z7, Z7, Z7
+	VXORPD  Z8, Z8, Z8
+	VXORPD  Z9, Z9, Z9
+	VXORPD  Z10, Z10, Z10
+	VXORPD  Z11, Z11, Z11
+	VXORPD  Z12, Z12, Z12
+	VXORPD  Z13, Z13, Z13
+	VXORPD  Z14, Z14, Z14
+	VXORPD  Z15, Z15, Z15
+	VXORPD  Z16, Z16, Z16
+	VXORPD  Z17, Z17, Z17
+	VXORPD  Z18, Z18, Z18
+	VXORPD  Z19, Z19, Z19
+	VXORPD  Z20, Z20, Z20
+	VXORPD  Z21, Z21, Z21
+	VXORPD  Z22, Z22, Z22
+	VXORPD  Z23, Z23, Z23
+	MOVQ    b+16(FP), CX
+	MOVQ    aAcross+40(FP), DX
+	SHLQ    $0x03, DX
+	MOVQ    bStride+48(FP), R10
+	SHLQ    $0x03, R10
+	MOVQ    depth+72(FP), R11
+
+loop_of4:
+	VMOVUPD      (CX), Z24
+	VMOVUPD      64(CX), Z25
+	VMOVUPD      128(CX), Z26
+	VMOVUPD.Z    192(CX), K1, Z27
+	VBROADCASTSD (AX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (AX)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (AX)(SI*1), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (AX)(DI*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (AX)(R8*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (AX)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         DX, AX
+	ADDQ         R10, CX
+	DECQ         R11
+	JG           loop_of4
+	MOVQ         cStride+24(FP), AX
+	SHLQ         $0x03, AX
+	VBROADCASTSD scale+80(FP), Z24
+	MOVQ         c+0(FP), CX
+	MOVQ         rows+56(FP), DX
+	VMOVUPD      (CX), Z25
+	VFMADD213PD  Z25, Z24, Z0
+	VMOVUPD      64(CX), Z25
+	VFMADD213PD  Z25, Z24, Z1
+	VMOVUPD      128(CX), Z25
+	VFMADD213PD  Z25, Z24, Z2
+	VMOVUPD.Z    192(CX), K1, Z25
+	VFMADD213PD  Z25, Z24, Z3
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of4
+	VMOVUPD      (CX), Z25
+	VFMADD213PD  Z25, Z24, Z4
+	VMOVUPD      64(CX), Z25
+	VFMADD213PD  Z25, Z24, Z5
+	VMOVUPD      128(CX), Z25
+	VFMADD213PD  Z25, Z24, Z6
+	VMOVUPD.Z    192(CX), K1, Z25
+	VFMADD213PD  Z25, Z24, Z7
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of4
+	VMOVUPD      (CX), Z25
+	VFMADD213PD  Z25, Z24, Z8
+	VMOVUPD      64(CX), Z25
+	VFMADD213PD  Z25, Z24, Z9
+	VMOVUPD      128(CX), Z25
+	VFMADD213PD  Z25, Z24, Z10
+	VMOVUPD.Z    192(CX), K1, Z25
+	VFMADD213PD  Z25, Z24, Z11
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of4
+	VMOVUPD      (CX), Z25
+	VFMADD213PD  Z25, Z24, Z12
+	VMOVUPD      64(CX), Z25
+	VFMADD213PD  Z25, Z24, Z13
+	VMOVUPD      128(CX), Z25
+	VFMADD213PD  Z25, Z24, Z14
+	VMOVUPD.Z    192(CX), K1, Z25
+	VFMADD213PD  Z25, Z24, Z15
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of4
+	VMOVUPD      (CX), Z25
+	VFMADD213PD  Z25, Z24, Z16
+	VMOVUPD      64(CX), Z25
+	VFMADD213PD  Z25, Z24, Z17
+	VMOVUPD      128(CX), Z25
+	VFMADD213PD  Z25, Z24, Z18
+	VMOVUPD.Z    192(CX), K1, Z25
+	VFMADD213PD  Z25, Z24, Z19
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of4
+	VMOVUPD      (CX), Z25
+	VFMADD213PD  Z25, Z24, Z20
+	VMOVUPD      64(CX), Z25
+	VFMADD213PD  Z25, Z24, Z21
+	VMOVUPD      128(CX), Z25
+	VFMADD213PD  Z25, Z24, Z22
+	VMOVUPD.Z    192(CX), K1, Z25
+	VFMADD213PD  Z25, Z24, Z23
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_of4
+
+read_of4:
+	MOVQ    c+0(FP), CX
+	MOVQ    rows+56(FP), DX
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD Z2, 128(CX)
+	VMOVUPD Z3, K1, 192(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of4
+	VMOVUPD Z4, (CX)
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD Z6, 128(CX)
+	VMOVUPD Z7, K1, 192(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of4
+	VMOVUPD Z8, (CX)
+	VMOVUPD Z9, 64(CX)
+	VMOVUPD Z10, 128(CX)
+	VMOVUPD Z11, K1, 192(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of4
+	VMOVUPD Z12, (CX)
+	VMOVUPD Z13, 64(CX)
+	VMOVUPD Z14, 128(CX)
+	VMOVUPD Z15, K1, 192(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of4
+	VMOVUPD Z16, (CX)
+	VMOVUPD Z17, 64(CX)
+	VMOVUPD Z18, 128(CX)
+	VMOVUPD Z19, K1, 192(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of4
+	VMOVUPD Z20, (CX)
+	VMOVUPD Z21, 64(CX)
+	VMOVUPD Z22, 128(CX)
+	VMOVUPD Z23, K1, 192(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_of4
+
+written_of4:
+	VZEROUPPER
+	RET
+
+wider_of4:
+	SUBQ $0x08, AX
+
+whole:
+	MOVQ    a+8(FP), AX
+	MOVQ    rows+56(FP), CX
+	MOVQ    aDown+32(FP), DX
+	SHLQ    $0x03, DX
+	XORQ    BX, BX
+	CMPQ    CX, $0x01
+	CMOVQGT DX, BX
+	IMUL3Q  $0x01, BX, BX
+	XORQ    SI, SI
+	CMPQ    CX, $0x02
+	CMOVQGT DX, SI
+	IMUL3Q  $0x02, SI, SI
+	XORQ    DI, DI
+	CMPQ    CX, $0x03
+	CMOVQGT DX, DI
+	IMUL3Q  $0x03, DI, DI
+	XORQ    R8, R8
+	CMPQ    CX, $0x04
+	CMOVQGT DX, R8
+	IMUL3Q  $0x04, R8, R8
+	XORQ    R9, R9
+	CMPQ    CX, $0x05
+	CMOVQGT DX, R9
+	IMUL3Q  $0x05, R9, R9
+	VXORPD  Z0, Z0, Z0
+	VXORPD  Z1, Z1, Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+	VXORPD  Z4, Z4, Z4
+	VXORPD  Z5, Z5, Z5
+	VXORPD  Z6, Z6, Z6
+	VXORPD  Z7, Z7, Z7
+	VXORPD  Z8, Z8, Z8
+	VXORPD  Z9, Z9, Z9
+	VXORPD  Z10, Z10, Z10
+	VXORPD  Z11, Z11, Z11
+	VXORPD  Z12, Z12, Z12
+	VXORPD  Z13, Z13, Z13
+	VXORPD  Z14, Z14, Z14
+	VXORPD  Z15, Z15, Z15
+	VXORPD  Z16, Z16, Z16
+	VXORPD  Z17, Z17, Z17
+	VXORPD  Z18, Z18, Z18
+	VXORPD  Z19, Z19, Z19
+	VXORPD  Z20, Z20, Z20
+	VXORPD  Z21, Z21, Z21
+	VXORPD  Z22, Z22, Z22
+	VXORPD  Z23, Z23, Z23
+	MOVQ    b+16(FP), CX
+	MOVQ    aAcross+40(FP), DX
+	SHLQ    $0x03, DX
+	MOVQ    bStride+48(FP), R10
+	SHLQ    $0x03, R10
+	MOVQ    depth+72(FP), R11
+
+loop_whole:
+	VMOVUPD      (CX), Z24
+	VMOVUPD      64(CX), Z25
+	VMOVUPD      128(CX), Z26
+	VMOVUPD      192(CX), Z27
+	VBROADCASTSD (AX), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (AX)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (AX)(SI*1), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (AX)(DI*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (AX)(R8*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (AX)(R9*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	ADDQ         DX, AX
+	ADDQ         R10, CX
+	DECQ         R11
+	JG           loop_whole
+	MOVQ         cStride+24(FP), AX
+	SHLQ         $0x03, AX
+	VBROADCASTSD scale+80(FP), Z24
+	MOVQ         c+0(FP), CX
+	MOVQ         rows+56(FP), DX
+	VMOVUPD      (CX), Z25
+	VFMADD213PD  Z25, Z24, Z0
+	VMOVUPD      64(CX), Z25
+	VFMADD213PD  Z25, Z24, Z1
+	VMOVUPD      128(CX), Z25
+	VFMADD213PD  Z25, Z24, Z2
+	VMOVUPD      192(CX), Z25
+	VFMADD213PD  Z25, Z24, Z3
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_whole
+	VMOVUPD      (CX), Z25
+	VFMADD213PD  Z25, Z24, Z4
+	VMOVUPD      64(CX), Z25
+	VFMADD213PD  Z25, Z24, Z5
+	VMOVUPD      128(CX), Z25
+	VFMADD213PD  Z25, Z24, Z6
+	VMOVUPD      192(CX), Z25
+	VFMADD213PD  Z25, Z24, Z7
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_whole
+	VMOVUPD      (CX), Z25
+	VFMADD213PD  Z25, Z24, Z8
+	VMOVUPD      64(CX), Z25
+	VFMADD213PD  Z25, Z24, Z9
+	VMOVUPD      128(CX), Z25
+	VFMADD213PD  Z25, Z24, Z10
+	VMOVUPD      192(CX), Z25
+	VFMADD213PD  Z25, Z24, Z11
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_whole
+	VMOVUPD      (CX), Z25
+	VFMADD213PD  Z25, Z24, Z12
+	VMOVUPD      64(CX), Z25
+	VFMADD213PD  Z25, Z24, Z13
+	VMOVUPD      128(CX), Z25
+	VFMADD213PD  Z25, Z24, Z14
+	VMOVUPD      192(CX), Z25
+	VFMADD213PD  Z25, Z24, Z15
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_whole
+	VMOVUPD      (CX), Z25
+	VFMADD213PD  Z25, Z24, Z16
+	VMOVUPD      64(CX), Z25
+	VFMADD213PD  Z25, Z24, Z17
+	VMOVUPD      128(CX), Z25
+	VFMADD213PD  Z25, Z24, Z18
+	VMOVUPD      192(CX), Z25
+	VFMADD213PD  Z25, Z24, Z19
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_whole
+	VMOVUPD      (CX), Z25
+	VFMADD213PD  Z25, Z24, Z20
+	VMOVUPD      64(CX), Z25
+	VFMADD213PD  Z25, Z24, Z21
+	VMOVUPD      128(CX), Z25
+	VFMADD213PD  Z25, Z24, Z22
+	VMOVUPD      192(CX), Z25
+	VFMADD213PD  Z25, Z24, Z23
+	ADDQ         AX, CX
+	DECQ         DX
+	JZ           read_whole
+
+read_whole:
+	MOVQ    c+0(FP), CX
+	MOVQ    rows+56(FP), DX
+	VMOVUPD Z0, (CX)
+	VMOVUPD Z1, 64(CX)
+	VMOVUPD Z2, 128(CX)
+	VMOVUPD Z3, 192(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_whole
+	VMOVUPD Z4, (CX)
+	VMOVUPD Z5, 64(CX)
+	VMOVUPD Z6, 128(CX)
+	VMOVUPD Z7, 192(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_whole
+	VMOVUPD Z8, (CX)
+	VMOVUPD Z9, 64(CX)
+	VMOVUPD Z10, 128(CX)
+	VMOVUPD Z11, 192(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_whole
+	VMOVUPD Z12, (CX)
+	VMOVUPD Z13, 64(CX)
+	VMOVUPD Z14, 128(CX)
+	VMOVUPD Z15, 192(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_whole
+	VMOVUPD Z16, (CX)
+	VMOVUPD Z17, 64(CX)
+	VMOVUPD Z18, 128(CX)
+	VMOVUPD Z19, 192(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_whole
+	VMOVUPD Z20, (CX)
+	VMOVUPD Z21, 64(CX)
+	VMOVUPD Z22, 128(CX)
+	VMOVUPD Z23, 192(CX)
+	ADDQ    AX, CX
+	DECQ    DX
+	JZ      written_whole
+
+written_whole:
+	VZEROUPPER
+	RET
+
+// func eliminateAVX512(dst []float64, rows []float64, weights []float64, stride int, step int, count int, scale float64)
+// Requires: AVX, AVX512F, BMI2, SSE2
+TEXT ·eliminateAVX512(SB), NOSPLIT, $0-104
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         stride+72(FP), CX
+	SHLQ         $0x03, CX
+	MOVQ         step+80(FP), DX
+	SHLQ         $0x03, DX
+	MOVSD        scale+96(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+
+by1:
+	CMPQ    BX, $0x08
+	JL      after1
+	VMOVUPD (AX)(SI*8), Z1
+	MOVQ    rows_base+24(FP), DI
+	MOVQ    weights_base+48(FP), R8
+	MOVQ    count+88(FP), R9
+	JMP     test1
+
+next1:
+	VBROADCASTSD (R8), Z2
+	VMOVUPD      (DI)(SI*8), Z3
+	VFNMADD231PD Z3, Z2, Z1
+	ADDQ         CX, DI
+	ADDQ         DX, R8
+
+test1:
+	DECQ    R9
+	JGE     next1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPD Z1, (AX)(SI*8)
+	ADDQ    $0x08, SI
+	SUBQ    $0x08, BX
+	JMP     by1
+
+after1:
+	TESTQ     BX, BX
+	JZ        done
+	MOVQ      $-1, DI
+	BZHIQ     BX, DI, DI
+	KMOVW     DI, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z1
+	MOVQ      rows_base+24(FP), BX
+	MOVQ      weights_base+48(FP), DI
+	MOVQ      count+88(FP), R8
+	JMP       test2
+
+next2:
+	VBROADCASTSD (DI), Z2
+	VMOVUPD.Z    (BX)(SI*8), K1, Z3
+	VFNMADD231PD Z3, Z2, Z1
+	ADDQ         CX, BX
+	ADDQ         DX, DI
+
+test2:
+	DECQ    R8
+	JGE     next2
+	VMULPD  Z0, Z1, Z0
+	VMOVUPD Z0, K1, (AX)(SI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func addSquaresAVX512(dst []float64, a []float64, x []float64, origin float64, scale float64, most float64)
+// Requires: AVX, AVX512F, BMI2, SSE2
+TEXT ·addSquaresAVX512(SB), NOSPLIT, $0-96
+	MOVQ         a_base+24(FP), AX
+	MOVQ         x_base+48(FP), CX
+	MOVSD        origin+72(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVSD        scale+80(FP), X1
+	VBROADCASTSD X1, Z1
+	MOVSD        most+88(FP), X2
+	VBROADCASTSD X2, Z2
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+
+by1:
+	CMPQ    BX, $0x08
+	JL      after1
+	VMOVUPD (AX)(SI*8), Z3
+	VMOVUPD (CX)(SI*8), Z4
+	VSUBPD  Z0, Z4, Z4
+	VMULPD  Z1, Z4, Z4
+	VMULPD  Z4, Z4, Z4
+	VMINPD  Z2, Z4, Z4
+	VADDPD  Z4, Z3, Z3
+	VMOVUPD Z3, (DX)(SI*8)
+	ADDQ    $0x08, SI
+	SUBQ    $0x08, BX
+	JMP     by1
+
+after1:
+	TESTQ     BX, BX
+	JZ        done
+	MOVQ      $-1, DI
+	BZHIQ     BX, DI, DI
+	KMOVW     DI, K1
+	VMOVUPD.Z (AX)(SI*8), K1, Z3
+	VMOVUPD.Z (CX)(SI*8), K1, Z4
+	VSUBPD    Z0, Z4, Z0
+	VMULPD    Z1, Z0, Z0
+	VMULPD    Z0, Z0, Z0
+	VMINPD    Z2, Z0, Z0
+	VADDPD    Z0, Z3, Z0
+	VMOVUPD   Z0, K1, (DX)(SI*8)
+
+done:
+	VZEROUPPER
+	RET
+
+// func sinPiAVX512(dst []float64, x []float64)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·sinPiAVX512(SB), NOSPLIT, $0-48
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+
+by1:
+	CMPQ        DX, $0x08
+	JL          after1
+	VMOVUPD     (AX)(BX*8), Z0
+	VMAXPD      cAVX512_c310000000000000<>+0(SB), Z0, Z0
+	VMINPD      cAVX512_4310000000000000<>+0(SB), Z0, Z0
+	VADDPD      cAVX512_4338000000000000<>+0(SB), Z0, Z1
+	VSUBPD      cAVX512_4338000000000000<>+0(SB), Z1, Z2
+	VSUBPD      Z2, Z0, Z0
+	VPSLLQ      $0x3f, Z1, Z1
+	VMULPD      Z0, Z0, Z2
+	VMOVUPD     cAVX512_3e02877020d52ceb<>+0(SB), Z3
+	VFMADD213PD cAVX512_be58a404211f9542<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_3eaaaec32af93355<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_bef6fadb9f155741<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_3f3e8f434d018d61<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_bf7e3074fde8871d<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_3fb50783487ee780<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_bfe32d2cce62bd85<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_400466bc6775aae1<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_c014abbce625be52<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_400921fb54442d18<>+0(SB), Z2, Z3
+	VXORPD      Z1, Z0, Z0
+	VMULPD      Z0, Z3, Z0
+	VMOVUPD     Z0, (CX)(BX*8)
+	ADDQ        $0x08, BX
+	SUBQ        $0x08, DX
+	JMP         by1
+
+after1:
+	TESTQ       DX, DX
+	JZ          done
+	MOVQ        $-1, SI
+	BZHIQ       DX, SI, SI
+	KMOVW       SI, K1
+	VMOVUPD.Z   (AX)(BX*8), K1, Z0
+	VMAXPD      cAVX512_c310000000000000<>+0(SB), Z0, Z0
+	VMINPD      cAVX512_4310000000000000<>+0(SB), Z0, Z0
+	VADDPD      cAVX512_4338000000000000<>+0(SB), Z0, Z1
+	VSUBPD      cAVX512_4338000000000000<>+0(SB), Z1, Z2
+	VSUBPD      Z2, Z0, Z0
+	VPSLLQ      $0x3f, Z1, Z1
+	VMULPD      Z0, Z0, Z2
+	VMOVUPD     cAVX512_3e02877020d52ceb<>+0(SB), Z3
+	VFMADD213PD cAVX512_be58a404211f9542<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_3eaaaec32af93355<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_bef6fadb9f155741<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_3f3e8f434d018d61<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_bf7e3074fde8871d<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_3fb50783487ee780<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_bfe32d2cce62bd85<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_400466bc6775aae1<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_c014abbce625be52<>+0(SB), Z2, Z3
+	VFMADD213PD cAVX512_400921fb54442d18<>+0(SB), Z2, Z3
+	VXORPD      Z1, Z0, Z0
+	VMULPD      Z0, Z3, Z0
+	VMOVUPD     Z0, K1, (CX)(BX*8)
+
+done:
+	VZEROUPPER
+	RET
+
+DATA cAVX512_c310000000000000<>+0(SB)/8, $0xc310000000000000
+DATA cAVX512_c310000000000000<>+8(SB)/8, $0xc310000000000000
+DATA cAVX512_c310000000000000<>+16(SB)/8, $0xc310000000000000
+DATA cAVX512_c310000000000000<>+24(SB)/8, $0xc310000000000000
+DATA cAVX512_c310000000000000<>+32(SB)/8, $0xc310000000000000
+DATA cAVX512_c310000000000000<>+40(SB)/8, $0xc310000000000000
+DATA cAVX512_c310000000000000<>+48(SB)/8, $0xc310000000000000
+DATA cAVX512_c310000000000000<>+56(SB)/8, $0xc310000000000000
+GLOBL cAVX512_c310000000000000<>(SB), RODATA|NOPTR, $64
+
+DATA cAVX512_4310000000000000<>+0(SB)/8, $0x4310000000000000
+DATA cAVX512_4310000000000000<>+8(SB)/8, $0x4310000000000000
+DATA cAVX512_4310000000000000<>+16(SB)/8, $0x4310000000000000
+DATA cAVX512_4310000000000000<>+24(SB)/8, $0x4310000000000000
+DATA cAVX512_4310000000000000<>+32(SB)/8, $0x4310000000000000
+DATA cAVX512_4310000000000000<>+40(SB)/8, $0x4310000000000000
+DATA cAVX512_4310000000000000<>+48(SB)/8, $0x4310000000000000
+DATA cAVX512_4310000000000000<>+56(SB)/8, $0x4310000000000000
+GLOBL cAVX512_4310000000000000<>(SB), RODATA|NOPTR, $64
+
+DATA cAVX512_3e02877020d52ceb<>+0(SB)/8, $0x3e02877020d52ceb
+DATA cAVX512_3e02877020d52ceb<>+8(SB)/8, $0x3e02877020d52ceb
+DATA cAVX512_3e02877020d52ceb<>+16(SB)/8, $0x3e02877020d52ceb
+DATA cAVX512_3e02877020d52ceb<>+24(SB)/8, $0x3e02877020d52ceb
+DATA cAVX512_3e02877020d52ceb<>+32(SB)/8, $0x3e02877020d52ceb
+DATA cAVX512_3e02877020d52ceb<>+40(SB)/8, $0x3e02877020d52ceb
+DATA cAVX512_3e02877020d52ceb<>+48(SB)/8, $0x3e02877020d52ceb
+DATA cAVX512_3e02877020d52ceb<>+56(SB)/8, $0x3e02877020d52ceb
+GLOBL cAVX512_3e02877020d52ceb<>(SB), RODATA|NOPTR, $64
+
+DATA cAVX512_be58a404211f9542<>+0(SB)/8, $0xbe58a404211f9542
+DATA cAVX512_be58a404211f9542<>+8(SB)/8, $0xbe58a404211f9542
+DATA cAVX512_be58a404211f9542<>+16(SB)/8, $0xbe58a404211f9542
+DATA cAVX512_be58a404211f9542<>+24(SB)/8, $0xbe58a404211f9542
+DATA cAVX512_be58a404211f9542<>+32(SB)/8, $0xbe58a404211f9542
+DATA cAVX512_be58a404211f9542<>+40(SB)/8, $0xbe58a404211f9542
+DATA cAVX512_be58a404211f9542<>+48(SB)/8, $0xbe58a404211f9542
+DATA cAVX512_be58a404211f9542<>+56(SB)/8, $0xbe58a404211f9542
+GLOBL cAVX512_be58a404211f9542<>(SB), RODATA|NOPTR, $64
+
+DATA cAVX512_3eaaaec32af93355<>+0(SB)/8, $0x3eaaaec32af93355
+DATA cAVX512_3eaaaec32af93355<>+8(SB)/8, $0x3eaaaec32af93355
+DATA cAVX512_3eaaaec32af93355<>+16(SB)/8, $0x3eaaaec32af93355
+DATA cAVX512_3eaaaec32af93355<>+24(SB)/8, $0x3eaaaec32af93355
+DATA cAVX512_3eaaaec32af93355<>+32(SB)/8, $0x3eaaaec32af93355
+DATA cAVX512_3eaaaec32af93355<>+40(SB)/8, $0x3eaaaec32af93355
+DATA cAVX512_3eaaaec32af93355<>+48(SB)/8, $0x3eaaaec32af93355
+DATA cAVX512_3eaaaec32af93355<>+56(SB)/8, $0x3eaaaec32af93355
+GLOBL cAVX512_3eaaaec32af93355<>(SB), RODATA|NOPTR, $64
+
+DATA cAVX512_bef6fadb9f155741<>+0(SB)/8, $0xbef6fadb9f155741
+DATA cAVX512_bef6fadb9f155741<>+8(SB)/8, $0xbef6fadb9f155741
+DATA cAVX512_bef6fadb9f155741<>+16(SB)/8, $0xbef6fadb9f155741
+DATA cAVX512_bef6fadb9f155741<>+24(SB)/8, $0xbef6fadb9f155741
+DATA cAVX512_bef6fadb9f155741<>+32(SB)/8, $0xbef6fadb9f155741
+DATA cAVX512_bef6fadb9f155741<>+40(SB)/8, $0xbef6fadb9f155741
+DATA cAVX512_bef6fadb9f155741<>+48(SB)/8, $0xbef6fadb9f155741
+DATA cAVX512_bef6fadb9f155741<>+56(SB)/8, $0xbef6fadb9f155741
+GLOBL cAVX512_bef6fadb9f155741<>(SB), RODATA|NOPTR, $64
+
+DATA cAVX512_3f3e8f434d018d61<>+0(SB)/8, $0x3f3e8f434d018d61
+DATA cAVX512_3f3e8f434d018d61<>+8(SB)/8, $0x3f3e8f434d018d61
+DATA cAVX512_3f3e8f434d018d61<>+16(SB)/8, $0x3f3e8f434d018d61
+DATA cAVX512_3f3e8f434d018d61<>+24(SB)/8, $0x3f3e8f434d018d61
+DATA cAVX512_3f3e8f434d018d61<>+32(SB)/8, $0x3f3e8f434d018d61
+DATA cAVX512_3f3e8f434d018d61<>+40(SB)/8, $0x3f3e8f434d018d61
+DATA cAVX512_3f3e8f434d018d61<>+48(SB)/8, $0x3f3e8f434d018d61
+DATA cAVX512_3f3e8f434d018d61<>+56(SB)/8, $0x3f3e8f434d018d61
+GLOBL cAVX512_3f3e8f434d018d61<>(SB), RODATA|NOPTR, $64
+
+DATA cAVX512_bf7e3074fde8871d<>+0(SB)/8, $0xbf7e3074fde8871d
+DATA cAVX512_bf7e3074fde8871d<>+8(SB)/8, $0xbf7e3074fde8871d
+DATA cAVX512_bf7e3074fde8871d<>+16(SB)/8, $0xbf7e3074fde8871d
+DATA cAVX512_bf7e3074fde8871d<>+24(SB)/8, $0xbf7e3074fde8871d
+DATA cAVX512_bf7e3074fde8871d<>+32(SB)/8, $0xbf7e3074fde8871d
+DATA cAVX512_bf7e3074fde8871d<>+40(SB)/8, $0xbf7e3074fde8871d
+DATA cAVX512_bf7e3074fde8871d<>+48(SB)/8, $0xbf7e3074fde8871d
+DATA cAVX512_bf7e3074fde8871d<>+56(SB)/8, $0xbf7e3074fde8871d
+GLOBL cAVX512_bf7e3074fde8871d<>(SB), RODATA|NOPTR, $64
+
+DATA cAVX512_3fb50783487ee780<>+0(SB)/8, $0x3fb50783487ee780
+DATA cAVX512_3fb50783487ee780<>+8(SB)/8, $0x3fb50783487ee780
+DATA cAVX512_3fb50783487ee780<>+16(SB)/8, $0x3fb50783487ee780
+DATA cAVX512_3fb50783487ee780<>+24(SB)/8, $0x3fb50783487ee780
+DATA cAVX512_3fb50783487ee780<>+32(SB)/8, $0x3fb50783487ee780
+DATA cAVX512_3fb50783487ee780<>+40(SB)/8, $0x3fb50783487ee780
+DATA cAVX512_3fb50783487ee780<>+48(SB)/8, $0x3fb50783487ee780
+DATA cAVX512_3fb50783487ee780<>+56(SB)/8, $0x3fb50783487ee780
+GLOBL cAVX512_3fb50783487ee780<>(SB), RODATA|NOPTR, $64
+
+DATA cAVX512_bfe32d2cce62bd85<>+0(SB)/8, $0xbfe32d2cce62bd85
+DATA cAVX512_bfe32d2cce62bd85<>+8(SB)/8, $0xbfe32d2cce62bd85
+DATA cAVX512_bfe32d2cce62bd85<>+16(SB)/8, $0xbfe32d2cce62bd85
+DATA cAVX512_bfe32d2cce62bd85<>+24(SB)/8, $0xbfe32d2cce62bd85
+DATA cAVX512_bfe32d2cce62bd85<>+32(SB)/8, $0xbfe32d2cce62bd85
+DATA cAVX512_bfe32d2cce62bd85<>+40(SB)/8, $0xbfe32d2cce62bd85
+DATA cAVX512_bfe32d2cce62bd85<>+48(SB)/8, $0xbfe32d2cce62bd85
+DATA cAVX512_bfe32d2cce62bd85<>+56(SB)/8, $0xbfe32d2cce62bd85
+GLOBL cAVX512_bfe32d2cce62bd85<>(SB), RODATA|NOPTR, $64
+
+DATA cAVX512_400466bc6775aae1<>+0(SB)/8, $0x400466bc6775aae1
+DATA cAVX512_400466bc6775aae1<>+8(SB)/8, $0x400466bc6775aae1
+DATA cAVX512_400466bc6775aae1<>+16(SB)/8, $0x400466bc6775aae1
+DATA cAVX512_400466bc6775aae1<>+24(SB)/8, $0x400466bc6775aae1
+DATA cAVX512_400466bc6775aae1<>+32(SB)/8, $0x400466bc6775aae1
+DATA cAVX512_400466bc6775aae1<>+40(SB)/8, $0x400466bc6775aae1
+DATA cAVX512_400466bc6775aae1<>+48(SB)/8, $0x400466bc6775aae1
+DATA cAVX512_400466bc6775aae1<>+56(SB)/8, $0x400466bc6775aae1
+GLOBL cAVX512_400466bc6775aae1<>(SB), RODATA|NOPTR, $64
+
+DATA cAVX512_c014abbce625be52<>+0(SB)/8, $0xc014abbce625be52
+DATA cAVX512_c014abbce625be52<>+8(SB)/8, $0xc014abbce625be52
+DATA cAVX512_c014abbce625be52<>+16(SB)/8, $0xc014abbce625be52
+DATA cAVX512_c014abbce625be52<>+24(SB)/8, $0xc014abbce625be52
+DATA cAVX512_c014abbce625be52<>+32(SB)/8, $0xc014abbce625be52
+DATA cAVX512_c014abbce625be52<>+40(SB)/8, $0xc014abbce625be52
+DATA cAVX512_c014abbce625be52<>+48(SB)/8, $0xc014abbce625be52
+DATA cAVX512_c014abbce625be52<>+56(SB)/8, $0xc014abbce625be52
+GLOBL cAVX512_c014abbce625be52<>(SB), RODATA|NOPTR, $64
+
+DATA cAVX512_400921fb54442d18<>+0(SB)/8, $0x400921fb54442d18
+DATA cAVX512_400921fb54442d18<>+8(SB)/8, $0x400921fb54442d18
+DATA cAVX512_400921fb54442d18<>+16(SB)/8, $0x400921fb54442d18
+DATA cAVX512_400921fb54442d18<>+24(SB)/8, $0x400921fb54442d18
+DATA cAVX512_400921fb54442d18<>+32(SB)/8, $0x400921fb54442d18
+DATA cAVX512_400921fb54442d18<>+40(SB)/8, $0x400921fb54442d18
+DATA cAVX512_400921fb54442d18<>+48(SB)/8, $0x400921fb54442d18
+DATA cAVX512_400921fb54442d18<>+56(SB)/8, $0x400921fb54442d18
+GLOBL cAVX512_400921fb54442d18<>(SB), RODATA|NOPTR, $64
 
 // func triangleDistancesAVX512(dst []float64, x []float64, stride int, root []float64, shift []float64)
 // Requires: AVX, AVX512DQ, AVX512F

@@ -25,6 +25,11 @@ type kernels struct {
 	min, max       func(a []float64) float64
 	tileRows       int
 	dotTile        func(out *[24]float64, a, b []float64, stride, n int)
+	productColumns int
+	productTile    func(c, a, b *float64, cStride, aDown, aAcross, bStride, rows, columns, depth int, scale float64)
+	eliminate      func(dst, rows, weights []float64, stride, step, count int, scale float64)
+	addSquares     func(dst, a, x []float64, origin, scale, most float64)
+	sinPi          func(dst, x []float64)
 	positions      func(dst []uint32, text []byte, set uint32) int
 	decimals       func(dst []float64, text []byte, cells []Span, stride int, mark uint32) int
 

@@ -16,6 +16,10 @@ func main() {
 		s.exp()
 		s.log()
 		s.dotTile()
+		s.productTile()
+		s.eliminate()
+		s.addSquares()
+		s.sinPi()
 		s.panel()
 		s.positions()
 	}
