@@ -86,17 +86,17 @@ func (s *Solver) climb(current trial, try func(beta []float64) (trial, error)) (
 	return Mode{}, ErrNoMode
 }
 
-// Normal finds the mode under the prior slopes ~ N(0, precision⁻¹). It climbs
+// Normal finds the mode under the prior slopes ~ N(0, precision⁻¹), which covers
+// the intercept too if the precision has a row for it. It climbs
 // from the first of the starts whose log posterior reaches floor, or else the last.
 func (s *Solver) Normal(ctx context.Context, columns []int, precision linalg.Matrix, floor float64, starts ...[]float64) (Mode, error) {
-	k := len(columns)
 	try := func(beta []float64) (trial, error) {
 		p, err := s.At(ctx, columns, beta)
 		if err != nil {
 			return trial{}, err
 		}
 		log := p.Log
-		for i := range k {
+		for i := range precision.Rows {
 			pull, row := simd.Dot(precision.Row(i), beta), p.Information[linalg.PackedSize(i):][:i+1]
 			log, p.Gradient[i] = log-pull*beta[i]/2, p.Gradient[i]-pull
 			simd.Add(row, row, precision.Row(i))
