@@ -59,6 +59,9 @@ func logAVX2(dst []float64, x []float64)
 func dotTileAVX2(out *[24]float64, a []float64, b []float64, stride int, n int)
 
 //go:noescape
+func downdateAVX2(dst []float64, m []float64, k []float64, z []float64, scale float64)
+
+//go:noescape
 func productTileAVX2(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64)
 
 //go:noescape
@@ -135,6 +138,9 @@ func logAVX512(dst []float64, x []float64)
 
 //go:noescape
 func dotTileAVX512(out *[24]float64, a []float64, b []float64, stride int, n int)
+
+//go:noescape
+func downdateAVX512(dst []float64, m []float64, k []float64, z []float64, scale float64)
 
 //go:noescape
 func productTileAVX512(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64)

@@ -1317,6 +1317,50 @@ loop:
 	VZEROUPPER
 	RET
 
+// func downdateAVX2(dst []float64, m []float64, k []float64, z []float64, scale float64)
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·downdateAVX2(SB), NOSPLIT, $0-104
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         m_base+24(FP), CX
+	MOVQ         k_base+48(FP), DX
+	MOVQ         z_base+72(FP), BX
+	MOVQ         z_len+80(FP), SI
+	MOVSD        scale+96(FP), X0
+	VBROADCASTSD X0, Y0
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+
+columns:
+	VXORPD Y1, Y1, Y1
+	VMULPD (DX)(R8*8), Y0, Y2
+	VXORPD Y3, Y3, Y3
+	VMULPD 32(DX)(R8*8), Y0, Y4
+	XORQ   R9, R9
+	MOVQ   CX, R10
+
+rows:
+	VBROADCASTSD (DX)(R9*8), Y5
+	VBROADCASTSD (BX)(R9*8), Y6
+	VMOVUPD      (R10)(R8*8), Y7
+	VFNMADD231PD Y5, Y2, Y7
+	VMOVUPD      Y7, (R10)(R8*8)
+	VFMADD231PD  Y6, Y7, Y1
+	VMOVUPD      32(R10)(R8*8), Y7
+	VFNMADD231PD Y5, Y4, Y7
+	VMOVUPD      Y7, 32(R10)(R8*8)
+	VFMADD231PD  Y6, Y7, Y3
+	LEAQ         (R10)(DI*8), R10
+	INCQ         R9
+	CMPQ         R9, SI
+	JL           rows
+	VMOVUPD      Y1, (AX)(R8*8)
+	VMOVUPD      Y3, 32(AX)(R8*8)
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JL           columns
+	VZEROUPPER
+	RET
+
 // func productTileAVX2(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64)
 // Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·productTileAVX2(SB), NOSPLIT, $0-88
@@ -3951,6 +3995,43 @@ loop:
 	VSHUFF64X2    $0x03, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y2
 	VMOVUPD       Y2, 160(AX)
+	VZEROUPPER
+	RET
+
+// func downdateAVX512(dst []float64, m []float64, k []float64, z []float64, scale float64)
+// Requires: AVX, AVX512DQ, AVX512F, SSE2
+TEXT ·downdateAVX512(SB), NOSPLIT, $0-104
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         m_base+24(FP), CX
+	MOVQ         k_base+48(FP), DX
+	MOVQ         z_base+72(FP), BX
+	MOVQ         z_len+80(FP), SI
+	MOVSD        scale+96(FP), X0
+	VBROADCASTSD X0, Z0
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+
+columns:
+	VXORPD Z1, Z1, Z1
+	VMULPD (DX)(R8*8), Z0, Z2
+	XORQ   R9, R9
+	MOVQ   CX, R10
+
+rows:
+	VBROADCASTSD (DX)(R9*8), Z3
+	VBROADCASTSD (BX)(R9*8), Z4
+	VMOVUPD      (R10)(R8*8), Z5
+	VFNMADD231PD Z3, Z2, Z5
+	VMOVUPD      Z5, (R10)(R8*8)
+	VFMADD231PD  Z4, Z5, Z1
+	LEAQ         (R10)(DI*8), R10
+	INCQ         R9
+	CMPQ         R9, SI
+	JL           rows
+	VMOVUPD      Z1, (AX)(R8*8)
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JL           columns
 	VZEROUPPER
 	RET
 

@@ -4,7 +4,8 @@ import "math"
 
 // portable is the twin that every other implementation is tested against.
 var portable = kernels{
-	name: "portable",
+	name:     "portable",
+	downdate: downdatePortable,
 	mul: func(dst, a, b []float64) {
 		for i := range dst {
 			dst[i] = a[i] * b[i]

@@ -22,6 +22,7 @@ type kernels struct {
 	reflectRow     func(a, v, w, u, p []float64, vi, wi, ui float64) float64
 	quadratic      func(m, x []float64, stride int) float64
 	sumAbout       func(a []float64, origin float64) float64
+	downdate       func(dst, m, k, z []float64, scale float64)
 	min, max       func(a []float64) float64
 	tileRows       int
 	dotTile        func(out *[24]float64, a, b []float64, stride, n int)

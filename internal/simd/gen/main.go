@@ -16,6 +16,7 @@ func main() {
 		s.exp()
 		s.log()
 		s.dotTile()
+		s.downdate()
 		s.productTile()
 		s.eliminate()
 		s.addSquares()
