@@ -23,8 +23,7 @@ type ascent struct {
 }
 
 func (m *Multinomial) ascend(ctx context.Context, precision float64, start *MultinomialFit) (*ascent, error) {
-	a := &ascent{Multinomial: m, ctx: ctx, precision: precision}
-	a.prior = slices.Repeat(append(slices.Repeat([]float64{precision}, m.width-1), m.InterceptPrecision), m.classes)
+	a := &ascent{Multinomial: m, ctx: ctx, precision: precision, prior: m.priorOf(precision)}
 	beta := make([]float64, len(a.prior))
 	if start != nil {
 		copy(beta, m.turn(start.Coefficients, m.width, linalg.Matrix.AddABt).Data)
@@ -39,6 +38,10 @@ func (m *Multinomial) ascend(ctx context.Context, precision float64, start *Mult
 		a.mode, err = m.solver.climb(first, a.try)
 	}
 	return a, err
+}
+
+func (m *Multinomial) priorOf(precision float64) []float64 {
+	return slices.Repeat(append(slices.Repeat([]float64{precision}, m.width-1), m.InterceptPrecision), m.classes)
 }
 
 // turn multiplies the slopes by the span, to take them into or out of it.

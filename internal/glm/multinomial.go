@@ -1,12 +1,9 @@
 package glm
 
 import (
-	"cmp"
 	"context"
-	"math"
 	"slices"
 
-	"github.com/occam/occam"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
@@ -97,66 +94,6 @@ func (m *Multinomial) Fit(ctx context.Context, precision float64, start *Multino
 		return nil, err
 	}
 	return a.fit(), nil
-}
-
-// Laplace is Fit with the evidence. That is approximated class by class where the whole Hessian would be too dear.
-func (m *Multinomial) Laplace(ctx context.Context, precision float64, start *MultinomialFit) (*MultinomialFit, error) {
-	a, err := m.ascend(ctx, precision, start)
-	if err != nil {
-		return nil, err
-	}
-	at, err := a.try(a.mode.Beta)
-	if err != nil {
-		return nil, err
-	}
-	a.mode = at.Mode
-	if err := a.refresh(); err != nil {
-		return nil, err
-	}
-	fit := a.fit()
-	fit.LogEvidence = fit.Log - a.curvature.logDet/2
-	return fit, nil
-}
-
-// Tune is Laplace at the precision of the highest evidence.
-func (m *Multinomial) Tune(ctx context.Context, start *MultinomialFit) (*MultinomialFit, error) {
-	var rows, squares float64
-	m.weigh()
-	for i, b := range m.solver.Blocks {
-		rows += simd.Sum(m.totals[i])
-		square := make([]float64, b.Len())
-		for j := range m.width - 1 {
-			simd.MulAdd(square, square, b.X.Row(j), b.X.Row(j))
-		}
-		squares += simd.Dot(square, m.totals[i])
-	}
-	if !(squares > 0) || m.classes == 1 {
-		return m.Laplace(ctx, 1, start)
-	}
-	// The prior's variance of a logit is squares/rows/precision: at most 1e5, and at least what no data could show.
-	unit := math.Log(squares / rows)
-	guess, step := unit-3, 1.5
-	if start != nil {
-		guess, step = math.Log(start.Precision), 0.5
-	}
-	var best *MultinomialFit
-	var failure error
-	special.Climb(func(logPrecision float64) float64 {
-		occam.ReportProgress(ctx, "maximising the evidence", -1)
-		fit, err := m.Laplace(ctx, math.Exp(logPrecision), start)
-		if err != nil {
-			failure = err
-			return math.Inf(-1)
-		}
-		if best == nil || fit.LogEvidence > best.LogEvidence {
-			best, start = fit, fit
-		}
-		return fit.LogEvidence
-	}, guess, step, unit-math.Log(1e5), unit+math.Log(100*(1+rows)), 0.15)
-	if best == nil || ctx.Err() != nil {
-		return nil, cmp.Or(ctx.Err(), failure)
-	}
-	return best, nil
 }
 
 // weigh reads the weights and shares as they now are.
