@@ -86,6 +86,12 @@ func deviationsAVX2(dst []float64, x []float64, weights []float64, origin float6
 func positionsAVX2(dst []uint32, text []byte, set uint32) int
 
 //go:noescape
+func countBothAVX2(a []uint64, b []uint64, shifts []uint64) uint64
+
+//go:noescape
+func intersectAVX2(dst []uint64, a []uint64, b []uint64, shifts []uint64) uint64
+
+//go:noescape
 func mulAVX512(dst []float64, a []float64, b []float64)
 
 //go:noescape
@@ -165,6 +171,12 @@ func deviationsAVX512(dst []float64, x []float64, weights []float64, origin floa
 
 //go:noescape
 func positionsAVX512(dst []uint32, text []byte, set uint32) int
+
+//go:noescape
+func countBothAVX512(a []uint64, b []uint64, shifts []uint64) uint64
+
+//go:noescape
+func intersectAVX512(dst []uint64, a []uint64, b []uint64, shifts []uint64) uint64
 
 //go:noescape
 func decimalsAVX2(dst []float64, text []byte, cells []struct {

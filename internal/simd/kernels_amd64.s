@@ -2419,6 +2419,128 @@ done:
 	VZEROUPPER
 	RET
 
+DATA nibblesAVX2<>+0(SB)/8, $0x0302020102010100
+DATA nibblesAVX2<>+8(SB)/8, $0x0403030203020201
+DATA nibblesAVX2<>+16(SB)/8, $0x0302020102010100
+DATA nibblesAVX2<>+24(SB)/8, $0x0403030203020201
+GLOBL nibblesAVX2<>(SB), RODATA|NOPTR, $32
+
+// func countBothAVX2(a []uint64, b []uint64, shifts []uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·countBothAVX2(SB), NOSPLIT, $0-80
+	MOVQ    a_base+0(FP), AX
+	MOVQ    b_base+24(FP), CX
+	MOVQ    shifts_base+48(FP), DX
+	MOVQ    shifts_len+56(FP), BX
+	VMOVUPD nibblesAVX2<>+0(SB), Y0
+	VMOVUPD cAVX2_0f0f0f0f0f0f0f0f<>+0(SB), Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+
+block:
+	SUBQ         $0x01, BX
+	JL           done
+	VPBROADCASTQ (DX), Y4
+	VMOVUPD      (AX), Y5
+	VANDPD       (CX), Y5, Y5
+	VPSRLQ       $0x04, Y5, Y6
+	VANDPD       Y1, Y5, Y5
+	VPSHUFB      Y5, Y0, Y5
+	VANDPD       Y1, Y6, Y6
+	VPSHUFB      Y6, Y0, Y6
+	VPADDB       Y6, Y5, Y5
+	VPSADBW      Y2, Y5, Y5
+	VPSLLVQ      Y4, Y5, Y5
+	VPADDQ       Y5, Y3, Y3
+	VMOVUPD      32(AX), Y5
+	VANDPD       32(CX), Y5, Y5
+	VPSRLQ       $0x04, Y5, Y6
+	VANDPD       Y1, Y5, Y5
+	VPSHUFB      Y5, Y0, Y5
+	VANDPD       Y1, Y6, Y6
+	VPSHUFB      Y6, Y0, Y6
+	VPADDB       Y6, Y5, Y5
+	VPSADBW      Y2, Y5, Y5
+	VPSLLVQ      Y4, Y5, Y4
+	VPADDQ       Y4, Y3, Y3
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	ADDQ         $0x08, DX
+	JMP          block
+
+done:
+	VEXTRACTF128 $0x01, Y3, X0
+	VPADDQ       X0, X3, X3
+	VUNPCKHPD    X3, X3, X0
+	VPADDQ       X0, X3, X3
+	VMOVQ        X3, AX
+	MOVQ         AX, ret+72(FP)
+	VZEROUPPER
+	RET
+
+DATA cAVX2_0f0f0f0f0f0f0f0f<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA cAVX2_0f0f0f0f0f0f0f0f<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA cAVX2_0f0f0f0f0f0f0f0f<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA cAVX2_0f0f0f0f0f0f0f0f<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL cAVX2_0f0f0f0f0f0f0f0f<>(SB), RODATA|NOPTR, $32
+
+// func intersectAVX2(dst []uint64, a []uint64, b []uint64, shifts []uint64) uint64
+// Requires: AVX, AVX2
+TEXT ·intersectAVX2(SB), NOSPLIT, $0-104
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    b_base+48(FP), DX
+	MOVQ    shifts_base+72(FP), BX
+	MOVQ    shifts_len+80(FP), SI
+	VMOVUPD nibblesAVX2<>+0(SB), Y0
+	VMOVUPD cAVX2_0f0f0f0f0f0f0f0f<>+0(SB), Y1
+	VXORPD  Y2, Y2, Y2
+	VXORPD  Y3, Y3, Y3
+
+block:
+	SUBQ         $0x01, SI
+	JL           done
+	VPBROADCASTQ (BX), Y4
+	VMOVUPD      (CX), Y5
+	VANDPD       (DX), Y5, Y5
+	VMOVUPD      Y5, (AX)
+	VPSRLQ       $0x04, Y5, Y6
+	VANDPD       Y1, Y5, Y5
+	VPSHUFB      Y5, Y0, Y5
+	VANDPD       Y1, Y6, Y6
+	VPSHUFB      Y6, Y0, Y6
+	VPADDB       Y6, Y5, Y5
+	VPSADBW      Y2, Y5, Y5
+	VPSLLVQ      Y4, Y5, Y5
+	VPADDQ       Y5, Y3, Y3
+	VMOVUPD      32(CX), Y5
+	VANDPD       32(DX), Y5, Y5
+	VMOVUPD      Y5, 32(AX)
+	VPSRLQ       $0x04, Y5, Y6
+	VANDPD       Y1, Y5, Y5
+	VPSHUFB      Y5, Y0, Y5
+	VANDPD       Y1, Y6, Y6
+	VPSHUFB      Y6, Y0, Y6
+	VPADDB       Y6, Y5, Y5
+	VPSADBW      Y2, Y5, Y5
+	VPSLLVQ      Y4, Y5, Y4
+	VPADDQ       Y4, Y3, Y3
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, DX
+	ADDQ         $0x40, AX
+	ADDQ         $0x08, BX
+	JMP          block
+
+done:
+	VEXTRACTF128 $0x01, Y3, X0
+	VPADDQ       X0, X3, X3
+	VUNPCKHPD    X3, X3, X0
+	VPADDQ       X0, X3, X3
+	VMOVQ        X3, AX
+	MOVQ         AX, ret+96(FP)
+	VZEROUPPER
+	RET
+
 // func mulAVX512(dst []float64, a []float64, b []float64)
 // Requires: AVX, AVX512F, BMI2
 TEXT ·mulAVX512(SB), NOSPLIT, $0-72
@@ -5612,6 +5734,117 @@ eight:
 
 done:
 	MOVQ SI, ret+56(FP)
+	VZEROUPPER
+	RET
+
+DATA nibblesAVX512<>+0(SB)/8, $0x0302020102010100
+DATA nibblesAVX512<>+8(SB)/8, $0x0403030203020201
+DATA nibblesAVX512<>+16(SB)/8, $0x0302020102010100
+DATA nibblesAVX512<>+24(SB)/8, $0x0403030203020201
+DATA nibblesAVX512<>+32(SB)/8, $0x0302020102010100
+DATA nibblesAVX512<>+40(SB)/8, $0x0403030203020201
+DATA nibblesAVX512<>+48(SB)/8, $0x0302020102010100
+DATA nibblesAVX512<>+56(SB)/8, $0x0403030203020201
+GLOBL nibblesAVX512<>(SB), RODATA|NOPTR, $64
+
+// func countBothAVX512(a []uint64, b []uint64, shifts []uint64) uint64
+// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·countBothAVX512(SB), NOSPLIT, $0-80
+	MOVQ    a_base+0(FP), AX
+	MOVQ    b_base+24(FP), CX
+	MOVQ    shifts_base+48(FP), DX
+	MOVQ    shifts_len+56(FP), BX
+	VMOVUPD nibblesAVX512<>+0(SB), Z0
+	VMOVUPD cAVX512_0f0f0f0f0f0f0f0f<>+0(SB), Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+
+block:
+	SUBQ         $0x01, BX
+	JL           done
+	VPBROADCASTQ (DX), Z4
+	VMOVUPD      (AX), Z5
+	VANDPD       (CX), Z5, Z5
+	VPSRLQ       $0x04, Z5, Z6
+	VANDPD       Z1, Z5, Z5
+	VPSHUFB      Z5, Z0, Z5
+	VANDPD       Z1, Z6, Z6
+	VPSHUFB      Z6, Z0, Z6
+	VPADDB       Z6, Z5, Z5
+	VPSADBW      Z2, Z5, Z5
+	VPSLLVQ      Z4, Z5, Z4
+	VPADDQ       Z4, Z3, Z3
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	ADDQ         $0x08, DX
+	JMP          block
+
+done:
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VPADDQ        Y0, Y3, Y3
+	VEXTRACTF64X2 $0x01, Y3, X0
+	VPADDQ        X0, X3, X3
+	VUNPCKHPD     X3, X3, X0
+	VPADDQ        X0, X3, X3
+	VMOVQ         X3, AX
+	MOVQ          AX, ret+72(FP)
+	VZEROUPPER
+	RET
+
+DATA cAVX512_0f0f0f0f0f0f0f0f<>+0(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA cAVX512_0f0f0f0f0f0f0f0f<>+8(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA cAVX512_0f0f0f0f0f0f0f0f<>+16(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA cAVX512_0f0f0f0f0f0f0f0f<>+24(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA cAVX512_0f0f0f0f0f0f0f0f<>+32(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA cAVX512_0f0f0f0f0f0f0f0f<>+40(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA cAVX512_0f0f0f0f0f0f0f0f<>+48(SB)/8, $0x0f0f0f0f0f0f0f0f
+DATA cAVX512_0f0f0f0f0f0f0f0f<>+56(SB)/8, $0x0f0f0f0f0f0f0f0f
+GLOBL cAVX512_0f0f0f0f0f0f0f0f<>(SB), RODATA|NOPTR, $64
+
+// func intersectAVX512(dst []uint64, a []uint64, b []uint64, shifts []uint64) uint64
+// Requires: AVX, AVX2, AVX512BW, AVX512DQ, AVX512F, AVX512VL
+TEXT ·intersectAVX512(SB), NOSPLIT, $0-104
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    b_base+48(FP), DX
+	MOVQ    shifts_base+72(FP), BX
+	MOVQ    shifts_len+80(FP), SI
+	VMOVUPD nibblesAVX512<>+0(SB), Z0
+	VMOVUPD cAVX512_0f0f0f0f0f0f0f0f<>+0(SB), Z1
+	VXORPD  Z2, Z2, Z2
+	VXORPD  Z3, Z3, Z3
+
+block:
+	SUBQ         $0x01, SI
+	JL           done
+	VPBROADCASTQ (BX), Z4
+	VMOVUPD      (CX), Z5
+	VANDPD       (DX), Z5, Z5
+	VMOVUPD      Z5, (AX)
+	VPSRLQ       $0x04, Z5, Z6
+	VANDPD       Z1, Z5, Z5
+	VPSHUFB      Z5, Z0, Z5
+	VANDPD       Z1, Z6, Z6
+	VPSHUFB      Z6, Z0, Z6
+	VPADDB       Z6, Z5, Z5
+	VPSADBW      Z2, Z5, Z5
+	VPSLLVQ      Z4, Z5, Z4
+	VPADDQ       Z4, Z3, Z3
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, DX
+	ADDQ         $0x40, AX
+	ADDQ         $0x08, BX
+	JMP          block
+
+done:
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VPADDQ        Y0, Y3, Y3
+	VEXTRACTF64X2 $0x01, Y3, X0
+	VPADDQ        X0, X3, X3
+	VUNPCKHPD     X3, X3, X0
+	VPADDQ        X0, X3, X3
+	VMOVQ         X3, AX
+	MOVQ          AX, ret+96(FP)
 	VZEROUPPER
 	RET
 

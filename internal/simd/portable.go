@@ -75,6 +75,7 @@ var portable = kernels{
 		return sum
 	},
 	rotate: rotatePortable, reflectRow: reflectRowPortable,
+	countBoth: countBothPortable, intersect: intersectPortable,
 	quadratic: func(m, x []float64, stride int) (sum float64) {
 		for i, v := range x {
 			var dot float64

@@ -20,6 +20,8 @@ type kernels struct {
 	dot            func(a, b []float64) float64
 	rotate         func(a, b []float64, cos, sin float64)
 	reflectRow     func(a, v, w, u, p []float64, vi, wi, ui float64) float64
+	countBoth      func(a, b, shifts []uint64) uint64
+	intersect      func(dst, a, b, shifts []uint64) uint64
 	quadratic      func(m, x []float64, stride int) float64
 	sumAbout       func(a []float64, origin float64) float64
 	downdate       func(dst, m, k, z []float64, scale float64)

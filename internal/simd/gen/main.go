@@ -23,6 +23,7 @@ func main() {
 		s.sinPi()
 		s.panel()
 		s.positions()
+		s.bitset()
 	}
 	decimals()
 	build.Generate()
