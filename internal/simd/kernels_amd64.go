@@ -59,7 +59,10 @@ func logAVX2(dst []float64, x []float64)
 func dotTileAVX2(out *[24]float64, a []float64, b []float64, stride int, n int)
 
 //go:noescape
-func downdateAVX2(dst []float64, m []float64, k []float64, z []float64, scale float64)
+func runStepsAVX2(cells [][8]float64, steps [][4]uint32)
+
+//go:noescape
+func downdateAVX2(dst [][8]float64, m [][8]float64, k [][8]float64, z []float64, scale *[8]float64)
 
 //go:noescape
 func productTileAVX2(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64)
@@ -146,7 +149,10 @@ func logAVX512(dst []float64, x []float64)
 func dotTileAVX512(out *[24]float64, a []float64, b []float64, stride int, n int)
 
 //go:noescape
-func downdateAVX512(dst []float64, m []float64, k []float64, z []float64, scale float64)
+func runStepsAVX512(cells [][8]float64, steps [][4]uint32)
+
+//go:noescape
+func downdateAVX512(dst [][8]float64, m [][8]float64, k [][8]float64, z []float64, scale *[8]float64)
 
 //go:noescape
 func productTileAVX512(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64)

@@ -1317,47 +1317,100 @@ loop:
 	VZEROUPPER
 	RET
 
-// func downdateAVX2(dst []float64, m []float64, k []float64, z []float64, scale float64)
-// Requires: AVX, AVX2, FMA3, SSE2
+// func runStepsAVX2(cells [][8]float64, steps [][4]uint32)
+// Requires: AVX, FMA3
+TEXT ·runStepsAVX2(SB), NOSPLIT, $0-48
+	MOVQ cells_base+0(FP), AX
+	MOVQ steps_base+24(FP), CX
+	MOVQ steps_len+32(FP), DX
+
+step:
+	MOVL        (CX), BX
+	MOVL        4(CX), SI
+	MOVL        8(CX), DI
+	MOVL        12(CX), R8
+	VMOVUPD     (AX)(SI*1), Y0
+	VMOVUPD     (AX)(DI*1), Y1
+	VFMADD231PD (AX)(R8*1), Y1, Y0
+	VMOVUPD     Y0, (AX)(BX*1)
+	VMOVUPD     32(AX)(SI*1), Y0
+	VMOVUPD     32(AX)(DI*1), Y1
+	VFMADD231PD 32(AX)(R8*1), Y1, Y0
+	VMOVUPD     Y0, 32(AX)(BX*1)
+	ADDQ        $0x10, CX
+	DECQ        DX
+	JNZ         step
+	VZEROUPPER
+	RET
+
+// func downdateAVX2(dst [][8]float64, m [][8]float64, k [][8]float64, z []float64, scale *[8]float64)
+// Requires: AVX, FMA3
 TEXT ·downdateAVX2(SB), NOSPLIT, $0-104
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         m_base+24(FP), CX
-	MOVQ         k_base+48(FP), DX
-	MOVQ         z_base+72(FP), BX
-	MOVQ         z_len+80(FP), SI
-	MOVSD        scale+96(FP), X0
-	VBROADCASTSD X0, Y0
-	MOVQ         dst_len+8(FP), DI
-	XORQ         R8, R8
-
-columns:
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   m_base+24(FP), CX
+	MOVQ   k_base+48(FP), DX
+	MOVQ   z_base+72(FP), BX
+	MOVQ   z_len+80(FP), SI
+	MOVQ   scale+96(FP), DI
+	MOVQ   z_base+72(FP), R8
+	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
-	VMULPD (DX)(R8*8), Y0, Y2
-	VXORPD Y3, Y3, Y3
-	VMULPD 32(DX)(R8*8), Y0, Y4
-	XORQ   R9, R9
-	MOVQ   CX, R10
+	XORQ   R10, R10
 
-rows:
-	VBROADCASTSD (DX)(R9*8), Y5
-	VBROADCASTSD (BX)(R9*8), Y6
-	VMOVUPD      (R10)(R8*8), Y7
-	VFNMADD231PD Y5, Y2, Y7
-	VMOVUPD      Y7, (R10)(R8*8)
-	VFMADD231PD  Y6, Y7, Y1
-	VMOVUPD      32(R10)(R8*8), Y7
-	VFNMADD231PD Y5, Y4, Y7
-	VMOVUPD      Y7, 32(R10)(R8*8)
-	VFMADD231PD  Y6, Y7, Y3
-	LEAQ         (R10)(DI*8), R10
-	INCQ         R9
-	CMPQ         R9, SI
-	JL           rows
-	VMOVUPD      Y1, (AX)(R8*8)
-	VMOVUPD      Y3, 32(AX)(R8*8)
-	ADDQ         $0x08, R8
-	CMPQ         R8, DI
-	JL           columns
+row:
+	VBROADCASTSD (BX), Y2
+	VMOVUPD      (DX)(R10*1), Y3
+	VMULPD       (DI), Y3, Y4
+	VXORPD       Y5, Y5, Y5
+	VMOVUPD      32(DX)(R10*1), Y3
+	VMULPD       32(DI), Y3, Y6
+	VXORPD       Y7, Y7, Y7
+	XORQ         R11, R11
+	MOVQ         R8, R9
+	JMP          test
+
+column:
+	VBROADCASTSD (R9), Y3
+	VMOVUPD      (CX), Y8
+	VFNMADD231PD (DX)(R11*1), Y4, Y8
+	VMOVUPD      Y8, (CX)
+	VFMADD231PD  Y3, Y8, Y5
+	VFMADD213PD  (AX)(R11*1), Y2, Y8
+	VMOVUPD      Y8, (AX)(R11*1)
+	VMOVUPD      32(CX), Y8
+	VFNMADD231PD 32(DX)(R11*1), Y6, Y8
+	VMOVUPD      Y8, 32(CX)
+	VFMADD231PD  Y3, Y8, Y7
+	VFMADD213PD  32(AX)(R11*1), Y2, Y8
+	VMOVUPD      Y8, 32(AX)(R11*1)
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, R11
+	ADDQ         $0x08, R9
+
+test:
+	CMPQ         R11, R10
+	JL           column
+	VMOVUPD      (CX), Y3
+	VFNMADD231PD (DX)(R11*1), Y4, Y3
+	VMOVUPD      Y3, (CX)
+	VFMADD213PD  Y5, Y2, Y3
+	VMOVUPD      Y3, (AX)(R10*1)
+	VADDPD       Y5, Y3, Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VMOVUPD      32(CX), Y3
+	VFNMADD231PD 32(DX)(R11*1), Y6, Y3
+	VMOVUPD      Y3, 32(CX)
+	VFMADD213PD  Y7, Y2, Y3
+	VMOVUPD      Y3, 32(AX)(R10*1)
+	VADDPD       Y7, Y3, Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, R10
+	ADDQ         $0x08, BX
+	DECQ         SI
+	JNZ          row
+	VMOVUPD      Y0, (AX)(R10*1)
+	VMOVUPD      Y1, 32(AX)(R10*1)
 	VZEROUPPER
 	RET
 
@@ -4120,40 +4173,78 @@ loop:
 	VZEROUPPER
 	RET
 
-// func downdateAVX512(dst []float64, m []float64, k []float64, z []float64, scale float64)
-// Requires: AVX, AVX512DQ, AVX512F, SSE2
+// func runStepsAVX512(cells [][8]float64, steps [][4]uint32)
+// Requires: AVX, AVX512F
+TEXT ·runStepsAVX512(SB), NOSPLIT, $0-48
+	MOVQ cells_base+0(FP), AX
+	MOVQ steps_base+24(FP), CX
+	MOVQ steps_len+32(FP), DX
+
+step:
+	MOVL        (CX), BX
+	MOVL        4(CX), SI
+	MOVL        8(CX), DI
+	MOVL        12(CX), R8
+	VMOVUPD     (AX)(SI*1), Z0
+	VMOVUPD     (AX)(DI*1), Z1
+	VFMADD231PD (AX)(R8*1), Z1, Z0
+	VMOVUPD     Z0, (AX)(BX*1)
+	ADDQ        $0x10, CX
+	DECQ        DX
+	JNZ         step
+	VZEROUPPER
+	RET
+
+// func downdateAVX512(dst [][8]float64, m [][8]float64, k [][8]float64, z []float64, scale *[8]float64)
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·downdateAVX512(SB), NOSPLIT, $0-104
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         m_base+24(FP), CX
-	MOVQ         k_base+48(FP), DX
-	MOVQ         z_base+72(FP), BX
-	MOVQ         z_len+80(FP), SI
-	MOVSD        scale+96(FP), X0
-	VBROADCASTSD X0, Z0
-	MOVQ         dst_len+8(FP), DI
-	XORQ         R8, R8
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   m_base+24(FP), CX
+	MOVQ   k_base+48(FP), DX
+	MOVQ   z_base+72(FP), BX
+	MOVQ   z_len+80(FP), SI
+	MOVQ   scale+96(FP), DI
+	MOVQ   z_base+72(FP), R8
+	VXORPD Z0, Z0, Z0
+	XORQ   R10, R10
 
-columns:
-	VXORPD Z1, Z1, Z1
-	VMULPD (DX)(R8*8), Z0, Z2
-	XORQ   R9, R9
-	MOVQ   CX, R10
+row:
+	VBROADCASTSD (BX), Z1
+	VMOVUPD      (DX)(R10*1), Z2
+	VMULPD       (DI), Z2, Z3
+	VXORPD       Z4, Z4, Z4
+	XORQ         R11, R11
+	MOVQ         R8, R9
+	JMP          test
 
-rows:
-	VBROADCASTSD (DX)(R9*8), Z3
-	VBROADCASTSD (BX)(R9*8), Z4
-	VMOVUPD      (R10)(R8*8), Z5
-	VFNMADD231PD Z3, Z2, Z5
-	VMOVUPD      Z5, (R10)(R8*8)
-	VFMADD231PD  Z4, Z5, Z1
-	LEAQ         (R10)(DI*8), R10
-	INCQ         R9
-	CMPQ         R9, SI
-	JL           rows
-	VMOVUPD      Z1, (AX)(R8*8)
-	ADDQ         $0x08, R8
-	CMPQ         R8, DI
-	JL           columns
+column:
+	VBROADCASTSD (R9), Z2
+	VMOVUPD      (CX), Z5
+	VFNMADD231PD (DX)(R11*1), Z3, Z5
+	VMOVUPD      Z5, (CX)
+	VFMADD231PD  Z2, Z5, Z4
+	VFMADD213PD  (AX)(R11*1), Z1, Z5
+	VMOVUPD      Z5, (AX)(R11*1)
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, R11
+	ADDQ         $0x08, R9
+
+test:
+	CMPQ         R11, R10
+	JL           column
+	VMOVUPD      (CX), Z2
+	VFNMADD231PD (DX)(R11*1), Z3, Z2
+	VMOVUPD      Z2, (CX)
+	VFMADD213PD  Z4, Z1, Z2
+	VMOVUPD      Z2, (AX)(R10*1)
+	VADDPD       Z4, Z2, Z2
+	VFMADD231PD  Z1, Z2, Z0
+	ADDQ         $0x40, CX
+	ADDQ         $0x40, R10
+	ADDQ         $0x08, BX
+	DECQ         SI
+	JNZ          row
+	VMOVUPD      Z0, (AX)(R10*1)
 	VZEROUPPER
 	RET
 

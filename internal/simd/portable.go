@@ -6,6 +6,7 @@ import "math"
 var portable = kernels{
 	name:     "portable",
 	downdate: downdatePortable,
+	runSteps: runStepsPortable,
 	mul: func(dst, a, b []float64) {
 		for i := range dst {
 			dst[i] = a[i] * b[i]

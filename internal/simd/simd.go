@@ -24,7 +24,8 @@ type kernels struct {
 	intersect      func(dst, a, b, shifts []uint64) uint64
 	quadratic      func(m, x []float64, stride int) float64
 	sumAbout       func(a []float64, origin float64) float64
-	downdate       func(dst, m, k, z []float64, scale float64)
+	downdate       func(dst, m, k []Octet, z []float64, scale *Octet)
+	runSteps       func(cells []Octet, steps [][4]uint32)
 	min, max       func(a []float64) float64
 	tileRows       int
 	dotTile        func(out *[24]float64, a, b []float64, stride, n int)

@@ -16,7 +16,7 @@ func main() {
 		s.exp()
 		s.log()
 		s.dotTile()
-		s.downdate()
+		s.lockstep()
 		s.productTile()
 		s.eliminate()
 		s.addSquares()
