@@ -98,11 +98,12 @@ func (f *Scorer) Score(dst []float64, text string) (known int) {
 	split, classes := splitters.Get().(*splitter), f.logs.Columns
 	for dst = dst[:classes]; text != ""; {
 		text = split.next(text)
-		// Finding all rows first lets their cache misses overlap. Each takes its key's place.
-		rows := split.keys
-		for i, k := range rows {
-			row := f.index.find(k).tag
-			rows[i].low, known = uint64(int(row)*classes), known+int(min(row, 1))
+		f.index.warm(split)
+		// Finding all rows first lets their cache misses overlap too.
+		slots, rows := f.index.slots, split.homes
+		for i, k := range split.keys {
+			row := findFrom(slots, k, rows[i]).tag
+			rows[i], known = row*uint32(classes), known+int(min(row, 1))
 		}
 		f.addRows(dst, rows)
 	}
@@ -110,11 +111,11 @@ func (f *Scorer) Score(dst []float64, text string) (known int) {
 	return known
 }
 
-// addRows adds the rows of logs that start at each low. Few classes are summed in registers, two at a time.
-func (f *Scorer) addRows(dst []float64, rows []key) {
+// addRows adds the rows of logs that start at these offsets. Few classes are summed in registers, two at a time.
+func (f *Scorer) addRows(dst []float64, rows []uint32) {
 	if len(dst) > 12 {
 		for _, row := range rows {
-			simd.Add(dst, dst, f.logs.Data[row.low:])
+			simd.Add(dst, dst, f.logs.Data[row:])
 		}
 		return
 	}
@@ -122,7 +123,7 @@ func (f *Scorer) addRows(dst []float64, rows []key) {
 		d := min(c+1, len(dst)-1)
 		first, second, a, b := f.logs.Data[c:], f.logs.Data[d:], dst[c], dst[d]
 		for _, row := range rows {
-			a, b = a+first[row.low], b+second[row.low]
+			a, b = a+first[row], b+second[row]
 		}
 		dst[c], dst[d] = a, b
 	}

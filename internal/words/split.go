@@ -18,6 +18,9 @@ const window = 1024
 type splitter struct {
 	text [window + 128]byte
 	keys []key
+	// homes are where a table starts to look for the keys, and read keeps the compiler from dropping what it read there.
+	homes []uint32
+	read  uint64
 	// long holds the spelling of the hashed keys, which end at longEnds.
 	long     []byte
 	longEnds []int

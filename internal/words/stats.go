@@ -30,9 +30,10 @@ func (s *Stats) Add(class int, text string) {
 	for text != "" {
 		text = split.next(text)
 		t.reserve(len(split.keys))
-		used := t.used
-		for _, k := range split.keys {
-			at := t.find(k)
+		t.warm(split)
+		used, slots, homes := t.used, t.slots, split.homes
+		for i, k := range split.keys {
+			at := findFrom(slots, k, homes[i])
 			t.claim(at, k)
 			first := 0
 			if at.tag != tag {

@@ -56,14 +56,35 @@ type slot[V any] struct {
 
 func (s *slot[V]) key() key { return key{s.low, s.high} }
 
-// find returns the slot of a key, or the empty one where it would go. It needs a call of reserve first.
-func (t *table[V]) find(k key) *slot[V] {
+// home returns where the search for a key starts, before it is cut to the size of the table.
+func (t *table[V]) home(k key) uint32 {
 	high, low := bits.Mul64(k.low^t.seeds[0], uint64(k.high)^t.seeds[1])
-	for i := (high ^ low) * 0x9e3779b97f4a7c15 >> 32; ; i++ {
-		if s := &t.slots[i&uint64(len(t.slots)-1)]; s.low == k.low && s.high == k.high || s.low == 0 {
+	return uint32((high ^ low) * 0x9e3779b97f4a7c15 >> 32)
+}
+
+// find returns the slot of a key, or the empty one where it would go. It needs a call of reserve first.
+func (t *table[V]) find(k key) *slot[V] { return findFrom(t.slots, k, t.home(k)) }
+
+func findFrom[V any](slots []slot[V], k key, home uint32) *slot[V] {
+	for ; ; home++ {
+		if s := &slots[int(home)&(len(slots)-1)]; s.low^k.low|uint64(s.high^k.high) == 0 || s.low == 0 {
 			return s
 		}
 	}
+}
+
+// warm sets the homes of a splitter's keys, and reads their slots without a branch, so that the cache misses overlap.
+func (t *table[V]) warm(s *splitter) {
+	s.homes = slices.Grow(s.homes[:0], len(s.keys))[:len(s.keys)]
+	own, homes := *t, s.homes
+	var read uint64
+	for i, k := range s.keys {
+		homes[i] = own.home(k)
+	}
+	for _, home := range homes {
+		read += own.slots[int(home)&(len(own.slots)-1)].low
+	}
+	s.read = read
 }
 
 // claim gives a key the slot that find returned, and reports whether that was empty.
