@@ -23,7 +23,7 @@ func TestAnOverlookedUnitLeadsTheAnswer(t *testing.T) {
 		"numbered users":   {Test{By: "arm", Values: []string{"x"}}, numbers("ID", 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6), true},
 		"one sample":       {Test{Values: []string{"x"}}, users, true},
 		"named as a unit":  {Test{By: "arm", Unit: "user_id"}, users, false},
-		"ignored":          {Test{By: "arm", Selection: table.Selection{Ignore: []string{"user_id"}}}, users, false},
+		"ignored":          {Test{By: "arm", Ignore: []string{"user_id"}}, users, false},
 		"never repeated":   {Test{By: "arm"}, levels("row_id", "a,b,c,d,e,f,g,h,i,j,k,l"), false},
 		"across the arms":  {Test{By: "arm"}, levels("shop_id", "p,p,q,r,s,t,p,q,r,s,t,t"), false},
 		"the arm, recoded": {Test{By: "arm"}, levels("arm_id", "7,7,7,7,7,7,8,8,8,8,8,8"), false},

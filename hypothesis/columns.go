@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam/occam"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
 )
@@ -157,7 +156,7 @@ func (e *examiner) means(f *Finding, names []string, samples []Sample) error {
 		return err
 	}
 	for _, s := range samples {
-		g := Group{Name: s.Name, N: s.N, Estimate: s.Mean, SD: s.SD, Interval: occam.Interval{Lower: math.Inf(-1), Upper: math.Inf(1)}}
+		g := Group{Name: s.Name, N: s.N, Estimate: s.Mean, SD: s.SD, Lower: math.Inf(-1), Upper: math.Inf(1)}
 		if s.N > 1 {
 			reach := t.critical(float64(s.N-1)) * s.standardError()
 			g.Lower, g.Upper = s.Mean-reach, s.Mean+reach

@@ -44,7 +44,7 @@ func (b *baselines) order(name string, counts map[string]float64) (*table.LevelS
 
 // retire keeps the baselines that have found a column from being tried on others.
 func (b *baselines) retire() {
-	for i := len(b.wanted) - 1; i >= 0; i-- {
+	for i := range slices.Backward(b.wanted) {
 		if b.problems[i] == nil {
 			b.wanted, b.problems = slices.Delete(b.wanted, i, i+1), slices.Delete(b.problems, i, i+1)
 		}

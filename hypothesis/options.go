@@ -79,7 +79,7 @@ type Outcome struct {
 
 func newOutcome(test string) Outcome {
 	none := math.NaN()
-	return Outcome{Test: test, Estimate: none, Interval: occam.Interval{Lower: none, Upper: none},
+	return Outcome{Test: test, Estimate: none, Lower: none, Upper: none,
 		Lift: none, Statistic: none, DF: none, DF2: none}
 }
 

@@ -229,7 +229,7 @@ func TestBaselineAndEvent(t *testing.T) {
 		want                   float64
 	}{{"ok", "", "", 0.5}, {"ok", "1", "", -0.5}, {"ok", "ok=1", "", -0.5}, {"ok", "", "0", -0.5}, {"ok", "1", "0", 0.5}, {"plan", "", "Z", -0.5}} {
 		for _, unit := range []string{"", "row"} {
-			test := Test{Values: []string{c.value}, By: "arm", Event: c.event, Unit: unit, Selection: table.Selection{Baseline: strings.Fields(c.baseline)}}
+			test := Test{Values: []string{c.value}, By: "arm", Event: c.event, Unit: unit, Baseline: strings.Fields(c.baseline)}
 			near(t, fmt.Sprint(c, unit), run(test, arm, ok, plan, numbers("row", 1, 2, 3, 4, 5, 6, 7, 8)).Tests[0].Estimate, c.want, 1e-15)
 		}
 	}
@@ -276,7 +276,7 @@ func TestErrorsNameTheFault(t *testing.T) {
 		{Test{Values: x, By: "arm", Split: []float64{1, 1, 1}}, `"a" and "b"`, true},
 		{Test{Values: []string{"arm"}, Event: "c"}, "--event", true},
 		{Test{Values: []string{"arm"}, Null: new(2.0)}, "between 0 and 1", true},
-		{Test{Values: x, By: "arm", Selection: table.Selection{Baseline: []string{"z"}}}, `no level "z"`, true},
+		{Test{Values: x, By: "arm", Baseline: []string{"z"}}, `no level "z"`, true},
 		{Test{Values: x, By: "one"}, `"one" has 1 group`, false},
 		{Test{Values: x, By: "y"}, "exactly on a line", false},
 		{Test{Values: x, Paired: "y"}, "do not vary", false},

@@ -140,7 +140,7 @@ type ascent struct {
 
 func newAscent(s *space, start, widths []float64) *ascent {
 	d := len(start)
-	a := &ascent{frame: frame{centre: slices.Clone(start), axes: linalg.New(d, d), inverse: linalg.New(d, d)}, space: s}
+	a := &ascent{centre: slices.Clone(start), axes: linalg.New(d, d), inverse: linalg.New(d, d), space: s}
 	for i, width := range widths {
 		a.axes.Row(i)[i], a.inverse.Row(i)[i] = 1, 1
 		a.stretch(i, width)

@@ -156,7 +156,7 @@ func TestDerivingAndChangingCommute(t *testing.T) {
 				}
 				as, at[name] = append(as, p.Name+" = "+old), 0.4+float64(i)
 				f.LogDensity = regexp.MustCompile(`\b`+p.Name+`\b`).ReplaceAllString(f.LogDensity, "("+old+")")
-				f.Parameters[i] = prior.Parameter{Name: name, Range: prior.Range{Lower: math.Inf(-1), Upper: math.Inf(1)}}
+				f.Parameters[i] = prior.Parameter{Name: name, Lower: math.Inf(-1), Upper: math.Inf(1)}
 			}
 			changed, rewritten := derive(t, prior.Jeffreys{Model: prior.Named{Name: w.name, Known: w.known}, As: as, At: at}), derive(t, prior.Jeffreys{Model: f, At: at})
 			agree(t, changed, rewritten)

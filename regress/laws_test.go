@@ -122,7 +122,7 @@ func TestUnitsAndOrderDoNotMatter(t *testing.T) {
 func TestThreadsAndSavingChangeNoByte(t *testing.T) {
 	ways, data := everyWay(), simulate(3, 12_000, 15, 3, 2).table()
 	ways["mcmc"] = Linear{Target: "y", Search: MCMC}
-	ways["logistic"] = Linear{Target: "g1", Search: MCMC, Selection: table.Selection{Features: []string{"y", "x0", "x1", "g0"}}}
+	ways["logistic"] = Linear{Target: "g1", Search: MCMC, Features: []string{"y", "x0", "x1", "g0"}}
 	ways["jeffreys"] = Linear{Target: "g1", Prior: Jeffreys}
 	for name, l := range ways {
 		t.Run(name, func(t *testing.T) {

@@ -168,12 +168,12 @@ func (l *layout) checkCells(b *block, r record) error {
 // repeatsHeader reports whether a row is the header of a file that was appended
 // to another.
 func (l *layout) repeatsHeader(b *block, cells []simd.Span) bool {
-	for i := len(l.names) - 1; i >= 0; i-- {
+	for i, v := range slices.Backward(l.names) {
 		content := b.content(cells[l.places[i]])
 		if i == 0 { // a byte-order mark keeps the quotes after it from being taken off
 			content = bytes.Trim(content, "\ufeff\"")
 		}
-		if string(content) != l.names[i] {
+		if string(content) != v {
 			return false
 		}
 	}

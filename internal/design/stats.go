@@ -72,7 +72,7 @@ func tooManyLevels(term string) error {
 
 // NewStats returns the statistics of no rows.
 func NewStats(p *Plan) *Stats {
-	return &Stats{Plan: p, Tally: Tally{Gaps: map[string]int64{}}, origins: make([]float64, len(p.variables)), moments: new(family.Moments)}
+	return &Stats{Plan: p, Gaps: map[string]int64{}, origins: make([]float64, len(p.variables)), moments: new(family.Moments)}
 }
 
 // Clone returns an independent copy.

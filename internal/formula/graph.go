@@ -3,6 +3,7 @@ package formula
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 // A Graph holds arithmetic over numbered inputs, and its derivatives. Equal
@@ -120,9 +121,9 @@ func (g *Graph) needs(outputs ...Expr) (order []Expr) {
 	for _, e := range outputs {
 		needed[e] = true
 	}
-	for e := len(needed) - 1; e >= 0; e-- {
+	for e, n := range slices.Backward(needed) {
 		for _, argument := range g.steps[e].arguments() {
-			needed[argument] = needed[argument] || needed[e]
+			needed[argument] = needed[argument] || n
 		}
 	}
 	for e := range needed {

@@ -79,10 +79,10 @@ func (a *ascent) penalty(beta []float64) (sum float64) {
 func (a *ascent) try(beta []float64) (trial, error) {
 	p, err := a.at(a.ctx, beta)
 	if err != nil || math.IsNaN(p.Log) {
-		return trial{Mode: Mode{Log: math.Inf(-1)}}, err
+		return trial{Log: math.Inf(-1)}, err
 	}
 	simd.MulSub(p.Gradient, p.Gradient, a.prior, beta)
-	return trial{Mode: Mode{Beta: beta, Log: p.Log - a.penalty(beta)}, solve: func(t *trial) (err error) {
+	return trial{Beta: beta, Log: p.Log - a.penalty(beta), solve: func(t *trial) (err error) {
 		if t.step, err = a.step(p.Gradient); err == nil {
 			t.decrement = simd.Dot(t.step, p.Gradient)
 			t.left = t.decrement

@@ -40,7 +40,7 @@ func newTrial(beta []float64, log float64, bordered linalg.Matrix) trial {
 	if !ok || math.IsNaN(log) {
 		log = math.Inf(-1)
 	}
-	t := trial{Mode: Mode{Beta: beta, Log: log, LogDet: logDet}, step: bordered.Row(k)[:k], decrement: -bordered.At(k, k)}
+	t := trial{Beta: beta, Log: log, LogDet: logDet, step: bordered.Row(k)[:k], decrement: -bordered.At(k, k)}
 	t.left, t.Covariance = t.decrement, bordered.Inverse(k)
 	return t
 }
@@ -147,7 +147,7 @@ func (s *Solver) Jeffreys(ctx context.Context, columns []int, start []float64) (
 		}
 		root, logDet, ok := linalg.Unpack(plain.Information, len(beta)).InverseRoot()
 		if !ok {
-			return trial{Mode: Mode{Log: math.Inf(-1)}}, nil
+			return trial{Log: math.Inf(-1)}, nil
 		}
 		// Over many rows no leverage is large, and the plain curvature serves.
 		augments := s.Link == Logit && s.Rows() < 1000*len(beta)

@@ -1,5 +1,7 @@
 package linalg
 
+import "slices"
+
 import "github.com/occam/occam/internal/simd"
 
 // SolveLower overwrites b with L⁻¹b, whose squared length is bᵀA⁻¹b.
@@ -27,8 +29,8 @@ func (c *Cholesky) SolveLower(b []float64) {
 
 // SolveUpper overwrites b with L⁻ᵀb, which has covariance A⁻¹ if b is standard normal.
 func (c *Cholesky) SolveUpper(b []float64) {
-	for p := len(c.panels) - 1; p >= 0; p-- {
-		panel := c.panels[p]
+	for p, panel := range slices.Backward(c.panels) {
+
 		u, own := panel.corner(), b[p*Tile:panel.Rows]
 		for i := len(own) - 1; i >= 0; i-- {
 			own[i] = (own[i] - simd.Dot(u.Row(i)[i+1:], own[i+1:])) / u.At(i, i)
@@ -54,7 +56,7 @@ func (c *Cholesky) SolveLowerColumns(b Matrix) {
 
 // SolveUpperColumns is SolveUpper for each column of b.
 func (c *Cholesky) SolveUpperColumns(b Matrix) {
-	for p := len(c.panels) - 1; p >= 0; p-- {
+	for p := range slices.Backward(c.panels) {
 		c.backward(b, 0, p)
 	}
 }

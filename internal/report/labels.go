@@ -35,7 +35,7 @@ type typesetter struct {
 
 func newTypesetter(height vg.Length) *typesetter {
 	face := font.DefaultCache.Lookup(font.Font{Typeface: "Liberation", Variant: "Sans"}, fontSize)
-	return &typesetter{Plain: text.Plain{Fonts: font.DefaultCache}, face: face, height: height, full: map[string]string{}}
+	return &typesetter{Fonts: font.DefaultCache, face: face, height: height, full: map[string]string{}}
 }
 
 // use has the typesetter handle text of these styles.

@@ -1,5 +1,7 @@
 package special
 
+import "slices"
+
 import "math"
 
 // LogIncompleteGamma returns ln P(a, x) and ln Q(a, x), the two tails at x of
@@ -88,8 +90,8 @@ func temme(a, x float64) (logLower, logUpper float64) {
 
 // polynomial returns Σ coefficients[k]·xᵏ.
 func polynomial(x float64, coefficients ...float64) (sum float64) {
-	for k := len(coefficients) - 1; k >= 0; k-- {
-		sum = sum*x + coefficients[k]
+	for _, coefficient := range slices.Backward(coefficients) {
+		sum = sum*x + coefficient
 	}
 	return sum
 }

@@ -147,7 +147,7 @@ func (b *builder) column() (table.Column, error) {
 	if b.err != nil {
 		return table.Column{}, b.fault(b.err)
 	}
-	c := table.Column{Field: table.Field{Name: b.name, Kind: b.kind}, Values: b.values}
+	c := table.Column{Name: b.name, Kind: b.kind, Values: b.values}
 	if b.asLabels {
 		c.Kind, c.Codes, c.Labels = table.Levels, b.codes, b.labels
 	}
