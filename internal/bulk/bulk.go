@@ -29,11 +29,22 @@ func (s *Slab[T]) Make(n int) []T {
 		return make([]T, n)
 	}
 	if len(s.rest) < n {
-		chunk := make([]T, (max(n*size, min(s.taken, largestChunk))+hugePage)/size)
-		s.rest = chunk[int(-uintptr(unsafe.Pointer(&chunk[0]))%hugePage)/size:]
-		adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(&s.rest[0])), len(s.rest)*size&^(hugePage-1)))
+		s.rest = Make[T](max(n*size, min(s.taken, largestChunk), hugePage) / size)
 	}
 	buffer := s.rest[:n:n]
 	s.rest = s.rest[min(len(s.rest), (n+63)&^63):] // so that no two share a cache line
 	return buffer
+}
+
+// Make returns n zeros, on huge pages if they would fill one. Reading those
+// at random misses the cache of addresses far less. T's size must be a power of 2.
+func Make[T any](n int) []T {
+	size := int(unsafe.Sizeof(*new(T)))
+	if n*size < hugePage {
+		return make([]T, n)
+	}
+	chunk := make([]T, n+hugePage/size)
+	chunk = chunk[int(-uintptr(unsafe.Pointer(&chunk[0]))%hugePage)/size:][:n:n]
+	adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(&chunk[0])), n*size&^(hugePage-1)))
+	return chunk
 }

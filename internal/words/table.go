@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/occam/occam/internal/bulk"
 )
 
 // A key stands for a word: its bytes if they fit, padded with zeros, or else its hash. Low is never 0.
@@ -97,16 +99,16 @@ func (t *table[V]) claim(s *slot[V], k key) bool {
 	return true
 }
 
-// reserve makes room for more keys, with at least half of the slots empty.
+// reserve makes room for more keys, with over a third of the slots empty.
 func (t *table[V]) reserve(more int) {
-	if 2*(t.used+more) < len(t.slots) {
+	if 3*(t.used+more) < 2*len(t.slots) {
 		return
 	}
 	old := t.slots
 	if old == nil {
 		t.seeds = [2]uint64{rand.Uint64(), rand.Uint64()}
 	}
-	t.slots = make([]slot[V], 1<<bits.Len(uint(2*(t.used+more))))
+	t.slots = bulk.Make[slot[V]](1 << bits.Len(uint(3*(t.used+more)/2)))
 	for i := range old {
 		if s := &old[i]; s.low != 0 {
 			*t.find(s.key()) = *s
