@@ -10,6 +10,7 @@ import (
 	"github.com/occam/occam"
 	"github.com/occam/occam/dist"
 	"github.com/occam/occam/modelfile"
+	"github.com/occam/occam/reduce"
 	"github.com/occam/occam/regress"
 )
 
@@ -17,6 +18,7 @@ import (
 func decoders() modelfile.Decoders {
 	return modelfile.Decoders{
 		dist.Kind:    dist.Decode,
+		reduce.Kind:  reduce.Decode,
 		regress.Kind: regress.Decode,
 	}
 }

@@ -1,0 +1,207 @@
+package reduce
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/table"
+)
+
+// Stats are the sufficient statistics of an analysis, with its settings: the
+// moments of the rows that share each pattern of missing cells. For complete
+// rows their size is fixed. The moments of a pattern that few rows have amount
+// to those rows, and nothing smaller is sufficient. One goroutine may use them at a time.
+type Stats struct {
+	settings Analysis
+	columns  []string
+	leftOut  []occam.Warning
+	rows     *patterns
+}
+
+// NewStats returns the statistics of no rows, for tables with these columns.
+func (a Analysis) NewStats(schema table.Schema) (*Stats, error) {
+	a, err := a.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	choice, err := table.Selection{Features: a.Features, Ignore: a.Ignore}.Choose(schema, -1, nil)
+	if err != nil {
+		return nil, err
+	}
+	var others []string
+	for _, field := range choice.Fields {
+		if field.Kind == table.Numbers {
+			continue
+		}
+		if others = append(others, field.Name); !choice.Optional[field.Name] {
+			return nil, fmt.Errorf("%q holds %s, but only numbers can be reduced; leave it out of --features", field.Name, field.Kind)
+		}
+	}
+	if choice.LeaveOut(others, "not-numbers", "not holding numbers"); len(choice.Fields) == 0 {
+		return nil, errors.New("there is no column of numbers to reduce")
+	}
+	return &Stats{a, table.Schema(choice.Fields).Names(), choice.Warnings, new(patterns)}, nil
+}
+
+// Gather returns the statistics of a table.
+func (a Analysis) Gather(ctx context.Context, src table.Source) (*Stats, error) {
+	return table.UntilSettled(func() (*Stats, error) {
+		s, err := a.NewStats(src.Schema())
+		if err == nil {
+			s.rows, err = scan(ctx, src, s.columns)
+		}
+		return s, err
+	})
+}
+
+func numberFields(names []string) []table.Field {
+	fields := make([]table.Field, len(names))
+	for j, name := range names {
+		fields[j] = table.Field{Name: name, Kind: table.Numbers}
+	}
+	return fields
+}
+
+func scan(ctx context.Context, src table.Source, columns []string) (*patterns, error) {
+	fields, err := src.Schema().Match(numberFields(columns))
+	if err != nil {
+		return nil, err
+	}
+	all := new(patterns)
+	// Merging a batch takes about as long as a hundred of its rows.
+	return all, src.Scan(ctx, table.Request{Fields: fields, MinRows: 1000}, func(batch *table.Batch) (func() error, error) {
+		part, err := summarise(batch)
+		return func() error { return all.take(part) }, err
+	})
+}
+
+// Add counts rows. Each names all the columns; nil marks a missing cell.
+func (s *Stats) Add(rows ...table.Row) error {
+	t, err := table.FromRows(rows...)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	return s.AddTable(context.Background(), t)
+}
+
+// AddTable counts the rows of a table, or after an error none of them.
+func (s *Stats) AddTable(ctx context.Context, src table.Source) error {
+	more, err := table.UntilSettled(func() (*patterns, error) { return scan(ctx, src, s.columns) })
+	if err != nil {
+		return err
+	}
+	return s.rows.take(more)
+}
+
+// Merge counts the rows of other, which must have the same model and, in any order, the same columns.
+func (s *Stats) Merge(other *Stats) error {
+	places, err := s.placesIn(other)
+	if err != nil {
+		return err
+	}
+	if err := s.rows.take(other.rows.pick(places)); err != nil {
+		return err
+	}
+	for _, warning := range other.leftOut {
+		if !slices.Contains(s.leftOut, warning) {
+			s.leftOut = append(slices.Clip(s.leftOut), warning)
+		}
+	}
+	return nil
+}
+
+// placesIn returns where other keeps each of the columns, or what else differs.
+func (s *Stats) placesIn(other *Stats) ([]int, error) {
+	switch a, b := s.settings, other.settings; {
+	case a.Model != b.Model:
+		return nil, fmt.Errorf("--model differs: %s and %s", a.Model, b.Model)
+	case a.Standardize != b.Standardize:
+		return nil, fmt.Errorf("--standardize differs: %t and %t", a.Standardize, b.Standardize)
+	case a.K != b.K:
+		return nil, errors.New("--k differs")
+	}
+	theirs := make(map[string]int, len(other.columns))
+	for j, name := range other.columns {
+		theirs[name] = j
+	}
+	var places []int
+	var unshared []string
+	for _, name := range s.columns {
+		if j, ok := theirs[name]; ok {
+			places = append(places, j)
+			delete(theirs, name)
+		} else {
+			unshared = append(unshared, name)
+		}
+	}
+	for _, name := range other.columns {
+		if _, ok := theirs[name]; ok {
+			unshared = append(unshared, name)
+		}
+	}
+	if unshared != nil {
+		return nil, fmt.Errorf("the columns differ: only one has %s", phrase.And(phrase.Quoted(unshared)))
+	}
+	return places, nil
+}
+
+// Decay multiplies the weight of every row so far by a factor above 0 and at
+// most 1, so that later rows count for more. The total weight takes the place of n.
+func (s *Stats) Decay(factor float64) error {
+	if !(0 < factor && factor <= 1) {
+		return occam.BadSetting("the factor of decay is %v, but must be above 0 and at most 1", factor)
+	}
+	for _, p := range s.rows.List {
+		p.Moments.Decay(factor)
+	}
+	return nil
+}
+
+// Fit ranks the numbers of dimensions of the rows so far. More may be added afterwards.
+func (s *Stats) Fit(ctx context.Context) (*Fit, error) { return s.clone().fit(ctx) }
+
+func (s *Stats) clone() *Stats {
+	return &Stats{s.settings, s.columns, s.leftOut, s.rows.pick(upTo(len(s.columns)))}
+}
+
+func upTo(n int) []int {
+	indexes := make([]int, n)
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return indexes
+}
+
+// pick returns a copy of the statistics of these columns. Patterns that then coincide are not united.
+func (ps *patterns) pick(columns []int) *patterns {
+	picked := &patterns{Cells: ps.Cells}
+	if len(ps.List) == 0 {
+		return picked
+	}
+	d := ps.List[0].Moments.Dim()
+	same, combinations, placeOf := slices.Equal(columns, upTo(d)), make([]family.Combination, len(columns)), slices.Repeat([]int32{-1}, d)
+	for place, j := range columns {
+		combinations[place].Add(j, 1)
+		placeOf[j] = int32(place)
+	}
+	for _, p := range ps.List {
+		to := &pattern{Rows: p.Rows}
+		for _, j := range p.Missing {
+			if placeOf[j] >= 0 {
+				to.Missing = append(to.Missing, placeOf[j])
+			}
+		}
+		if slices.Sort(to.Missing); same {
+			to.Moments = p.Moments.Clone()
+		} else {
+			to.Moments = p.Moments.Map(combinations)
+		}
+		picked.List = append(picked.List, to)
+	}
+	return picked
+}
