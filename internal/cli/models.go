@@ -9,6 +9,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/dist"
+	"github.com/occam/occam/forecast"
 	"github.com/occam/occam/modelfile"
 	"github.com/occam/occam/reduce"
 	"github.com/occam/occam/regress"
@@ -17,9 +18,10 @@ import (
 // decoders are the kinds of saved model that the program knows.
 func decoders() modelfile.Decoders {
 	return modelfile.Decoders{
-		dist.Kind:    dist.Decode,
-		reduce.Kind:  reduce.Decode,
-		regress.Kind: regress.Decode,
+		dist.Kind:     dist.Decode,
+		forecast.Kind: forecast.Decode,
+		reduce.Kind:   reduce.Decode,
+		regress.Kind:  regress.Decode,
 	}
 }
 

@@ -1,0 +1,71 @@
+# Writes the series of the forecast study into a folder, with what ets and auto.arima forecast at each origin.
+# Usage: Rscript forecast.R FOLDER. A series whose file is there already is skipped.
+suppressMessages(library(forecast))
+folder <- commandArgs(TRUE)[1]
+
+from <- function(package, name, column = NULL, last = Inf, set = name) {
+  found <- new.env()
+  data(list = set, package = package, envir = found)
+  x <- if (is.null(column)) found[[name]] else found[[name]][, column]
+  tail(na.contiguous(x), last)
+}
+plain <- function(x) ts(as.numeric(x))
+hourly <- function(x) ts(colMeans(matrix(x, 2)), frequency = 24)
+
+# Related series are in the same half.
+series <- list(
+  first = list(
+    yearly = list(
+      Nile = Nile, lynx = lynx, airmiles = airmiles, nhtemp = nhtemp, WWWusage = WWWusage, lh = lh,
+      chickens = from("lmtest", "ChickEgg", "chicken"), eggs = from("lmtest", "ChickEgg", "egg"),
+      gnp = from("tseries", "gnp.real", set = "NelPlo"), prices = from("tseries", "cpi", set = "NelPlo"),
+      unemployment = from("tseries", "unemp", set = "NelPlo"), velocity = from("tseries", "vel", set = "NelPlo"),
+      camp = from("tseries", "camp", last = 400)),
+    quarterly = list(
+      UKgas = UKgas, austres = austres, presidents = na.interp(presidents), M1 = from("tseries", "M1", set = "USeconomic"),
+      GNP = from("tseries", "GNP", set = "USeconomic"), rates = from("tseries", "rs", set = "USeconomic"),
+      consumption = from("urca", "UKconsumption", "cons"), income = from("urca", "UKconsumption", "inc")),
+    monthly = list(
+      AirPassengers = AirPassengers, co2 = tail(co2, 240), mdeaths = mdeaths, fdeaths = fdeaths, wineind = wineind,
+      nino3 = from("tseries", "nino3", last = 240, set = "nino"), production = from("lmtest", "ip", 1, 240),
+      jobless = from("lmtest", "lhur", 1, 240), funds = from("lmtest", "fyff", 1, 240)),
+    finer = list(
+      DAX = plain(tail(EuStockMarkets[, "DAX"], 600)), flow = plain(from("tseries", "flow.jok", set = "ice.river")),
+      air = plain(from("tseries", "temp", set = "ice.river")), beaver = plain(beaver1$temp),
+      demand = hourly(head(taylor, 1008)))),
+  second = list(
+    yearly = list(
+      LakeHuron = LakeHuron, sunspots = sunspot.year, discoveries = discoveries, uspop = plain(uspop), BJsales = BJsales,
+      BJlead = BJsales.lead, treering = tail(treering, 400), wheat = from("tseries", "bev"), ftemp = from("lmtest", "ftemp"),
+      money = from("lmtest", "moneydemand", "logM"), yield = from("lmtest", "moneydemand", "Rl"),
+      spending = from("lmtest", "unemployment", "G"), exports = from("lmtest", "unemployment", "x")),
+    quarterly = list(
+      JohnsonJohnson = JohnsonJohnson, woolyrnq = woolyrnq, freeny = freeny.y, bonds = from("lmtest", "bondyield", 1),
+      stocks = from("lmtest", "valueofstocks", 1), currency = from("lmtest", "currencysubstitution", 1),
+      dividends = from("lmtest", "valueofstocks", 3), canada = from("lmtest", "currencysubstitution", 4)),
+    monthly = list(
+      USAccDeaths = USAccDeaths, nottem = nottem, gas = tail(gas, 240), UKDriverDeaths = UKDriverDeaths, rear = Seatbelts[, "rear"],
+      kms = Seatbelts[, "kms"], vans = Seatbelts[, "VanKilled"], petrol = Seatbelts[, "PetrolPrice"],
+      treasury = from("tseries", "tcm10y", last = 240, set = "tcm"), crude = from("lmtest", "pw561", 1, 240)),
+    finer = list(
+      gold = plain(na.interp(gold)), returns = plain(tail(MASS::SP500, 600)), wind = plain(airquality$Wind),
+      heat = plain(airquality$Temp), geyser = plain(MASS::geyser$waiting))))
+horizons <- c(yearly = 6, quarterly = 8, monthly = 12, finer = 24)
+
+for (half in names(series)) for (kind in names(horizons)) for (name in names(series[[half]][[kind]])) {
+  path <- file.path(folder, paste0(name, ".json"))
+  if (file.exists(path)) next
+  x <- series[[half]][[kind]][[name]]
+  h <- horizons[[kind]]
+  cuts <- length(x) - h - (0:3) * min(h + 1, length(x) %/% 12) # four origins, which drift through the season
+  origins <- lapply(cuts, function(cut) {
+    past <- ts(as.numeric(x)[1:cut], frequency = frequency(x))
+    run <- function(method) {
+      f <- forecast(method(past), h, level = 95)
+      list(median = as.numeric(f$mean), lower = as.numeric(f$lower), upper = as.numeric(f$upper))
+    }
+    list(cut = cut, ets = run(ets), auto.arima = run(auto.arima))
+  })
+  jsonlite::write_json(list(half = half, kind = kind, period = frequency(x), horizon = h, values = as.numeric(x), origins = origins),
+                       path, auto_unbox = TRUE, digits = NA)
+}

@@ -1,0 +1,63 @@
+package forecast
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/phrase"
+)
+
+const (
+	mostFans = 12
+	// mostDrawn bounds the steps of a fan, each of which takes five quantiles.
+	mostDrawn = 400
+)
+
+// pastSteps is how much history leads into a series' fan.
+func pastSteps(s *Series) int { return min(max(5*s.Horizon(), 3*int(s.Period()), 96), 2000) }
+
+func (f *Fit) plots(level float64) (plots []occam.Plot) {
+	for _, s := range f.Series[:min(len(f.Series), mostFans)] {
+		plots = append(plots, f.fan(s, level))
+	}
+	if len(f.Series) > mostFans {
+		plots[mostFans-1].Caption += fmt.Sprintf(" Only the first %d series are drawn.", mostFans)
+	}
+	return plots
+}
+
+func (f *Fit) fan(s *Series, level float64) occam.Plot {
+	m, spelling := f.settings, s.calendar.Spelling
+	plot := occam.Plot{Title: "Forecast of " + m.Value, X: m.Time, Y: m.Value, Dates: spelling.Dates()}
+	if m.Time == "" {
+		plot.X = "row"
+	}
+	if m.By != "" {
+		plot.Title += ": " + s.Name
+	}
+	past := occam.Layer{Mark: occam.Line, Tone: occam.Muted, Name: "observed"}
+	for i, v := range s.past {
+		if !math.IsNaN(v) {
+			past.Add(spelling.Local(s.calendar.Time(i-len(s.past))), v)
+		}
+	}
+	inner := min(0.5, level/1.5)
+	wide, narrow, median := occam.Layer{Mark: occam.Band}, occam.Layer{Mark: occam.Band}, occam.Layer{Mark: occam.Line, Name: "forecast"}
+	if n := len(past.X); n > 0 { // the fan opens from the last value
+		x, y := past.X[n-1], past.Y[n-1]
+		wide.AddBand(x, y, y)
+		narrow.AddBand(x, y, y)
+		median.Add(x, y)
+		plot.Layers = []occam.Layer{past}
+	}
+	for step := 1; step <= m.Horizon; step += (m.Horizon-1)/mostDrawn + 1 {
+		x, p := spelling.Local(s.Time(step)), s.At(step)
+		wide.AddBand(x, p.Quantile((1-level)/2), p.Quantile((1+level)/2))
+		narrow.AddBand(x, p.Quantile((1-inner)/2), p.Quantile((1+inner)/2))
+		median.Add(x, p.Quantile(0.5))
+	}
+	plot.Layers = append(plot.Layers, wide, narrow, median)
+	plot.Caption = fmt.Sprintf("The median, within its %s and %s intervals.", phrase.Percent(inner), phrase.Level(level))
+	return plot
+}

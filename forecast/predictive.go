@@ -1,0 +1,135 @@
+package forecast
+
+import (
+	"math"
+
+	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/special"
+)
+
+// A law is the kind of distribution that a model predicts.
+type law string
+
+const (
+	plainLaw law = "t"     // Student's t
+	logLaw   law = "log-t" // whose logarithm is Student's t
+	countLaw law = "count" // the negative binomial with this mean and standard deviation
+)
+
+// A part is one model's share of a forecast. It has a location and a scale for each step, and then for their sum.
+type part struct {
+	Weight    float64   `json:"weight"`
+	Law       law       `json:"law"`
+	Degrees   float64   `json:"degrees,omitempty"`
+	Locations []float64 `json:"locations"`
+	Scales    []float64 `json:"scales"`
+}
+
+// A mixture is the average of the models' forecasts.
+type mixture struct {
+	Parts []part `json:"parts"`
+	// Floored moves all probability below 0 to 0, and Whole rounds.
+	Floored bool `json:"floored,omitempty"`
+	Whole   bool `json:"whole,omitempty"`
+}
+
+// A Prediction is the distribution of a value to come.
+type Prediction struct {
+	mixture *mixture
+	step    int
+}
+
+// Mean returns the expected value. Student's t has none once exponentiated, so
+// a model of the logarithm gives that of the lognormal with its location and scale.
+func (p Prediction) Mean() (mean float64) {
+	for _, part := range p.mixture.Parts {
+		own, scale := part.Locations[p.step], part.Scales[p.step]
+		switch {
+		case part.Law == logLaw:
+			own = math.Exp(own + scale*scale/2)
+		case part.Law == plainLaw && p.mixture.Floored && own < 40*scale: // E max(X, 0), for a normal
+			z := own / scale
+			own = max(own*math.Erfc(-z/math.Sqrt2)/2+scale*math.Exp(-z*z/2)/math.Sqrt(2*math.Pi), 0)
+		}
+		mean += part.Weight * own
+	}
+	return mean
+}
+
+// CDF returns the probability of a value of at most x.
+func (p Prediction) CDF(x float64) (cdf float64) {
+	if p.mixture.Floored && x < 0 {
+		return 0
+	}
+	if p.mixture.Whole {
+		x = math.Floor(x) + 0.5
+	}
+	for _, part := range p.mixture.Parts {
+		cdf += part.Weight * part.cdf(p.step, x)
+	}
+	return min(cdf, 1)
+}
+
+func (p *part) cdf(step int, x float64) float64 {
+	location, scale := p.Locations[step], p.Scales[step]
+	switch {
+	case p.Law != plainLaw && x <= 0:
+		return 0
+	case p.Law == countLaw:
+		lower, _ := p.count(step).LogTails(math.Floor(x))
+		return math.Exp(lower)
+	case p.Law == logLaw:
+		x = math.Log(x)
+	}
+	if scale == 0 && x >= location {
+		return 1
+	}
+	return math.Exp(special.TLogSurvival((location-x)/scale, p.Degrees))
+}
+
+func (p *part) count(step int) family.NegativeBinomial {
+	mean, scale := p.Locations[step], p.Scales[step]
+	success := min(mean/(scale*scale), 1-1e-7)
+	return family.NegativeBinomial{R: mean * success / (1 - success), P: success}
+}
+
+// Quantile returns the least value at which the CDF reaches a probability, which lies between 0 and 1.
+func (p Prediction) Quantile(probability float64) float64 {
+	reaches := func(x float64) bool { return p.CDF(x) >= probability }
+	if p.mixture.Floored && reaches(0) {
+		return 0
+	}
+	if p.mixture.Whole {
+		low, high := 0.0, 1.0
+		for ; !reaches(high) && high < 1<<52; high *= 2 {
+			low = high
+		}
+		for high-low > 1 {
+			if middle := math.Floor((low + high) / 2); reaches(middle) {
+				high = middle
+			} else {
+				low = middle
+			}
+		}
+		return high
+	}
+	// The search is on the scale of the first part, which is the heaviest.
+	first := &p.mixture.Parts[0]
+	at := func(z float64) float64 {
+		x := first.Locations[p.step] + z*first.Scales[p.step]
+		if first.Law == logLaw {
+			centre := math.Exp(first.Locations[p.step])
+			x = centre + centre*first.Scales[p.step]*z
+		}
+		return x
+	}
+	if first.Scales[p.step] == 0 {
+		return at(0)
+	}
+	return at(special.SolveRising(func(z float64) float64 {
+		if miss := p.CDF(at(z)) - probability; math.Abs(miss) > 1e-10*min(probability, 1-probability) {
+			return miss
+		}
+		return 0
+	}, -math.Sqrt2*math.Erfcinv(2*probability), 0.25))
+}

@@ -1,0 +1,69 @@
+package forecast
+
+import (
+	"fmt"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/phrase"
+)
+
+// fewPoints is the number of values below which the priors show in a forecast.
+const fewPoints = 10
+
+// warnings gives one for each kind of trouble, naming the series that have it.
+func (m Models) warnings(outcomes []outcome) (all []occam.Warning) {
+	var reasons []string
+	failed := map[string][]string{}
+	for _, o := range outcomes {
+		if o.err != nil {
+			reason := o.err.Error()
+			if failed[reason] = append(failed[reason], o.name); len(failed[reason]) == 1 {
+				reasons = append(reasons, reason)
+			}
+		}
+	}
+	for _, reason := range reasons {
+		names := phrase.Quoted(failed[reason])
+		all = append(all, occam.Warn("series-failed", "No forecast for %s%s: %s.", phrase.Agree(len(names), "", "each of "), phrase.And(names), reason))
+	}
+	for _, trouble := range []struct {
+		code, message string
+		has           func(o outcome) bool
+	}{
+		{"constant", "The values of %s never vary, so the forecast repeats them, and cannot tell how likely a change is.",
+			func(o outcome) bool { return o.series.Models[0].Name == constantModel }},
+		{"short", fmt.Sprintf("With fewer than %d values, the forecast of %%s rests largely on the priors.", fewPoints),
+			func(o outcome) bool { return o.series.Rows < fewPoints }},
+		{"uneven", "The times of %s are uneven, so each was moved to the nearest step of their usual spacing, and values that met there were " + m.merging() + ".",
+			func(o outcome) bool { return o.series.calendar.Uneven }},
+		{"gaps", "Many steps of %s have no row, and count as unknown; if they mean that nothing happened, pass --absent zero.",
+			func(o outcome) bool {
+				return m.Absent == "" && m.Time != "" && o.series.mixture.Floored && !o.series.calendar.Uneven && 5*o.gaps > o.steps
+			}},
+		{"far", "The horizon is longer than the history of %s, which says little about its later steps.",
+			func(o outcome) bool { return m.Horizon > o.steps && o.series.Rows >= fewPoints }},
+		{"backtest", "The history of %s is too short for all the origins of --backtest, so it has fewer.",
+			func(o outcome) bool { return m.Backtest > o.steps-o.gaps-leastPoints }},
+	} {
+		var names []string
+		for _, o := range outcomes {
+			if o.err == nil && trouble.has(o) {
+				names = append(names, o.name)
+			}
+		}
+		if len(names) > 0 && m.By == "" {
+			names[0] = m.Value
+		}
+		if len(names) > 0 {
+			all = append(all, occam.Warn(trouble.code, trouble.message, phrase.And(phrase.Quoted(names))))
+		}
+	}
+	return all
+}
+
+func (m Models) merging() string {
+	if m.Absent == Zero {
+		return "added"
+	}
+	return "averaged"
+}

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/forecast"
+	"github.com/occam/occam/table"
+)
+
+func (a *app) forecast() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "forecast FILE... --value COLUMN [--time COLUMN]",
+		Short: "What comes next? Forecast one time series or many, with intervals",
+		Long: `Finds the season, ranks autoregressions and models of level, damped trend and season
+by their evidence, on the values or their logarithms, and averages their forecasts.
+Small counts get models of their own, and no count is forecast below 0.
+
+Rows may come in any order and with gaps. The forecast continues their calendar.`,
+		Example: `  occam forecast air.csv --time month --value passengers --report air.html
+  occam forecast sales.csv --time day --value sold --by product --absent zero \
+    --horizon 28 --quantiles 0.95 --total --table total`,
+		Args: needs(1, true, "a FILE to read, or - for standard input"),
+	}
+	var settings forecast.Models
+	flags := command.Flags()
+	flags.StringVar(&settings.Value, "value", "", "the `COLUMN` to forecast (default the only other one of numbers)")
+	flags.StringVar(&settings.Time, "time", "", "the `COLUMN` of dates or numbers that orders the rows (default their own order)")
+	flags.StringVar(&settings.By, "by", "", "forecast a series for each level of this `COLUMN`")
+	flags.IntVar(&settings.Horizon, "horizon", forecast.DefaultHorizon, "how many `STEPS` to forecast")
+	flags.Float64SliceVar(&settings.Periods, "period", nil, "the season's length in `STEPS`, such as 12 or 24,168; 1 for none (default found)")
+	flags.Float64SliceVar(&settings.Quantiles, "quantiles", nil, "add a column for each of these `PROBABILITIES`, such as q95 for 0.95")
+	flags.Lookup("period").DefValue, flags.Lookup("quantiles").DefValue = "", ""
+	flags.BoolVar(&settings.Total, "total", false, "add the table total, for the sum over the horizon")
+	flags.IntVar(&settings.Backtest, "backtest", 0, "forecast again from the last `N` origins, and compare with the seasonal naive forecast")
+	choice(command, &settings.Absent, "absent", "what a time without a row means (default unknown)", forecast.Unknown, forecast.Zero)
+	choice(command, &settings.Case, "case", "whether Tea and tea are one series or two", table.FoldCase, table.KeepCase)
+	flags.Uint64("seed", 1, "has no effect, since nothing is random")
+	_ = flags.MarkHidden("seed") // the flag exists
+	out := a.modelFlags(command, occam.DefaultLevel, true)
+	reading := a.fileFlags(command)
+
+	command.RunE = a.action(out, func(ctx context.Context, paths []string) error {
+		if settings.Horizon == 0 {
+			return occam.BadSetting("--horizon is 0, but must be at least 1 step")
+		}
+		settings.Level = out.level
+		fit, err := fitFiles(ctx, reading, paths, settings.Check, settings.Fit)
+		if err != nil {
+			return err
+		}
+		return out.deliver(ctx, fit)
+	})
+	return command
+}
