@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/cluster"
 	"github.com/occam/occam/dist"
 	"github.com/occam/occam/forecast"
 	"github.com/occam/occam/modelfile"
@@ -18,6 +19,7 @@ import (
 // decoders are the kinds of saved model that the program knows.
 func decoders() modelfile.Decoders {
 	return modelfile.Decoders{
+		cluster.Kind:  cluster.Decode,
 		dist.Kind:     dist.Decode,
 		forecast.Kind: forecast.Decode,
 		reduce.Kind:   reduce.Decode,

@@ -1,0 +1,262 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/occam/occam/internal/simd"
+)
+
+// A plan is one mixture to be fitted.
+type plan struct {
+	k      int
+	form   Form
+	method Method
+	flat   []float64 // see input
+}
+
+// A climber is a fit of a mixture from one start. Its step is an M step from
+// the expected statistics, followed by the E step that renews them.
+type climber struct {
+	plan
+	*data
+	// kept is the shape of the statistics, and own that of the form's covariances.
+	kept, own shape
+
+	// state has, for each component with a share w of the rows: √w, √w·mean,
+	// w·covariance, and the root of each level's share of all rows. Roots stay
+	// valid however they are extrapolated. The prior comes last.
+	state []float64
+
+	parts    []part // as the statistics have them, and then as the M step does
+	counts   []float64
+	spreads  []spread
+	terms    []term
+	tally    tally
+	logs     []float64 // of one part's shares
+	apart    []bool    // whether each factor differs between components
+	hyper    hyperprior
+	variance inverse // scratch for the checks
+}
+
+// A spread is a covariance of the form, with the statistics behind it.
+type spread struct {
+	count   float64
+	scatter []float64
+	// covariance is in the form's own shape, and so is its inverse.
+	covariance []float64
+	inverse
+	// widened is the inverse of a spherical covariance as a diagonal.
+	widened inverse
+}
+
+var errCollapsed = errors.New("a cluster collapsed")
+
+func newClimber(p plan, x *data) *climber {
+	c := &climber{plan: p, data: x, kept: shape{1, x.d}, parts: make([]part, p.k), counts: make([]float64, p.k),
+		spreads: make([]spread, p.k), terms: make([]term, p.k), logs: make([]float64, p.k*x.allLevels), apart: make([]bool, len(x.widths))}
+	if p.form.dense() && x.d > 1 {
+		c.kept = shape{x.d, 1}
+	}
+	if c.own = c.kept; p.form == Spherical {
+		c.own = shape{1, min(1, x.d)}
+	} else if p.form == Tied {
+		c.spreads = c.spreads[:1]
+	}
+	for i := range c.parts {
+		c.parts[i] = part{0, make([]float64, x.d), make([]float64, c.kept.size()), make([]float64, x.allLevels)}
+	}
+	for i := range c.spreads {
+		c.spreads[i] = spread{scatter: make([]float64, c.own.size()), covariance: make([]float64, c.own.size())}
+	}
+	c.tally = tally{d: x.d, size: c.kept.size(), codes: x.allCodes}
+	c.state = make([]float64, p.k*c.stride()+hyperScalars+c.own.size())
+	return c
+}
+
+func (c *climber) stride() int { return 1 + c.d + c.kept.size() + c.allLevels }
+
+// stateOf returns the i-th component's part of the state.
+func (c *climber) stateOf(i int) (root *float64, mean, covariance, levels []float64) {
+	v := c.state[i*c.stride():][:c.stride()]
+	return &v[0], v[1:][:c.d], v[1+c.d:][:c.kept.size()], v[1+c.d+c.kept.size():]
+}
+
+// startFrom begins with the statistics that the rows have under any mixture of k parts.
+func (c *climber) startFrom(ctx context.Context, parts []part) error {
+	terms, ok := termsOf(parts, &c.coding)
+	if !ok {
+		return errCollapsed
+	}
+	if err := c.expect(ctx, terms); err != nil {
+		return err
+	}
+	if c.method == Variational && c.d > 0 {
+		c.unpack()
+		c.pool()
+		c.startPrior()
+	}
+	return nil
+}
+
+// on returns a climber that carries on from the same place with more rows.
+func (c *climber) on(x *data) *climber {
+	next := newClimber(c.plan, x)
+	copy(next.state, c.state)
+	return next
+}
+
+// State implements em.Leaper.
+func (c *climber) State() []float64 { return c.state }
+
+// Step implements em.Climber.
+func (c *climber) Step(ctx context.Context) (float64, error) {
+	c.unpack()
+	c.pool()
+	var divergence float64
+	var err error
+	if c.method == EM {
+		err = c.maximise()
+	} else {
+		divergence, err = c.infer()
+	}
+	if err == nil {
+		err = c.expect(ctx, c.terms)
+	}
+	return c.tally.logDensity() - divergence, err
+}
+
+// expect sets the statistics in the state to those that the rows have under the terms.
+func (c *climber) expect(ctx context.Context, terms []term) error {
+	if err := c.count(ctx, terms, &c.tally); err != nil {
+		return err
+	}
+	n := float64(c.n)
+	for i := range terms {
+		count, sums, squares, codes := c.tally.component(i)
+		root, mean, covariance, levels := c.stateOf(i)
+		*root = math.Sqrt(*count / n)
+		for j := range c.kept.order {
+			for other := range j {
+				squares[other*c.d+j] = squares[j*c.d+other]
+			}
+		}
+		inverse := 1 / max(*count, 1e-300)
+		c.kept.addOuter(squares, sums, -inverse)
+		simd.Scale(covariance, squares, 1/n)
+		simd.AddScaled(mean, terms[i].mean, sums, inverse)
+		simd.Scale(mean, mean, *root)
+		c.unbundle(levels, codes)
+		for l, count := range levels {
+			levels[l] = math.Sqrt(count / n)
+		}
+	}
+	return nil
+}
+
+// unpack sets the counts, and in the parts the means, scatters and counts of levels.
+func (c *climber) unpack() {
+	n := float64(c.n)
+	for i, p := range c.parts {
+		root, mean, covariance, levels := c.stateOf(i)
+		if c.counts[i] = *root * *root * n; c.counts[i] > 1e-100 {
+			simd.Scale(p.Mean, mean, 1 / *root)
+		} else {
+			clear(p.Mean)
+		}
+		simd.Scale(p.Covariance, covariance, n)
+		simd.Mul(p.Shares, levels, levels)
+		simd.Scale(p.Shares, p.Shares, n)
+	}
+}
+
+// pool sets the spreads' statistics from the parts' scatters.
+func (c *climber) pool() {
+	for i, p := range c.parts {
+		s := &c.spreads[i%len(c.spreads)]
+		if i < len(c.spreads) {
+			s.count = 0
+			clear(s.scatter)
+		}
+		if c.own == c.kept {
+			s.count += c.counts[i]
+			simd.Add(s.scatter, s.scatter, p.Covariance)
+		} else {
+			s.count, s.scatter[0] = c.counts[i]*float64(c.d), simd.Sum(p.Covariance)
+		}
+	}
+}
+
+// invert inverts a spread's covariance, and returns the inverse that its terms use.
+func (c *climber) invert(s *spread) (v *inverse, ok bool) {
+	if !s.set(c.own, s.covariance, c.method == Variational || len(c.blocks[len(c.blocks)-1].gaps) > 0) {
+		return nil, false
+	}
+	if c.own == c.kept {
+		return &s.inverse, true
+	}
+	v = &s.widened
+	v.logDet, v.root, v.precision = float64(c.d)*s.logDet, resized(v.root, c.d), resized(v.precision, c.d)
+	for j := range c.d {
+		v.root[j], v.precision[j] = s.root[0], s.precision[0]
+	}
+	return v, true
+}
+
+// maximise is the M step of EM.
+func (c *climber) maximise() error {
+	total := simd.Sum(c.counts)
+	var v *inverse
+	for i, p := range c.parts {
+		if !(c.counts[i] >= occupied) {
+			return errCollapsed
+		}
+		if i < len(c.spreads) {
+			s, ok := &c.spreads[i], false
+			simd.Scale(s.covariance, s.scatter, 1/s.count)
+			if v, ok = c.invert(s); !ok || c.isFlat(s.covariance, &s.inverse) {
+				return errCollapsed
+			}
+		}
+		// A share that reached 0 could never leave it, and would rule out new rows.
+		c.smooth(p.Shares, 1e-12)
+		simd.Log(c.logs[:c.allLevels], p.Shares)
+		c.terms[i].set(&c.coding, v, math.Log(c.counts[i]/total), p.Mean, c.logs)
+	}
+	return nil
+}
+
+// smooth turns counts of all levels, each with so much added, into shares.
+func (r *rows) smooth(counts []float64, added float64) {
+	r.eachFactor(func(_, from, to int) {
+		levels := counts[from:to]
+		simd.Affine(levels, levels, -added, 1/(simd.Sum(levels)+added*float64(to-from)), 0)
+	})
+}
+
+// mixture returns the parameters of the last M step, and as weights the shares of the rows under them.
+func (c *climber) mixture() []part {
+	parts := make([]part, c.k)
+	for i, p := range c.parts {
+		root, _, _, _ := c.stateOf(i)
+		covariance := c.spreads[i%len(c.spreads)].covariance
+		if c.own != c.kept {
+			covariance = slices.Repeat(covariance, c.d)
+		}
+		parts[i] = part{*root * *root, slices.Clone(p.Mean), slices.Clone(covariance), slices.Clone(p.Shares)}
+	}
+	return parts
+}
+
+// parameters counts those of the mixture.
+func (p plan) parameters(r *rows) int {
+	d := len(r.numbers)
+	each := 1 + d
+	for _, width := range r.widths {
+		each += width - 1
+	}
+	covariances := map[Form]int{Full: p.k * d * (d + 1) / 2, Tied: d * (d + 1) / 2, Diagonal: p.k * d, Spherical: p.k * min(1, d)}
+	return p.k*each - 1 + covariances[p.form]
+}

@@ -1,0 +1,87 @@
+package cluster
+
+import (
+	"math"
+	"slices"
+
+	"github.com/occam/occam/internal/linalg"
+	"github.com/occam/occam/internal/simd"
+)
+
+// occupied is how many rows a component must hold to be a cluster.
+const occupied = 0.5
+
+// isFlat reports whether a covariance of the form has next to no spread in some column, or given the other columns.
+func (c *climber) isFlat(covariance []float64, v *inverse) bool {
+	if c.own != c.kept {
+		return c.d > 0 && covariance[0] <= simd.Min(c.flat)
+	}
+	for j := range c.d {
+		at := c.own.diagonal(j)
+		if covariance[at] <= c.flat[j] || covariance[at]*v.root[at]*v.root[at] >= 1/linalg.Aliased {
+			return true
+		}
+	}
+	return false
+}
+
+// restsFlat reports whether the rows behind a spread are flat, whatever a prior adds to them.
+func (c *climber) restsFlat(s *spread) bool {
+	covariance := make([]float64, len(s.scatter))
+	simd.Scale(covariance, s.scatter, 1/s.count)
+	return !c.variance.set(c.own, covariance, false) || c.isFlat(covariance, &c.variance)
+}
+
+// Check implements em.Checker: no cluster may be flat, or rest on too few distinct rows.
+func (c *climber) Check() error {
+	if c.d == 0 {
+		return nil
+	}
+	for i := range c.spreads {
+		if s := &c.spreads[i]; c.method == Variational && (c.form == Tied || c.counts[i] >= occupied) && c.restsFlat(s) {
+			return errCollapsed
+		}
+	}
+	if c.k > 1 && c.restsOnFew() {
+		return errCollapsed
+	}
+	return nil
+}
+
+// tooFew returns the most distinct rows that do not make a cluster: d+1, which
+// any covariance fits. Where the rows are few for their columns, forms that
+// need fewer are held only to a tenth of the rows.
+func (p plan) tooFew(n, d int) int {
+	if p.form == Full {
+		return d + 1
+	}
+	return min(d+1, max(2, n/10))
+}
+
+// restsOnFew reports whether some cluster has too few distinct rows, each counted by its probability but at most once.
+func (c *climber) restsOnFew() bool {
+	needed := float64(c.tooFew(c.n, c.d)) + 0.5
+	lacking, held := make([]float64, c.k), make([]map[uint64]float64, c.k)
+	for i := range lacking {
+		if root, _, _, _ := c.stateOf(i); *root**root*float64(c.n) >= occupied {
+			lacking[i], held[i] = needed, map[uint64]float64{}
+		}
+	}
+	c.each(c.terms, func(b *block, w *workspace) bool {
+		for i, chances := range w.chances {
+			for row := 0; row < len(chances) && lacking[i] > 0; row++ {
+				if chances[row] < 1e-3 {
+					continue
+				}
+				var hash uint64
+				for j := range c.d {
+					hash = (hash ^ hash>>29 ^ math.Float64bits(b.x.Column(j)[row])) * 0x9e3779b97f4a7c15
+				}
+				gain := min(chances[row], 1-held[i][hash])
+				held[i][hash], lacking[i] = held[i][hash]+gain, lacking[i]-gain
+			}
+		}
+		return slices.Max(lacking) > 0
+	})
+	return slices.Max(lacking) > 0
+}

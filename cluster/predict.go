@@ -1,0 +1,101 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/occam/occam/table"
+)
+
+// Predict returns the probability that a row belongs to each of the clusters.
+// A cell that is missing, or a level that is new, is integrated out.
+func (f *Fit) Predict(row table.Row) ([]float64, error) {
+	t, err := table.FromRows(row)
+	if err != nil {
+		return nil, err
+	}
+	answers, warnings, err := table.Predict(context.Background(), f, t, 0)
+	if err != nil {
+		return nil, err
+	}
+	var chances []float64
+	for _, field := range f.Outputs()[1:] {
+		column, err := answers.Column(field.Name)
+		if err != nil {
+			return nil, err
+		} else if column.Missing(0) {
+			return nil, fmt.Errorf("there is no prediction: %s", warnings[0].Message)
+		}
+		chances = append(chances, column.Values[0])
+	}
+	return chances, nil
+}
+
+// Inputs implements [table.Predictor].
+func (f *Fit) Inputs() (fields []table.Field) {
+	for _, column := range f.saved.Numbers {
+		fields = append(fields, table.Field{Name: column.Name, Kind: table.Numbers})
+	}
+	for _, column := range f.saved.Factors {
+		field := table.Field{Name: column.Name, Kind: table.Levels}
+		if column.Values != nil {
+			field.Kind = table.Numbers
+		}
+		fields = append(fields, field)
+	}
+	return fields
+}
+
+// Outputs are the likeliest cluster, counted from 1, and the probability of each: p_1, p_2….
+func (f *Fit) Outputs() []table.Field {
+	fields := []table.Field{{Name: "cluster", Kind: table.Numbers}}
+	for i := range f.saved.Parts {
+		fields = append(fields, table.Field{Name: fmt.Sprint("p_", i+1), Kind: table.Numbers})
+	}
+	return fields
+}
+
+// PredictBatch implements [table.Predictor]. It gives no intervals, and ignores their level.
+func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Column, gaps table.Gaps, err error) {
+	r := rows{widths: f.rows.widths}
+	for j, column := range f.saved.Numbers {
+		r.numbers = append(r.numbers, make([]float64, batch.Rows))
+		column.standardise(r.numbers[j], batch.Columns[j].Values)
+	}
+	for u, column := range f.saved.Factors {
+		r.levels = append(r.levels, column.code(batch.Columns[len(r.numbers)+u], f.sets[column.Name]))
+	}
+	for _, field := range f.Outputs() {
+		columns = append(columns, table.NumberColumn(field.Name, slices.Repeat([]float64{math.NaN()}, batch.Rows)))
+	}
+	var tooFar int64
+	r.packIn(f.coding, upTo(batch.Rows)).each(f.terms, func(b *block, w *workspace) bool {
+		for i, row := range b.order {
+			if log := w.logDensity[i]; log-log != 0 {
+				tooFar++
+				continue
+			}
+			columns[0].Values[row] = float64(w.likeliest(i) + 1)
+			for c, chances := range w.chances {
+				columns[c+1].Values[row] = chances[i]
+			}
+		}
+		return true
+	})
+	if tooFar > 0 {
+		gaps.Add(table.Gap{Cause: "its values are too far from those fitted", Rows: tooFar})
+	}
+	return columns, gaps, nil
+}
+
+// likeliest returns the term that a row of the block most probably comes from.
+func (w *workspace) likeliest(row int) (best int) {
+	for i, chances := range w.chances {
+		if chances[row] > w.chances[best][row] {
+			best = i
+		}
+	}
+	return best
+}

@@ -1,0 +1,267 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/table"
+)
+
+// A number is a column that is normal within each cluster. It is modelled as (x − Centre)/Scale.
+type number struct {
+	Name   string  `json:"name"`
+	Centre float64 `json:"centre"`
+	Scale  float64 `json:"scale"`
+}
+
+// A factor is a column of levels.
+type factor struct {
+	Name   string   `json:"name"`
+	Levels []string `json:"levels"`
+	// Values are those of the levels, in a column of numbers that has only two.
+	Values []float64 `json:"values,omitempty"`
+}
+
+// columns are those that the mixtures model.
+type columns struct {
+	Numbers []number `json:"numbers"`
+	Factors []factor `json:"factors"`
+}
+
+// rows holds cells by column: standardised numbers, of which NaN is missing, and levels, of which −1 is.
+type rows struct {
+	numbers [][]float64
+	levels  [][]int32
+	widths  []int // how many levels each factor has
+}
+
+// An input is a table made ready for fitting.
+type input struct {
+	columns
+	rows
+	used     []int32 // the rows that count
+	skipped  int
+	flat     []float64 // for each number, the variance at or below which a cluster is flat in it
+	coarse   []string  // the numbers with few values
+	jacobian float64   // turns a log density of the standardised rows into one of the data
+	warnings []occam.Warning
+}
+
+func (in *input) warn(code, format string, args ...any) {
+	in.warnings = append(in.warnings, occam.Warn(code, format, args...))
+}
+
+func read(ctx context.Context, selection table.Selection, src table.Source) (*input, error) {
+	choice, err := selection.Choose(src.Schema(), -1, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := choice.LeaveOutLabels(ctx, src); err != nil {
+		return nil, err
+	}
+	var times []string
+	for _, field := range choice.Fields {
+		if field.Kind == table.Times {
+			if times = append(times, field.Name); !choice.Optional[field.Name] {
+				return nil, occam.BadSetting("%q holds times, which are not clustered; turn it into a number such as an age, or name it in --categorical", field.Name)
+			}
+		}
+	}
+	choice.LeaveOut(times, "times", "a column of times; turn it into a number such as an age to use it")
+	all, count := table.NewBuilder(choice.Fields), 0
+	err = src.Scan(ctx, table.Request{Fields: choice.Fields}, func(batch *table.Batch) (func() error, error) {
+		return func() error {
+			if all.Append(batch.Columns); batch.Rows > math.MaxInt32-count {
+				return errors.New("there are more than 2 billion rows; cluster a sample of them")
+			}
+			count += batch.Rows
+			return nil
+		}, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if count < 2 && len(choice.Fields) > 0 {
+		return nil, fmt.Errorf("clustering needs at least 2 rows, and the table has %d", count)
+	}
+	in := &input{warnings: choice.Warnings}
+	if err := in.addColumns(selection, all.Columns); err != nil {
+		return nil, err
+	}
+	if len(in.Numbers)+len(in.Factors) == 0 {
+		return nil, errors.New("no column is left to cluster on: all are constant, empty, identifiers, times or ignored; name some in --features")
+	}
+	in.chooseRows(count)
+	if err := in.standardise(); err != nil {
+		return nil, err
+	}
+	in.leaveOutAliases()
+	in.measure()
+	return in, nil
+}
+
+// addColumns sorts the columns into numbers and factors, and leaves out those that do not vary.
+func (in *input) addColumns(selection table.Selection, all []table.Column) error {
+	counts := map[string]map[string]float64{}
+	for _, column := range all {
+		if column.Kind == table.Levels {
+			counts[column.Name] = countLabels(column)
+		}
+	}
+	sets, err := selection.LevelSets(counts)
+	if err != nil {
+		return err
+	}
+	var constant []string
+	for _, column := range all {
+		set, values := sets[column.Name], firstDistinct(column.Values, 3)
+		switch {
+		case len(values) == 3:
+			in.Numbers, in.numbers = append(in.Numbers, number{Name: column.Name}), append(in.numbers, column.Values)
+		case len(values) == 2: // any cluster that told the two apart would be flat
+			slices.Sort(values)
+			spelled := table.NumberColumn("", values)
+			in.addFactor(factor{column.Name, []string{spelled.Text(0), spelled.Text(1)}, values}, column, nil)
+		case set == nil || len(set.Names) < 2:
+			constant = append(constant, column.Name)
+		case len(set.Names) > table.MaxLevels:
+			return fmt.Errorf("column %q has %s, more than the %s allowed; leave it out with --ignore",
+				column.Name, phrase.Count(len(set.Names), "level"), phrase.Whole(table.MaxLevels))
+		default:
+			in.addFactor(factor{Name: column.Name, Levels: set.Names}, column, set)
+		}
+	}
+	if len(constant) > 0 {
+		in.warnings = append(in.warnings, table.LeftOut(constant, "constant", "constant or empty"))
+	}
+	return nil
+}
+
+func (in *input) addFactor(f factor, column table.Column, set *table.LevelSet) {
+	in.Factors, in.levels, in.widths = append(in.Factors, f), append(in.levels, f.code(column, set)), append(in.widths, len(f.Levels))
+}
+
+// code returns the level of each cell, or −1 if it is missing or unknown.
+func (f factor) code(column table.Column, set *table.LevelSet) []int32 {
+	codes := make([]int32, column.Len())
+	for row, v := range column.Values {
+		codes[row] = int32(slices.Index(f.Values, v))
+	}
+	levels := []int32{-1}
+	for _, label := range column.Labels {
+		level := set.Find(label)
+		if level >= 0 && f.Levels[level] != set.Names[level] { // a set made from saved levels may be in another order
+			level = slices.Index(f.Levels, set.Names[level])
+		}
+		levels = append(levels, int32(level))
+	}
+	for row, code := range column.Codes {
+		codes[row] = levels[code+1]
+	}
+	return codes
+}
+
+func countLabels(column table.Column) map[string]float64 {
+	byCode, counts := make([]float64, len(column.Labels)+1), map[string]float64{}
+	for _, code := range column.Codes {
+		byCode[code+1]++
+	}
+	for code, label := range column.Labels {
+		if byCode[code+1] > 0 {
+			counts[label] = byCode[code+1]
+		}
+	}
+	return counts
+}
+
+// firstDistinct returns up to limit different values.
+func firstDistinct(values []float64, limit int) (distinct []float64) {
+	for _, v := range values {
+		if !math.IsNaN(v) && !slices.Contains(distinct, v) {
+			if distinct = append(distinct, v); len(distinct) == limit {
+				break
+			}
+		}
+	}
+	return distinct
+}
+
+// chooseRows leaves out the strays, and the rows with nothing in them.
+func (in *input) chooseRows(count int) {
+	strays, empty := in.findStrays(), 0
+	in.used = make([]int32, 0, count)
+	for row := range count {
+		switch {
+		case strays[row]:
+			for _, column := range in.numbers {
+				column[row] = math.NaN()
+			}
+		case slices.ContainsFunc(in.numbers, func(column []float64) bool { return !math.IsNaN(column[row]) }),
+			slices.ContainsFunc(in.levels, func(column []int32) bool { return column[row] >= 0 }):
+			in.used = append(in.used, int32(row))
+		default:
+			empty++
+		}
+	}
+	if in.skipped = count - len(in.used); empty > 0 {
+		in.warn("missing", "Skipped %s in which every column is missing.", phrase.Count(empty, "row"))
+	}
+}
+
+// present returns the values that are not missing; it is values itself if none is.
+func present(values []float64) []float64 {
+	if !math.IsNaN(simd.Sum(values)) {
+		return values
+	}
+	return slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+}
+
+func (in *input) standardise() error {
+	var scaled []float64
+	for j, column := range in.numbers {
+		seen, low, high := present(column), simd.Min(column), simd.Max(column)
+		span, n := high-low, float64(len(seen))
+		if !(span > 1e-305 && span <= math.MaxFloat64) {
+			return fmt.Errorf("column %q runs from %g to %g, which is too wide or too narrow a range; rescale it, or leave it out with --ignore", in.Numbers[j].Name, low, high)
+		}
+		scaled = slices.Grow(scaled[:0], len(seen))[:len(seen)]
+		simd.Affine(scaled, seen, low, 1/span, 0)
+		mean := simd.Sum(scaled) / n
+		simd.Affine(scaled, scaled, mean, 1, 0)
+		in.Numbers[j].Centre, in.Numbers[j].Scale = low+mean*span, math.Sqrt(simd.Dot(scaled, scaled)/n)*span
+		in.Numbers[j].standardise(column, column)
+	}
+	return nil
+}
+
+func (n number) standardise(dst, values []float64) { simd.Affine(dst, values, n.Centre, 1/n.Scale, 0) }
+
+// measure finds what the fits need to know about each column of numbers.
+func (in *input) measure() {
+	const sample, fewValues = 2000, 12
+	for j, column := range in.numbers {
+		seen := present(column)
+		in.jacobian -= float64(len(seen)) * math.Log(in.Numbers[j].Scale)
+		values := make([]float64, 0, sample)
+		for i := 0; i < len(seen); i += len(seen)/sample + 1 {
+			values = append(values, seen[i])
+		}
+		slices.Sort(values)
+		values = slices.Compact(values)
+		// A cluster is flat if its sd is a tenth of the step between values, so that nearly all of it has one value.
+		step := 1.0
+		for i := 1; i < len(values); i++ {
+			step = min(step, values[i]-values[i-1])
+		}
+		in.flat = append(in.flat, max(step*step/100, 1e-22))
+		if len(values) <= fewValues && len(seen) > 2*len(values) {
+			in.coarse = append(in.coarse, in.Numbers[j].Name)
+		}
+	}
+}

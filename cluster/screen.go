@@ -1,0 +1,116 @@
+package cluster
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/occam/occam/internal/linalg"
+	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/table"
+)
+
+// findStrays returns the rows that are too few to be a cluster and too far out
+// to join one. Kept, they would collapse every mixture that set them apart.
+func (in *input) findStrays() map[int]bool {
+	strays := map[int]bool{}
+	var names []string
+	for j, column := range in.numbers {
+		low, high := bulkRange(present(column), len(in.numbers)+1)
+		if low <= simd.Min(column) && simd.Max(column) <= high {
+			continue
+		}
+		names = append(names, in.Numbers[j].Name)
+		for row, v := range column {
+			if v < low || v > high {
+				strays[row] = true
+			}
+		}
+	}
+	if len(strays) > 0 {
+		var places []string
+		for _, row := range slices.Sorted(maps.Keys(strays)) {
+			places = append(places, fmt.Sprint(row+1))
+		}
+		in.warn("strays", "Skipped %s far beyond all others in %s, too few to be a cluster: %s %s, not counting the header. Look for a slip or a code for missing.",
+			phrase.Count(len(strays), "row"), phrase.And(shortList(phrase.Quoted(names))), phrase.Agree(len(strays), "row", "rows"), phrase.And(shortList(places)))
+	}
+	return strays
+}
+
+// shortList cuts a list down to what a message can hold.
+func shortList(items []string) []string {
+	const most = 8
+	if len(items) <= most {
+		return items
+	}
+	return append(items[:most-1:most-1], fmt.Sprint(len(items)-most+1, " more"))
+}
+
+// bulkRange returns the range of the values without those, at most few and 1 in
+// 20 at each end, that lie beyond a gap many times as wide as the rest span.
+func bulkRange(values []float64, few int) (low, high float64) {
+	const gap = 10
+	few = min(few, len(values)/20)
+	lowest, highest := extremes(values, few+1, -1), extremes(values, few+1, 1)
+	low, high = lowest[0], highest[0]
+	for i := 1; i <= few; i++ {
+		if rest := highest[i] - lowest[few]; highest[i-1]-highest[i] > gap*rest && highest[few] > lowest[few] {
+			high = highest[i]
+		}
+		if rest := highest[few] - lowest[i]; lowest[i]-lowest[i-1] > gap*rest && highest[few] > lowest[few] {
+			low = lowest[i]
+		}
+	}
+	return low, high
+}
+
+// extremes returns the count values that are furthest in the direction of sign, the furthest first.
+func extremes(values []float64, count int, sign float64) []float64 {
+	kept := slices.Repeat([]float64{math.Inf(-1)}, count)
+	for _, v := range values {
+		if v *= sign; v > kept[count-1] {
+			i := count - 1
+			for ; i > 0 && kept[i-1] < v; i-- {
+				kept[i] = kept[i-1]
+			}
+			kept[i] = v
+		}
+	}
+	simd.Scale(kept, kept, sign)
+	return kept
+}
+
+// leaveOutAliases removes the numbers that are linear in earlier ones, in which every cluster would be flat.
+func (in *input) leaveOutAliases() {
+	d := len(in.numbers)
+	if d < 2 || d > mostDense {
+		return
+	}
+	sums := slices.Clone(in.numbers[0])
+	for _, column := range in.numbers[1:] {
+		simd.Add(sums, sums, column)
+	}
+	complete := slices.DeleteFunc(slices.Clone(in.used), func(row int32) bool { return math.IsNaN(sums[row]) })
+	if len(complete) < 2*d+2 {
+		return // so few rows are linearly related by chance
+	}
+	packed := make([]float64, linalg.PackedSize(d+1))
+	simd.AddGram(packed, d+1, len(complete), func(piece []float64, j, start int) {
+		for i, row := range complete[start:][:len(piece)] {
+			if piece[i] = 1; j > 0 {
+				piece[i] = in.numbers[j-1][row]
+			}
+		}
+	})
+	var names []string
+	for _, pivot := range slices.Backward(linalg.Unpack(packed, d+1).Sweep(0, d+1, 10*linalg.Aliased*float64(len(complete)))) {
+		names = slices.Insert(names, 0, in.Numbers[pivot-1].Name)
+		in.Numbers, in.numbers = slices.Delete(in.Numbers, pivot-1, pivot), slices.Delete(in.numbers, pivot-1, pivot)
+	}
+	if len(names) > 0 {
+		in.warnings = append(in.warnings, table.LeftOut(names, "aliased", "a copy or linear combination of earlier columns"))
+	}
+}
