@@ -183,6 +183,9 @@ func NewBuilder(fields []Field) *Builder {
 func (b *Builder) Append(columns []Column) {
 	for i, part := range columns {
 		whole := &b.Columns[i]
+		if len(whole.Values)+len(part.Values) > cap(whole.Values) { // append's own growth would copy each value five times
+			whole.Values = slices.Grow(whole.Values, len(whole.Values)+len(part.Values))
+		}
 		whole.Values = append(whole.Values, part.Values...)
 		recoded := make([]int32, len(part.Labels)+1)
 		recoded[0] = -1

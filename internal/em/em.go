@@ -74,6 +74,15 @@ func Climb[C Climber](ctx context.Context, loop Loop, fit C) (*Run[C], error) {
 	return run, nil
 }
 
+// Score makes a single step, for a fit whose objective is wanted but that is not worth climbing.
+func Score[C Climber](ctx context.Context, fit C) (*Run[C], error) {
+	run := &Run[C]{Fit: fit}
+	if err := run.step(ctx); err != nil {
+		return nil, err
+	}
+	return run, nil
+}
+
 // round is the number of steps between verdicts: two plain ones and a leap.
 const round = 3
 
@@ -100,8 +109,9 @@ func (r *Run[C]) advance(ctx context.Context, loop Loop, steps int) {
 		recent, projected := r.gains()
 		r.Converged = recent <= rounding(r.Objective)/1e4 || recent+projected < loop.Tolerance
 		// A run may be crossing a plateau, so it is credited with many more rounds at its recent pace.
+		// The first step only recovers from the start, and says nothing of that pace.
 		const patience = 20
-		hopeless := loop.Hopeless != nil && loop.Hopeless(r.Objective+patience*recent)
+		hopeless := loop.Hopeless != nil && loop.Hopeless(r.Objective+patience*min(recent, 2*(r.Objective-r.Trace[1])))
 		r.ended = r.Converged || hopeless || r.steps >= loop.MaxSteps
 		if checker, ok := any(r.Fit).(Checker); ok && r.ended {
 			r.err = checker.Check()

@@ -43,8 +43,10 @@ func (s *isa) exp() {
 		return power
 	}
 	s.elementwise("exp", "func(dst, x []float64)", []string{"x"}, nil, func(v []vector) vector {
-		// With x as the second operand, the clamps let NaN through.
-		r := s.do(build.VMAXPD, s.copyOf(s.number(-746)), v[0])
+		// A product that underflows takes several times as long, so lanes whose result is 0 work on 0 instead.
+		vanishes := s.where(v[0], below, s.number(-746))
+		r := s.blend(vanishes, s.number(0), v[0])
+		// With x as the second operand, the clamp lets NaN through.
 		r = s.do(build.VMINPD, s.copyOf(s.number(710)), r)
 		n := round(r, math.Log2E)
 		build.VFNMADD231PD(s.number(ln2High), n, r)
@@ -52,7 +54,7 @@ func (s *isa) exp() {
 		// 2ⁿ in two factors reaches subnormals and infinity.
 		half := round(n, 0.5)
 		result := s.do(build.VMULPD, s.horner(r, taylor), twoTo(half))
-		return s.do(build.VMULPD, result, twoTo(s.do(build.VSUBPD, n, half)))
+		return s.blend(vanishes, s.number(0), s.do(build.VMULPD, result, twoTo(s.do(build.VSUBPD, n, half))))
 	})
 }
 
