@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/phrase"
-	"github.com/occam/occam/internal/simd"
 )
 
 // Result implements [occam.Model]. It has no intervals, and ignores their level.
@@ -21,7 +19,7 @@ func (f *Fit) Result(float64) occam.Result {
 			{Name: "k", Value: len(f.Clusters)}, {Name: "groups", Value: slices.Max(v.Groups)}, {Name: "model", Value: f.Models[0].Name},
 			{Name: "rows", Value: v.Rows}, {Name: "rows_skipped", Value: v.Skipped},
 		},
-		Tables: []occam.Table{f.clustersTable()},
+		Tables: slices.Concat([]occam.Table{f.clustersTable()}, f.columnTables(), []occam.Table{f.modelsTable()}),
 	}
 	if len(f.Clusters) > 1 {
 		result.Notes = append(result.Notes, "A cluster's certainty is the probability that its rows give to it, on average. Clusters in one group have no gap between them.")
@@ -29,13 +27,6 @@ func (f *Fit) Result(float64) occam.Result {
 	if slices.ContainsFunc(v.Scores, func(s score) bool { return !s.Converged }) {
 		result.Notes = append(result.Notes, "A model that did not converge was stopped as it could not win, and its evidence is understated. One with no evidence collapsed onto a few rows or values.")
 	}
-	if len(v.Numbers) > 0 {
-		result.Tables = append(result.Tables, f.meansTable())
-	}
-	if len(v.Factors) > 0 {
-		result.Tables = append(result.Tables, f.levelsTable())
-	}
-	result.Tables = append(result.Tables, f.modelsTable())
 	return result
 }
 
@@ -57,15 +48,19 @@ func (f *Fit) answer() string {
 	}
 	rival := slices.IndexFunc(v.Scores, func(s score) bool { return s.Clusters != k && s.Clusters > 0 })
 	switch {
+	case rival >= 0 && !v.Scores[rival].Converged && v.Scores[0].LogEvidence-v.Scores[rival].LogEvidence >= margin:
+		return answer + " No other number of clusters came close."
 	case rival >= 0:
 		return fmt.Sprintf("%s The evidence prefers %s to %d %s.", answer, count, v.Scores[rival].Clusters, phrase.Odds(v.Scores[0].LogEvidence-v.Scores[rival].LogEvidence))
+	case k < v.Settings.MinK:
+		return answer + " The other components that were asked for emptied."
 	case v.Settings.MinK == v.Settings.MaxK:
 		if k == 1 {
 			answer = fmt.Sprintf("The %s were fitted as one cluster.", rows)
 		}
 		return answer + " No other number of clusters was tried."
 	}
-	return answer + " With any other number tried, the extra clusters emptied or collapsed."
+	return answer + " In every other mixture that was tried, the extra clusters emptied or collapsed."
 }
 
 // patching warns of clusters that no gap parts.
@@ -113,98 +108,33 @@ func (f *Fit) clustersTable() occam.Table {
 	return t
 }
 
-func (f *Fit) meansTable() occam.Table {
-	t := occam.Table{Name: "means", Title: "Numbers in each cluster", Columns: []string{"column", "cluster", "mean", "sd"}}
-	for _, column := range f.saved.Numbers {
-		for i, c := range f.Clusters {
-			t.Rows = append(t.Rows, []any{column.Name, fmt.Sprint(i + 1), c.Mean[column.Name], c.SD[column.Name]})
-		}
-	}
-	return t
-}
-
-func (f *Fit) levelsTable() occam.Table {
-	t := occam.Table{Name: "levels", Title: "Share of each level in each cluster", Columns: []string{"column", "level"}}
+// byCluster starts a table with these columns, and then one for each cluster.
+func (f *Fit) byCluster(name, title string, columns ...string) (t *occam.Table, add func(value func(Cluster) float64, labels ...any)) {
+	t = &occam.Table{Name: name, Title: title, Columns: columns}
 	for i := range f.Clusters {
 		t.Columns = append(t.Columns, fmt.Sprint("cluster_", i+1))
 	}
+	return t, func(value func(Cluster) float64, row ...any) {
+		for _, c := range f.Clusters {
+			row = append(row, value(c))
+		}
+		t.Rows = append(t.Rows, row)
+	}
+}
+
+// columnTables describe the columns within each cluster.
+func (f *Fit) columnTables() (tables []occam.Table) {
+	means, addMean := f.byCluster("means", "Means", "column")
+	spreads, addSpread := f.byCluster("spreads", "Standard deviations", "column")
+	levels, addLevel := f.byCluster("levels", "Shares of the levels", "column", "level")
+	for _, column := range f.saved.Numbers {
+		addMean(func(c Cluster) float64 { return c.Mean[column.Name] }, column.Name)
+		addSpread(func(c Cluster) float64 { return c.SD[column.Name] }, column.Name)
+	}
 	for _, column := range f.saved.Factors {
 		for _, level := range column.Levels {
-			row := []any{column.Name, level}
-			for _, c := range f.Clusters {
-				row = append(row, c.Shares[column.Name][level])
-			}
-			t.Rows = append(t.Rows, row)
+			addLevel(func(c Cluster) float64 { return c.Shares[column.Name][level] }, column.Name, level)
 		}
 	}
-	return t
-}
-
-// A trait is a way in which a cluster differs from the other rows. Its size is in standard deviations of all rows.
-type trait struct {
-	text string
-	size float64
-}
-
-// profile says who is in a cluster, by the few traits that set it furthest from the other rows.
-func (f *Fit) profile(i int) string {
-	v := &f.saved
-	if len(v.Parts) == 1 {
-		return "all rows"
-	}
-	p, all := v.Parts[i], f.overall()
-	// A cluster's distance from the whole, over the weight of the rest, is its distance from the rest.
-	rest := 1 - p.Weight
-	var traits []trait
-	for j, column := range v.Numbers {
-		side, shift := "high", (p.Mean[j]-all.Mean[j])/rest
-		if shift < 0 {
-			side = "low"
-		}
-		traits = append(traits, trait{fmt.Sprintf("%s %s (%s)", side, column.Name, column.spell(p.Mean[j])), math.Abs(shift)})
-	}
-	f.rows.eachFactor(func(u, from, to int) {
-		var best trait
-		for l := from; l < to; l++ {
-			if size := (p.Shares[l] - all.Shares[l]) / rest / math.Sqrt(all.Shares[l]*(1-all.Shares[l])); size > best.size && p.Shares[l] > 0.1 {
-				best = trait{fmt.Sprintf("%s=%s (%s)", v.Factors[u].Name, v.Factors[u].Levels[l-from], phrase.Percent(p.Shares[l])), size}
-			}
-		}
-		traits = append(traits, best)
-	})
-	slices.SortStableFunc(traits, func(a, b trait) int { return cmp.Compare(b.size, a.size) })
-	const most, least = 3, 0.4
-	var texts []string
-	for _, t := range traits[:min(most, len(traits))] {
-		if t.size >= least {
-			texts = append(texts, t.text)
-		}
-	}
-	switch spread := p.shape().trace(p.Covariance) / float64(len(v.Numbers)); {
-	case len(texts) > 0:
-		return strings.Join(texts, ", ")
-	case spread > 1:
-		return "near the average, and widely spread"
-	}
-	return "near the average"
-}
-
-// overall returns the mean and the shares of the whole mixture.
-func (f *Fit) overall() part {
-	all := part{Mean: make([]float64, len(f.saved.Numbers)), Shares: make([]float64, f.coding.allLevels)}
-	for _, p := range f.saved.Parts {
-		simd.AddScaled(all.Mean, all.Mean, p.Mean, p.Weight)
-		simd.AddScaled(all.Shares, all.Shares, p.Shares, p.Weight)
-	}
-	return all
-}
-
-// spell writes a standardised value in the column's units, to a tenth of its sd or better.
-func (n number) spell(standardised float64) string {
-	value := n.Centre + n.Scale*standardised
-	digits := min(17, max(3, int(math.Ceil(math.Log10(math.Abs(value)/n.Scale+1)))+2))
-	if math.Abs(value) >= 100 && math.Abs(value) < 1e12 && n.Scale >= 10 {
-		return phrase.Whole(int64(math.Round(value)))
-	}
-	return fmt.Sprintf("%.*g", digits, value)
+	return slices.DeleteFunc([]occam.Table{*means, *spreads, *levels}, func(t occam.Table) bool { return len(t.Rows) == 0 })
 }

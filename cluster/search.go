@@ -11,19 +11,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/em"
-	"github.com/occam/occam/internal/special"
 )
-
-// A candidate is a number of clusters and a form, with the best fit found for them.
-type candidate struct {
-	plan
-	name string
-	run  *em.Run[*climber] // nil if every start collapsed
-	// parts are those of the latest run that did not collapse, perhaps on fewer rows.
-	parts []part
-	// score is the log evidence of the standardised rows.
-	score float64
-}
 
 // A search fits all candidates: from many starts on a sample of the rows, and
 // then from where they ended on larger and larger samples.
@@ -36,8 +24,12 @@ type search struct {
 	races      uint64
 }
 
-// margin is how far below the best log evidence a candidate has no chance.
-const margin = 20
+const (
+	// margin is how far below the best log evidence a candidate has no chance.
+	margin = 20
+	// sortedRows is the most rows that are put in an order of their own before they are sampled.
+	sortedRows = 20_000
+)
 
 func newSearch(m Mixture, forms []Form, in *input) *search {
 	s, d := &search{Mixture: m, in: in}, len(in.numbers)
@@ -68,13 +60,13 @@ func (s *search) run(ctx context.Context) error {
 	// Each sample is some times the last, and none is so near the whole as to be wasted.
 	const growth = 8
 	for size := max(2000, 4*s.MaxK*len(s.in.numbers), 50*s.MaxK); s.x == nil || s.x.n < len(order); size *= growth {
+		sample, stage := order[:min(size, len(order))], s.carryOn
 		if 2*size > len(order) {
-			size = len(order)
+			if sample = order; len(order) > sortedRows {
+				sample = s.in.used // which are quicker to gather
+			}
 		}
-		first := s.x == nil
-		s.x = s.in.pack(order[:size])
-		stage := s.carryOn
-		if first {
+		if s.x = s.in.pack(sample); s.best().run == nil {
 			stage = s.explore
 		}
 		if err := stage(ctx); err != nil {
@@ -90,7 +82,7 @@ func (s *search) run(ctx context.Context) error {
 // shuffled returns the rows in a random order. Unless they are many, it does not depend on the order that they came in.
 func (s *search) shuffled() []int32 {
 	order := slices.Clone(s.in.used)
-	if len(order) <= 20_000 {
+	if len(order) <= sortedRows {
 		keys := make([]float64, order[len(order)-1]+1)
 		for _, row := range order {
 			for _, column := range s.in.numbers {
@@ -115,23 +107,13 @@ func (s *search) best() *candidate {
 	return slices.MaxFunc(s.candidates, func(a, b *candidate) int { return cmp.Compare(a.score, b.score) })
 }
 
-// relative returns the parts of the candidate that has k clusters and this
-// form, or one that coincides with it, if there are any.
-func (s *search) relative(k int, form Form) []part {
-	for _, c := range s.candidates {
-		if c.k == k && (c.form == form || k == 1 && form == Tied && c.form == Full) {
-			return c.parts
-		}
-	}
-	return nil
-}
-
 // explore fits every candidate afresh, and from the fits with fewer clusters and of other forms.
 func (s *search) explore(ctx context.Context) error {
 	metrics := []Form{Diagonal}
 	if s.x.n > 2*s.x.d && slices.ContainsFunc(s.candidates, func(c *candidate) bool { return c.form.dense() && s.x.d > 1 }) {
 		metrics = append(metrics, Full)
 	}
+	s.wholes = nil
 	for _, form := range metrics {
 		whole, err := s.x.whole(ctx, form)
 		if err != nil {
@@ -157,55 +139,6 @@ func (s *search) explore(ctx context.Context) error {
 	return nil
 }
 
-// fresh returns starts that owe nothing to other candidates.
-func (s *search) fresh(c *candidate, count int) (starts []start) {
-	for i := range count {
-		whole := s.wholes[0]
-		if c.form.dense() {
-			whole = s.wholes[i%len(s.wholes)]
-		}
-		starts = append(starts, s.x.seeded(whole, c.k, 4))
-	}
-	return starts
-}
-
-// grown returns starts from the fit with one cluster fewer: so many splits, and a sprout.
-func (s *search) grown(c *candidate, splits int) (starts []start) {
-	parts := s.relative(c.k-1, c.form)
-	if parts == nil {
-		return nil
-	}
-	order := heaviest(parts)[:s.occupied(parts)]
-	for i := range splits {
-		starts = append(starts, s.x.split(parts, order[i%len(order)]))
-	}
-	if starts = append(starts, s.x.sprout(parts)); s.Method == Variational {
-		starts = append(starts, padded(parts))
-	}
-	return starts
-}
-
-// reformed returns starts from the best few other forms with as many clusters.
-func (s *search) reformed(c *candidate, count int) (starts []start) {
-	for _, other := range s.ranked() {
-		if other.k == c.k && other != c && other.run != nil && len(starts) < count && c.k > 1 {
-			starts = append(starts, given(other.parts))
-		}
-	}
-	return starts
-}
-
-// shrunk returns starts from the fit with one cluster more, without each of its smallest few.
-func (s *search) shrunk(c *candidate, count int) (starts []start) {
-	parts := s.relative(c.k+1, c.form)
-	for _, i := range slices.Backward(heaviest(parts)) {
-		if len(starts) < count && c.k > 1 {
-			starts = append(starts, pruned(parts, i))
-		}
-	}
-	return starts
-}
-
 // ranked returns the candidates, the best first.
 func (s *search) ranked() []*candidate {
 	return slices.SortedStableFunc(slices.Values(s.candidates), func(a, b *candidate) int { return cmp.Compare(b.score, a.score) })
@@ -222,23 +155,35 @@ func (s *search) occupied(parts []part) (count int) {
 
 // carryOn moves every candidate to the sample in hand. The best go first, so that the rest can stop early.
 func (s *search) carryOn(ctx context.Context) error {
-	ranked := s.ranked()
+	ranked, outdone := s.ranked(), map[*candidate]bool{}
+	// The leader flatters its sample by about half its parameters. A rival that
+	// fits worse by twice that is only scored, unless its score then surprises.
+	floor := ranked[0].run.Fit.tally.logDensity() - float64(ranked[0].parameters(s.x.rows)) - 5*margin
 	for _, c := range ranked {
-		c.score = math.Inf(-1)
+		outdone[c], c.score = c.run != nil && c.run.Fit.tally.logDensity() < floor, math.Inf(-1)
 	}
 	for i, c := range ranked {
 		occam.ReportProgress(ctx, fmt.Sprintf("fitting %d rows", s.x.n), float64(i)/float64(len(ranked)))
-		if earlier := c.run; earlier != nil {
-			c.run = nil
-			run, err := em.Climb(ctx, s.loop(c), earlier.Fit.on(s.x))
-			if err := s.offer(c, run, err); err != nil {
-				return err
-			}
+		if c.run == nil {
+			continue
+		}
+		fit := c.run.Fit.on(s.x)
+		c.run = nil
+		var run *em.Run[*climber]
+		var err error
+		if outdone[c] {
+			run, err = em.Score(ctx, fit)
+		}
+		if loop := s.loop(c); !outdone[c] || err == nil && !loop.Hopeless(run.Objective+float64(10*c.parameters(s.x.rows))) {
+			run, err = em.Climb(ctx, loop, fit)
+		}
+		if err := s.offer(c, run, err); err != nil {
+			return err
 		}
 	}
 	for _, c := range s.candidates {
-		if c.run == nil { // more rows may hold up what collapsed on fewer
-			if err := s.race(ctx, c, slices.Concat(s.grown(c, 1), s.reformed(c, 1))); err != nil {
+		if c.run == nil && c.k <= s.best().k+2 || s.best().run == nil { // more rows may hold up what collapsed on fewer
+			if err := s.race(ctx, c, slices.Concat(s.fresh(c, 1), s.grown(c, 1), s.reformed(c, 1))); err != nil {
 				return err
 			}
 		}
@@ -259,9 +204,7 @@ func (s *search) improve(ctx context.Context) error {
 			case c.k == 1:
 			case s.x.n > manyRows:
 				if step == 1 && (c.form == lead.form || lead.k == 1) {
-					starts = s.grown(c, min(lead.k, 1+200_000/s.x.n/lead.k))
-				} else if step == -1 && c.form == lead.form {
-					starts = s.shrunk(c, 1)
+					starts = append(s.grown(c, 0), s.worthwhileSplits(ctx, c)...)
 				}
 			case -1 <= step && step <= 1:
 				starts = slices.Concat(s.grown(c, min(c.k-1, 8)), s.shrunk(c, 4), s.reformed(c, 3))
@@ -302,53 +245,4 @@ func (s *search) finish(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-func (s *search) loop(c *candidate) em.Loop {
-	// A start must also beat the candidate's best so far.
-	floor := max(s.best().score-margin, c.score) - s.bonus(c, c.k)
-	return em.Loop{Tolerance: 0.01 + 1e-6*float64(s.x.n), MaxSteps: 1000, Hopeless: func(objective float64) bool { return objective < floor }}
-}
-
-// bonus turns an objective into a log evidence. BIC charges for the parameters; the bound
-// covers one of the k!/e! labellings of the clusters, where e components are empty.
-func (s *search) bonus(c *candidate, clusters int) float64 {
-	if s.Method == EM {
-		return -float64(c.parameters(s.x.rows)) / 2 * math.Log(float64(s.x.n))
-	}
-	return special.LogGamma(float64(c.k+1)) - special.LogGamma(float64(c.k-clusters+1))
-}
-
-// race runs starts for a candidate.
-func (s *search) race(ctx context.Context, c *candidate, starts []start) error {
-	// The rows cannot give every spread of a form with correlations more than d of them.
-	starved := c.form == Full && s.x.n < c.k*(s.x.d+1) && c.k > s.MinK || c.form.dense() && s.x.n <= s.x.d
-	if len(starts) == 0 || starved {
-		return nil
-	}
-	s.races++
-	run, err := em.Race(ctx, s.loop(c), len(starts), s.Seed+s.races<<32, func(i int, random *rand.Rand) (*climber, error) {
-		parts, fit := starts[i](occam.WithThreads(ctx, 1), random), newClimber(c.plan, s.x)
-		if parts == nil {
-			return nil, errCollapsed
-		}
-		return fit, fit.startFrom(occam.WithThreads(ctx, 1), parts)
-	})
-	return s.offer(c, run, err)
-}
-
-// offer keeps a run if it is the candidate's best. It returns only errors that end the search.
-func (s *search) offer(c *candidate, run *em.Run[*climber], err error) error {
-	if errors.Is(err, errCollapsed) || errors.Is(err, em.ErrFell) { // digits are lost only on the way to collapse
-		return nil
-	} else if err != nil {
-		return err
-	}
-	parts := run.Fit.mixture()
-	score := run.Objective + s.bonus(c, s.occupied(parts))
-	// A run that stopped early must gain more than a trifle to displace one that converged.
-	if c.run == nil || score > c.score+0.05 || score > c.score && (run.Converged || !c.run.Converged) {
-		c.run, c.parts, c.score = run, parts, score
-	}
-	return nil
 }

@@ -66,6 +66,21 @@ func (x *data) collect(parts []part, result func(w *workspace) []float64) []floa
 
 func logDensities(w *workspace) []float64 { return w.logDensity }
 
+// members returns the rows for which each part is the likeliest.
+func (x *data) members(parts []part) [][]int32 {
+	members := make([][]int32, len(parts))
+	if terms, ok := termsOf(parts, &x.coding); ok && len(parts) > 0 {
+		x.each(terms, func(b *block, w *workspace) bool {
+			for i, row := range b.order {
+				likeliest := w.likeliest(i)
+				members[likeliest] = append(members[likeliest], row)
+			}
+			return true
+		})
+	}
+	return members
+}
+
 // draw picks a row with a chance in proportion to its weight.
 func (x *data) draw(weights []float64, random *rand.Rand) int32 {
 	left := random.Float64() * simd.Sum(weights)
