@@ -20,6 +20,21 @@ type Predictor interface {
 	PredictBatch(batch *Batch, level float64) ([]Column, Gaps, error)
 }
 
+// An Explainer is a predictor that can say why.
+type Explainer interface {
+	Predictor
+	// Explain returns a predictor whose outputs go on with up to so many reasons for each answer.
+	Explain(reasons int) (Predictor, error)
+}
+
+// A Preparer is a predictor whose answer for a row may depend on other rows, as in an event log.
+type Preparer interface {
+	Predictor
+	// Prepare reads a source, and returns a predictor for its rows that gives
+	// the answers of p, which is the preparer or was made from it.
+	Prepare(ctx context.Context, p Predictor, src Source) (Predictor, error)
+}
+
 // RequestFor matches a predictor's inputs with the columns of a schema.
 func RequestFor(p Predictor, schema Schema) (Request, error) {
 	fields, err := schema.Match(p.Inputs())
@@ -29,6 +44,12 @@ func RequestFor(p Predictor, schema Schema) (Request, error) {
 // Predict returns a predictor's outputs for all rows of a source, and warnings
 // about those that it could not answer.
 func Predict(ctx context.Context, p Predictor, src Source, level float64) (*Table, []occam.Warning, error) {
+	if preparer, ok := p.(Preparer); ok {
+		var err error
+		if p, err = preparer.Prepare(ctx, p, src); err != nil {
+			return nil, nil, err
+		}
+	}
 	var gaps Gaps
 	outputs, err := UntilSettled(func() (*Table, error) {
 		request, err := RequestFor(p, src.Schema())

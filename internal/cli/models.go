@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/classify"
 	"github.com/occam/occam/cluster"
 	"github.com/occam/occam/dist"
 	"github.com/occam/occam/forecast"
@@ -20,6 +21,7 @@ import (
 func decoders() modelfile.Decoders {
 	return modelfile.Decoders{
 		cluster.Kind:  cluster.Decode,
+		classify.Kind: classify.Decode,
 		dist.Kind:     dist.Decode,
 		forecast.Kind: forecast.Decode,
 		reduce.Kind:   reduce.Decode,

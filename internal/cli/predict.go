@@ -24,6 +24,8 @@ matched by name, and rows stream through in constant memory.`,
 		Args:    needs(2, true, "a MODEL written by --save, and a FILE of rows to predict"),
 	}
 	loss := command.Flags().String("loss", "", "decide by the losses in `FILE`: a row for each true class, a column for each action")
+	explain := command.Flags().Bool("explain", false, "add the features that moved each decision most")
+	reasons := command.Flags().Int("reasons", 3, "explain each decision by up to `N` features")
 	out := a.outputFlags(command, "csv", 0)
 	out.alsoReads = loss
 	reading := a.fileFlags(command)
@@ -39,6 +41,15 @@ matched by name, and rows stream through in constant memory.`,
 		if doubtful, ok := model.(interface{ PredictionWarnings() []occam.Warning }); ok {
 			defer a.warn(doubtful.PredictionWarnings())
 		}
+		if *explain || command.Flags().Changed("reasons") {
+			explainer, ok := model.(table.Explainer)
+			if !ok {
+				return occam.BadSetting("%s holds a %s, but --explain is for a fit of classify", paths[0], model.Kind())
+			}
+			if predictor, err = explainer.Explain(*reasons); err != nil {
+				return err
+			}
+		}
 		if *loss != "" {
 			if predictor, err = a.withLosses(ctx, predictor, *loss, reading.Encoding); err != nil {
 				return fmt.Errorf("--loss %s: %w", *loss, err)
@@ -49,6 +60,11 @@ matched by name, and rows stream through in constant memory.`,
 			return err
 		}
 		defer files.Close()
+		if preparer, ok := model.(table.Preparer); ok {
+			if predictor, err = preparer.Prepare(ctx, predictor, files); err != nil {
+				return err
+			}
+		}
 		return out.predictions(ctx, files, predictor)
 	})
 	return command

@@ -1,0 +1,246 @@
+package classify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/glm"
+	"github.com/occam/occam/internal/parallel"
+	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
+	"github.com/occam/occam/table"
+)
+
+// A Score is how well a model predicted rows that it had not seen.
+type Score struct {
+	Model Model `json:"model"`
+	// LogScore is the mean log probability of a row's true class after calibration, and Uncalibrated that before.
+	LogScore     float64 `json:"log_score"`
+	Uncalibrated float64 `json:"uncalibrated"`
+	// Error is the standard error of the difference between LogScore and the best model's.
+	Error    float64 `json:"error"`
+	Accuracy float64 `json:"accuracy"`
+}
+
+// A contest cross-validates models on the same folds.
+type contest struct {
+	*Fit
+	encoder *encoder
+	// parts are the folds and, last, the rows that are never held out; blocks are the same rows encoded.
+	parts  []examples
+	blocks []block
+	// truth has the classes of the folds, one after another.
+	truth []int32
+	logit *glm.MultinomialFit
+}
+
+// An entry is a model's held-out predictions.
+type entry struct {
+	Score
+	calibration   *calibration
+	probabilities [][]float64
+	logs          []float64
+}
+
+// choose keeps the model that best predicts held-out rows, and calibrates it.
+func (f *Fit) choose(ctx context.Context, t training) error {
+	c := &contest{Fit: f, encoder: f.newEncoder()}
+	size := f.sizeWith(c.encoder)
+	sorted := f.canonical(t.examples, c.encoder)
+	rows := sorted.evenly(max(int(3e7/(size.columns+4)/(size.classes+2)), 4000))
+	folds := 10
+	if len(rows.classes) > 20_000 || min(size.rows, size.columns) > 500 {
+		folds = 5
+	}
+	if c.parts = deal(rows, folds); len(c.parts) == 1 {
+		return fmt.Errorf("no class of %q has two rows, so no model can be tested; name one with --model or, if it is a quantity, use regress", f.stats.settings.Target)
+	}
+	models := append([]Model{Naive}, c.candidates(size)...)
+	if len(models) > 1 {
+		c.encoder.learnGaps(rows)
+	}
+	for i, part := range c.parts {
+		if len(models) > 1 {
+			c.blocks = append(c.blocks, c.encoder.block(part))
+		}
+		if i < len(c.parts)-1 {
+			c.truth = append(c.truth, part.classes...)
+		}
+	}
+	entries, err := c.run(ctx, models)
+	if err != nil {
+		return err
+	}
+	best := entries[0]
+	f.calibration, f.check = best.calibration, newCheck(best.probabilities, c.truth)
+	f.check.Folds = len(c.parts) - 1
+	switch {
+	case best.Model == Logistic && int64(len(rows.classes)) == f.stats.rows:
+		f.joint = f.logistic(c.encoder, c.logit)
+	case best.Model != Naive:
+		f.joint, err = f.train(ctx, best.Model, c.encoder, f.blocksOf(ctx, c.encoder, t), c.logit)
+	}
+	return err
+}
+
+// candidates returns the joint models that can be cross-validated in seconds, and warns of the others.
+func (c *contest) candidates(s size) (models []Model) {
+	if s.columns == 0 {
+		return nil
+	}
+	var passed []string
+	for _, m := range []Model{Linear, Logistic, Quadratic} {
+		slow := m == Linear && min(s.rows, s.columns) > 1500 || m == Quadratic && s.classes*math.Pow(s.columns, 3) > 3e8 ||
+			m == Logistic && s.classes*s.columns*min(s.rows, s.columns) > 1e8
+		if slow || s.admits(m) != nil {
+			passed = append(passed, string(m))
+		} else {
+			models = append(models, m)
+		}
+	}
+	if passed != nil {
+		c.passed = append(c.passed, occam.Warn("too-large", "The table is too large to cross-validate the %s %s; --model fits one alone.",
+			phrase.And(passed), phrase.Agree(len(passed), "model", "models")))
+	}
+	return models
+}
+
+// run returns the entries, the best first. A joint model that fails is left out.
+func (c *contest) run(ctx context.Context, models []Model) (entries []*entry, err error) {
+	for i, m := range models {
+		occam.ReportProgress(ctx, "cross-validating", float64(i)/float64(len(models)))
+		scores, err := c.heldOut(occam.WithProgress(ctx, func(occam.Progress) {}), m)
+		if err != nil && (m == Naive || ctx.Err() != nil) {
+			return nil, cmp.Or(ctx.Err(), err)
+		} else if err != nil {
+			c.passed = append(c.passed, occam.Warn("failed", "Left out the %s model: %v.", m, err))
+		} else {
+			entries = append(entries, &entry{Score: Score{Model: m}, probabilities: scores})
+		}
+	}
+	if err := parallel.For(ctx, len(entries), func(_, i int) { c.judge(entries[i]) }); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(b.LogScore, a.LogScore) })
+	gaps := make([]float64, len(c.truth))
+	for _, e := range entries {
+		simd.Sub(gaps, e.logs, entries[0].logs)
+		s := spreadOf(gaps, gaps)
+		e.Error = math.Sqrt(s.Squares / (s.N - 1) / s.N)
+		c.Models = append(c.Models, e.Score)
+	}
+	return entries, nil
+}
+
+// judge calibrates an entry that still holds scores in place of probabilities.
+func (c *contest) judge(e *entry) {
+	n, scores := float64(len(c.truth)), e.probabilities
+	e.calibration, e.logs = calibrate(scores, c.truth, c.naive.logPriors, float64(c.stats.rows)), make([]float64, len(c.truth))
+	raw := make([][]float64, len(scores))
+	for class := range raw {
+		raw[class] = slices.Clone(scores[class])
+	}
+	special.Softmax(raw, e.logs)
+	for row, class := range c.truth {
+		e.Uncalibrated += (scores[class][row] - e.logs[row]) / n
+	}
+	e.calibration.apply(e.probabilities, c.naive.logPriors)
+	logsOfTruth(e.logs, e.probabilities, c.truth)
+	var right float64
+	for row, class := range likeliest(e.probabilities, nil) {
+		if class == c.truth[row] {
+			right++
+		}
+	}
+	e.LogScore, e.Accuracy = simd.Sum(e.logs)/n, right/n
+}
+
+// heldOut returns the scores of each fold under the model of the other parts.
+func (c *contest) heldOut(ctx context.Context, m Model) (scores [][]float64, err error) {
+	var without func(fold int) (scorer, error)
+	outer := ctx
+	switch m {
+	case Naive:
+		without, err = c.naiveFolds(ctx)
+	case Logistic:
+		outer = parallel.WithThreads(ctx, 1) // the folds share a solver, which has its own threads
+		without, err = c.logisticFolds(ctx)
+	default:
+		without = func(fold int) (scorer, error) {
+			return c.train(parallel.WithThreads(ctx, 1), m, c.encoder, c.allBut(fold), nil)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	scores, failures := newScores(len(c.classes), len(c.truth)), make([]error, len(c.parts)-1)
+	err = parallel.For(outer, len(failures), func(_, fold int) {
+		var model scorer
+		if model, failures[fold] = without(fold); failures[fold] != nil {
+			return
+		}
+		from, own := 0, make([][]float64, len(scores))
+		for _, part := range c.parts[:fold] {
+			from += len(part.classes)
+		}
+		for class := range own {
+			own[class] = scores[class][from:][:len(c.parts[fold].classes)]
+		}
+		model.score(own, c.parts[fold].columns)
+	})
+	return scores, cmp.Or(err, cmp.Or(failures...))
+}
+
+func (c *contest) allBut(fold int) blocks {
+	return func(visit func(block)) error {
+		for i, b := range c.blocks {
+			if i != fold && len(b.classes) > 0 {
+				visit(b)
+			}
+		}
+		return nil
+	}
+}
+
+// naiveFolds counts each part once, and merges.
+func (c *contest) naiveFolds(ctx context.Context) (func(int) (scorer, error), error) {
+	counted := make([]*Stats, len(c.parts))
+	err := parallel.For(ctx, len(counted), func(_, i int) {
+		part := c.parts[i]
+		target := table.Column{Field: table.Field{Kind: table.Levels}, Codes: part.classes, Labels: c.classes}
+		counted[i] = c.stats.empty()
+		_ = counted[i].addBatch(&table.Batch{Rows: len(part.classes), Columns: append(slices.Clip(part.columns), target)}, counted[i]) // they were counted before
+	})
+	return func(fold int) (scorer, error) {
+		others := c.stats.empty(c.classes...)
+		for i, s := range counted {
+			if i != fold {
+				others.absorb(s, s.features, others.meet(s.classes.Names...))
+			}
+		}
+		return fitNaive(parallel.WithThreads(ctx, 1), others, c.levels)
+	}, err
+}
+
+// logisticFolds sets the prior's scale once, on all the parts.
+func (c *contest) logisticFolds(ctx context.Context) (_ func(int) (scorer, error), err error) {
+	var all []glm.Block
+	_ = c.allBut(-1)(func(b block) { all = append(all, b.forLogit()) }) // it cannot fail
+	solver := c.newLogit(ctx, c.encoder, all)
+	c.logit, err = solver.Tune(ctx, nil)
+	solver.Tolerance = 1e-3
+	return func(fold int) (scorer, error) {
+		clear(all[fold].Weights)
+		defer fill(all[fold].Weights, 1)
+		fit, err := solver.Fit(ctx, c.logit.Precision, c.logit)
+		if err != nil {
+			return nil, err
+		}
+		return c.logistic(c.encoder, fit), nil
+	}, err
+}

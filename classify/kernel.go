@@ -1,0 +1,220 @@
+package classify
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
+	"github.com/occam/occam/table"
+)
+
+// A sketch holds a class's values as weighted points: each value itself at first,
+// and later the means of close neighbours. Closeness is relative to the quartiles, so units do not matter.
+type sketch [][2]float64
+
+// The two parts of a point.
+const place, weight = 0, 1
+
+// A sketch that outgrows mostPoints is condensed to half of that or fewer.
+const mostPoints = 4096
+
+func (s *sketch) add(values []float64) {
+	for _, x := range values {
+		*s = append(*s, [2]float64{x, 1})
+	}
+	s.bound()
+}
+
+func (s *sketch) merge(other sketch) {
+	*s = append(*s, other...)
+	s.bound()
+}
+
+func (s *sketch) bound() {
+	if len(*s) <= mostPoints {
+		return
+	}
+	s.sort()
+	width := (s.quantile(0.75) - s.quantile(0.25)) / 128
+	for s.condense(width); len(*s) > mostPoints/2; s.condense(width) {
+		width = cmp.Or(2*width, ((*s)[len(*s)*3/4][place]-(*s)[len(*s)/4][place])/128)
+	}
+}
+
+func (s sketch) sort() {
+	slices.SortFunc(s, func(a, b [2]float64) int { return cmp.Compare(a[place], b[place]) })
+}
+
+// condense joins the runs of a sorted sketch that span no more than width.
+func (s *sketch) condense(width float64) {
+	kept, start := (*s)[:0], math.Inf(-1)
+	for _, point := range *s {
+		if point[weight] == 0 {
+			continue
+		}
+		if point[place]-start > width {
+			kept, start = append(kept, point), point[place]
+			continue
+		}
+		last := &kept[len(kept)-1]
+		last[weight] += point[weight]
+		last[place] += (point[place] - last[place]) * (point[weight] / last[weight])
+	}
+	*s = kept
+}
+
+// quantile needs a sorted sketch with a point.
+func (s sketch) quantile(p float64) float64 {
+	var total float64
+	for _, point := range s {
+		total += point[weight]
+	}
+	left := p * total
+	for _, point := range s {
+		if left -= point[weight]; left < 0 {
+			return point[place]
+		}
+	}
+	return s[len(s)-1][place]
+}
+
+func (s sketch) valid() bool {
+	return !slices.ContainsFunc(s, func(point [2]float64) bool {
+		return math.Abs(point[place]) > family.Largest || !isWeight(point[weight])
+	})
+}
+
+// A kernelDensity puts a normal kernel on each point. One more row's worth is spread as a
+// Cauchy distribution about the class's mean, so that the density is never next to nothing.
+type kernelDensity struct {
+	places, weights []float64
+	width           float64
+	all             spread
+	// grid holds the log density at steps of width/stepsPerWidth from first. Beyond it the kernels are summed.
+	grid  []float64
+	first float64
+}
+
+const (
+	kernelReach   = 7 // in widths
+	stepsPerWidth = 8
+	mostSteps     = 4096
+)
+
+// newKernelDensity takes sorted points, and sets the width by Silverman's rule.
+func newKernelDensity(points sketch, all spread) kernelDensity {
+	sd := math.Sqrt(all.Squares / all.N)
+	if robust := (points.quantile(0.75) - points.quantile(0.25)) / 1.34; robust > 1e-12*sd {
+		sd = min(sd, robust)
+	}
+	k := kernelDensity{width: 0.9 * sd * math.Pow(max(all.N, 1), -0.2), all: all}
+	for _, point := range points {
+		k.places, k.weights = append(k.places, point[place]), append(k.weights, point[weight])
+	}
+	step, median := k.width/stepsPerWidth, points.quantile(0.5)
+	k.first = max(k.places[0]-kernelReach*k.width, median-step*mostSteps/2)
+	last := min(k.places[len(points)-1]+kernelReach*k.width, median+step*mostSteps/2)
+	buffer := make([]float64, len(points))
+	k.grid = make([]float64, int((last-k.first)/step)+1)
+	for i := range k.grid {
+		k.grid[i] = k.sum(k.first+float64(i)*step, &buffer)
+	}
+	return k
+}
+
+func (k *kernelDensity) sum(x float64, buffer *[]float64) float64 {
+	from, to := sort.SearchFloat64s(k.places, x-kernelReach*k.width), sort.SearchFloat64s(k.places, x+kernelReach*k.width)
+	*buffer = grown(*buffer, to-from)
+	z := (*buffer)[:to-from]
+	simd.Affine(z, k.places[from:to], x, 1/k.width, 0)
+	simd.Mul(z, z, z)
+	simd.Scale(z, z, -0.5)
+	simd.Exp(z, z)
+	sd := math.Sqrt(k.all.Squares / k.all.N)
+	far := min(math.Abs(x-k.all.Mean)/sd, 1e50)
+	inWidths := simd.Dot(z, k.weights[from:to])/math.Sqrt(2*math.Pi) + k.width/sd/(math.Pi*(1+far*far))
+	return math.Log(inWidths / (k.all.N + 1) / k.width)
+}
+
+func (k *kernelDensity) logDensity(x float64, buffer *[]float64) float64 {
+	at := (x - k.first) * (stepsPerWidth / k.width)
+	if !(at >= 0 && at < float64(len(k.grid)-1)) {
+		return k.sum(x, buffer)
+	}
+	i := int(at)
+	return k.grid[i] + (at-float64(i))*(k.grid[i+1]-k.grid[i])
+}
+
+// A kernelTerm has a density for each class.
+type kernelTerm []kernelDensity
+
+func (s *numberStats) fitKernels() (term, verdict) {
+	classes, sorted := s.mended(0), make([]sketch, len(s.Classes))
+	all := slices.Concat(s.Sketches...)
+	all.sort()
+	withPooled(classes)
+	t := make(kernelTerm, len(classes))
+	for c := range classes {
+		sorted[c] = slices.Clone(s.Sketches[c])
+		sorted[c].sort()
+		sorted[c].condense(0)
+		points := sorted[c]
+		if s.Classes[c].N < faint || len(points) == 0 {
+			points = all
+		}
+		t[c] = newKernelDensity(points, classes[c].spread)
+	}
+	return t, verdict{"kernel", histogramsFactor(sorted, all)}
+}
+
+// histogramsFactor is the log Bayes factor for the classes' differing in how they fill
+// equally likely bins, averaged over 2, 4… 64 of those. All sketches are sorted.
+func histogramsFactor(classes []sketch, all sketch) float64 {
+	var factors []float64
+	for bins := 2; bins <= 64; bins *= 2 {
+		edges := make([]float64, bins-1)
+		for i := range edges {
+			edges[i] = all.quantile(float64(i+1) / float64(bins))
+		}
+		counts := make([][]float64, len(classes))
+		for c, points := range classes {
+			counts[c] = make([]float64, 2*bins)
+			for _, point := range points {
+				// A value that several edges share has a bin of its own.
+				bin, shared := slices.BinarySearch(edges, point[place])
+				if shared && bin+1 < len(edges) && edges[bin+1] == edges[bin] {
+					bin += bins
+				} else if shared {
+					bin++
+				}
+				counts[c][bin] += point[weight]
+			}
+		}
+		apart, together := countsEvidence(counts)
+		factors = append(factors, apart-together)
+	}
+	return special.LogSumExp(factors) - math.Log(float64(len(factors)))
+}
+
+func (t kernelTerm) addCell(scores []float64, x float64, _ string, s *scratch) {
+	if !math.IsNaN(x) {
+		for class := range t {
+			scores[class] += t[class].logDensity(x, &s.values)
+		}
+	}
+}
+
+func (t kernelTerm) addColumn(scores [][]float64, column table.Column) {
+	var buffer []float64
+	for class := range t {
+		for row, x := range column.Values {
+			if !math.IsNaN(x) {
+				scores[class][row] += t[class].logDensity(x, &buffer)
+			}
+		}
+	}
+}

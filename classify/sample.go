@@ -1,0 +1,153 @@
+package classify
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/occam/occam/table"
+)
+
+// A sample is a bounded, uniform choice among the rows that have a class: those whose random key is under a bar.
+type sample struct {
+	kept   *table.Builder
+	keys   []uint64
+	bar    uint64
+	most   int
+	random *rand.PCG
+	// The source has all the rows, and the request reads the statistics' fields from it.
+	source  table.Source
+	request table.Request
+}
+
+func newSample(s *Stats) *sample {
+	fields := s.fields()
+	most := min(max(1<<18/len(fields), 200), 4000) // enough to draw
+	if s.settings.Model != Naive {
+		most = min(max(1<<25/len(fields), 2000), 1<<17)
+	}
+	return &sample{kept: table.NewBuilder(fields), bar: math.MaxUint64, most: most, random: rand.NewPCG(s.settings.Seed, 0)}
+}
+
+func (s *sample) whole() bool { return s.bar == math.MaxUint64 }
+
+func (s *sample) offer(batch *table.Batch) {
+	var rows []int32
+	for row, class := range batch.Columns[len(batch.Columns)-1].Codes {
+		if key := s.random.Uint64(); key <= s.bar && class >= 0 {
+			rows, s.keys = append(rows, int32(row)), append(s.keys, key)
+		}
+	}
+	s.kept.Append(pick(batch.Columns, rows))
+	for len(s.keys) > s.most {
+		keys, columns := s.keys, s.kept.Columns
+		s.bar, s.keys, rows = s.bar/2, keys[:0], rows[:0]
+		for row, key := range keys {
+			if key <= s.bar {
+				rows, s.keys = append(rows, int32(row)), append(s.keys, key)
+			}
+		}
+		s.kept = table.NewBuilder(s.request.Fields)
+		s.kept.Append(pick(columns, rows))
+	}
+}
+
+// pick copies some rows of columns, with just the labels that those use.
+func pick(columns []table.Column, rows []int32) []table.Column {
+	picked := make([]table.Column, len(columns))
+	for i, from := range columns {
+		to := table.Column{Field: from.Field}
+		if from.Kind != table.Levels {
+			to.Values = gather(from.Values, rows)
+		} else {
+			to.Codes = gather(from.Codes, rows)
+			numbers := make([]int32, len(from.Labels)+1) // from 1, once met
+			for at, code := range to.Codes {
+				if numbers[code+1] == 0 && code >= 0 {
+					to.Labels = append(to.Labels, from.Labels[code])
+					numbers[code+1] = int32(len(to.Labels))
+				}
+				to.Codes[at] = numbers[code+1] - 1
+			}
+		}
+		picked[i] = to
+	}
+	return picked
+}
+
+func gather[T any](cells []T, rows []int32) []T {
+	gathered := make([]T, len(rows))
+	for i, row := range rows {
+		gathered[i] = cells[row]
+	}
+	return gathered
+}
+
+// examples are rows in memory, with their classes as a fit numbers them.
+type examples struct {
+	columns []table.Column
+	classes []int32
+}
+
+func (e examples) pick(rows []int32) examples {
+	return examples{pick(e.columns, rows), gather(e.classes, rows)}
+}
+
+// evenly returns at most so many of the rows, evenly spaced.
+func (e examples) evenly(most int) examples {
+	if len(e.classes) <= most {
+		return e
+	}
+	return e.pick(evenRows(len(e.classes), most))
+}
+
+func evenRows(all, most int) []int32 {
+	rows := make([]int32, min(all, most))
+	for i := range rows {
+		rows[i] = int32(int64(i) * int64(all) / int64(len(rows)))
+	}
+	return rows
+}
+
+// training is a sample as examples. If it is not all the rows, the source has them.
+type training struct {
+	examples
+	source  table.Source
+	request table.Request
+}
+
+func (f *Fit) label(s *sample) training {
+	t := training{examples: f.examplesOf(s.kept.Columns)}
+	if !s.whole() {
+		t.source, t.request = s.source, s.request
+	}
+	return t
+}
+
+// examplesOf takes columns of the features and the target, and drops the rows without a class.
+func (f *Fit) examplesOf(columns []table.Column) examples {
+	last := len(columns) - 1
+	e := examples{columns[:last], f.target.levelsOf(columns[last])}
+	var rows []int32
+	for row, class := range e.classes {
+		if class >= 0 {
+			rows = append(rows, int32(row))
+		}
+	}
+	if len(rows) < len(e.classes) {
+		return e.pick(rows)
+	}
+	return e
+}
+
+// levelsOf returns the level of each row, or −1.
+func (f *levelFinder) levelsOf(column table.Column) []int32 {
+	byCode, levels := make([]int32, len(column.Labels)+1), make([]int32, len(column.Codes))
+	byCode[0] = -1
+	for code, label := range column.Labels {
+		byCode[code+1] = int32(f.find(label))
+	}
+	for row, code := range column.Codes {
+		levels[row] = byCode[code+1]
+	}
+	return levels
+}
