@@ -3,13 +3,11 @@ package regress
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/phrase"
-	"github.com/occam/occam/table"
 )
 
 // Result implements [occam.Model].
@@ -127,22 +125,5 @@ func (f *Fit) notes(level float64) []string {
 	case len(f.found.Models) > 1:
 		notes = append(notes, "Averaging drops weak confounders, so these coefficients are for prediction; for one term's effect use --effect.")
 	}
-	var baselines, times []string
-	for _, column := range slices.Sorted(maps.Keys(p.Levels)) {
-		if names := p.Levels[column].Names; len(names) > 1 && column != f.stats.rows.Plan.Response() {
-			baselines = append(baselines, column+"="+names[0])
-		}
-	}
-	if len(baselines) > 0 {
-		notes = append(notes, fmt.Sprintf("Levels are compared with %s.", phrase.And(baselines)))
-	}
-	for _, field := range f.stats.rows.Plan.Inputs {
-		if field.Kind == table.Times {
-			times = append(times, field.Name)
-		}
-	}
-	if len(times) > 0 {
-		notes = append(notes, fmt.Sprintf("Times (%s) count in days since 1970.", phrase.And(times)))
-	}
-	return notes
+	return append(notes, f.stats.rows.Notes(p.Design)...)
 }

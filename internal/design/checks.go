@@ -2,6 +2,7 @@ package design
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/occam/occam"
@@ -82,4 +83,26 @@ func (s *Stats) Classes(d *Design, named string) (classes []string, event float6
 		}
 	}
 	return []string{classes[1-at], classes[at]}, values[at], nil
+}
+
+// Notes say what the coefficients of levels and of times are measured from.
+func (s *Stats) Notes(d *Design) (notes []string) {
+	var baselines, times []string
+	for _, column := range slices.Sorted(maps.Keys(d.Levels)) {
+		if names := d.Levels[column].Names; len(names) > 1 && column != s.Plan.Response() {
+			baselines = append(baselines, column+"="+names[0])
+		}
+	}
+	if len(baselines) > 0 {
+		notes = append(notes, fmt.Sprintf("Levels are compared with %s.", phrase.And(baselines)))
+	}
+	for _, field := range s.Plan.Inputs {
+		if field.Kind == table.Times {
+			times = append(times, field.Name)
+		}
+	}
+	if len(times) > 0 {
+		notes = append(notes, fmt.Sprintf("Times (%s) count in days since 1970.", phrase.And(times)))
+	}
+	return notes
 }
