@@ -15,6 +15,7 @@ import (
 	"github.com/occam/occam/modelfile"
 	"github.com/occam/occam/reduce"
 	"github.com/occam/occam/regress"
+	"github.com/occam/occam/segment"
 )
 
 // decoders are the kinds of saved model that the program knows.
@@ -26,6 +27,7 @@ func decoders() modelfile.Decoders {
 		forecast.Kind: forecast.Decode,
 		reduce.Kind:   reduce.Decode,
 		regress.Kind:  regress.Decode,
+		segment.Kind:  segment.Decode,
 	}
 }
 

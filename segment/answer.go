@@ -1,0 +1,196 @@
+package segment
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/phrase"
+)
+
+// mostSpelled is how many names, terms or segments a sentence lists.
+const mostSpelled = 6
+
+// some lists names, or the first few and a count of the rest.
+func some(names []string, noun string) string {
+	if len(names) <= mostSpelled {
+		return phrase.And(names)
+	}
+	return phrase.And(append(slices.Clone(names[:mostSpelled-2]), phrase.Count(len(names)-mostSpelled+2, "more "+noun)))
+}
+
+func segmentsNamed(names []string) string {
+	return phrase.Agree(len(names), "segment ", "segments ") + some(names, "segment")
+}
+
+// spellLaw writes a law as a sum of its strongest terms. A column far from 0 is
+// measured from a round value near its mean, so that rounding does not spoil the intercept.
+func (p *problem) spellLaw(s *piece) string {
+	offset, unit := p.targetScale()
+	slopes := s.Beta[:len(s.Centre)]
+	strongest := slices.DeleteFunc(upTo(len(slopes)), func(j int) bool {
+		mean, sd := p.columnScale(j)
+		share := mean + sd*s.Means[j] // of a level, which all the segment's rows or none may have
+		return math.Abs(slopes[j]) < 1e-9 || p.design.Indicators(p.term(j)) && s.Rows*min(share, 1-share) < 0.5
+	})
+	slices.SortStableFunc(strongest, func(a, b int) int { return cmp.Compare(math.Abs(slopes[b]), math.Abs(slopes[a])) })
+	shown, origin, terms := strongest[:min(len(strongest), mostSpelled)], append(slices.Clone(s.Means[:len(slopes)]), 1), ""
+	for _, j := range slices.Sorted(slices.Values(shown)) {
+		mean, sd := p.columnScale(j)
+		name, zero := p.columnName(j), 0.0
+		if p.design.Indicators(p.term(j)) {
+			name = "[" + name + "]"
+		} else if step := math.Pow(10, math.Floor(math.Log10(sd))); p.isTime(j) {
+			zero = math.Round(mean)
+			name = fmt.Sprintf("(days of %s since %s)", name, p.spellValue(j, (zero-mean)/sd, 1))
+		} else if math.Abs(mean) > 20*sd {
+			zero = math.Round(mean/step) * step
+			name = fmt.Sprintf("(%s %s)", name, signed(-zero, phrase.Rounded(math.Abs(zero), step)))
+		}
+		slope := slopes[j] * unit / sd
+		origin[j], terms = (zero-mean)/sd, terms+" "+signed(slope, threeDigits(math.Abs(slope), math.Inf(1)))+"·"+name
+	}
+	if len(shown) < len(strongest) {
+		terms += " + …"
+	}
+	value, _, _ := s.at(origin)
+	intercept := spellTarget(value, offset, unit)
+	if rest, ok := strings.CutPrefix(intercept+terms, "0 + "); ok {
+		return rest
+	} else if rest, ok := strings.CutPrefix(intercept+terms, "0 - "); ok {
+		return "-" + rest
+	}
+	return intercept + terms
+}
+
+// spellTarget spells a standardised value of a law.
+func spellTarget(v, offset, unit float64) string {
+	if math.Abs(v+offset/unit) < 1e-9 {
+		return "0"
+	}
+	return threeDigits(offset+unit*v, unit/10)
+}
+
+// threeDigits spells at least so many, and more if the resolution needs them.
+func threeDigits(v, resolution float64) string {
+	spelled := phrase.Rounded(v, min(math.Abs(v)/100, resolution))
+	if strings.Contains(spelled, ".") && !strings.Contains(spelled, "e") {
+		return strings.TrimSuffix(strings.TrimRight(spelled, "0"), ".")
+	}
+	return spelled
+}
+
+func signed(v float64, magnitude string) string {
+	if v < 0 {
+		return "- " + magnitude
+	}
+	return "+ " + magnitude
+}
+
+// explained names what the laws give.
+func (p *problem) explained() string {
+	if p.logistic() {
+		return fmt.Sprintf("log odds of %s=%s", p.settings.Target, p.classes[1])
+	}
+	return p.settings.Target
+}
+
+func (f *Fit) answer() string {
+	sentences := []string{f.verdict()}
+	if slices.ContainsFunc(f.Warnings, func(w occam.Warning) bool { return w.Code == misfitCode }) {
+		sentences = append(sentences, "Even so, some rows fit badly; see the warning.")
+	}
+	for i, s := range f.Segments[:min(len(f.Segments), mostSpelled-1)] {
+		law := f.problem.settings.Target + " = " + s.Law + ", with noise of sd " + threeDigits(s.Noise, math.Inf(1))
+		if f.problem.logistic() {
+			law = "log odds = " + s.Law
+		} else if f.found.Segments[i].Exact {
+			law = f.problem.settings.Target + " = " + s.Law + ", exactly"
+		}
+		if len(f.Segments) == 1 {
+			sentences = append(sentences, "It is "+law+".")
+			break
+		}
+		who := ""
+		if f.levels != nil {
+			who = ": " + s.Who
+		} else if rule := f.found.Segments[i].Who; rule != nil && rule.Inside >= 0.5 {
+			who = ", mostly where " + s.Who
+		} else if rule != nil {
+			who = ", commoner where " + s.Who
+		}
+		sentences = append(sentences, fmt.Sprintf("Segment %s (%s of rows%s) has %s.", s.Name, phrase.Percent(s.Rows/float64(f.Rows)), who, law))
+	}
+	if more := len(f.Segments) - mostSpelled + 1; more > 0 {
+		sentences = append(sentences, fmt.Sprintf("The table has %s.", phrase.Count(more, "more segment")))
+	}
+	if f.levels == nil && len(f.Segments) > 1 && f.gated() && !slices.ContainsFunc(f.Segments, func(s Segment) bool { return s.Who != "" }) {
+		sentences = append(sentences, "No simple rule on the features says which row follows which.")
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (f *Fit) gated() bool { return f.problem.settings.Gate == Softmax && f.problem.size() > 1 }
+
+// verdict says how many laws there are, and how sure that is.
+func (f *Fit) verdict() string {
+	p, k := f.problem, len(f.Segments)
+	subject := p.settings.Target
+	if p.logistic() {
+		subject = fmt.Sprintf("%s=%s (not %s)", subject, p.classes[1], p.classes[0])
+	}
+	if f.levels != nil {
+		groups := fmt.Sprintf("the %s groups of %s", phrase.Whole(len(f.found.Groups)), p.settings.By)
+		switch tested := len(f.found.Pairs) > 0; {
+		case !tested:
+			return fmt.Sprintf("Only one of %s has the rows for a law of %s, so none could be compared.", groups, subject)
+		case k == 1:
+			return fmt.Sprintf("These rows do not sort %s into different laws of %s, so one is fitted to them.", groups, subject)
+		}
+		return fmt.Sprintf("%s follows %s laws that can be told apart among %s.", subject, phrase.Whole(k), groups)
+	}
+	laws := phrase.Count(k, "linear law")
+	if p.logistic() {
+		laws = phrase.Count(k, "logistic law")
+	}
+	verdict := subject + " is best described by " + laws
+	var probability float64 // a mixture with empty experts speaks for fewer laws
+	for _, model := range f.Models {
+		probability += model.Probability * indicator(f.score(model.Name).Occupied == k)
+	}
+	switch best := f.score(f.Models[0].Name); {
+	case p.settings.MinK == p.settings.MaxK && k == p.settings.MinK:
+		return fmt.Sprintf("%s is fitted by %s, as asked.", subject, laws)
+	case len(f.Models) > 1 && f.score(f.Models[1].Name).Occupied == 0:
+		return fmt.Sprintf("%s is fitted by %s, since with more an expert always collapsed onto a few rows or values.", subject, laws)
+	case !best.Converged:
+		return fmt.Sprintf("%s among the fits that converged; %s scored higher, but did not.", verdict, modelName(best.K))
+	case best.Occupied != k || k < p.settings.MinK:
+		return fmt.Sprintf("%s: no more can be told apart in the fit of %s.", verdict, modelName(best.K))
+	}
+	return fmt.Sprintf("%s (probability %s among k = %d to %d).", verdict, phrase.Percent(min(probability, 0.9999)), p.settings.MinK, p.settings.MaxK)
+}
+
+func (f *Fit) score(model string) score {
+	return f.found.Models[slices.IndexFunc(f.found.Models, func(s score) bool { return modelName(s.K) == model })]
+}
+
+func (f *Fit) notes(level float64) []string {
+	p := f.problem
+	notes := []string{fmt.Sprintf("s_score is 1 for two parts with the same coefficients, and falls to 0 as they differ; p_value is not adjusted. Intervals hold %s, given these segments.", phrase.Level(level))}
+	if f.levels != nil {
+		notes = append(notes, "Groups are merged when nothing tells them apart, which for small ones does not show that they are the same.")
+	} else if len(f.Segments) > 1 {
+		notes = append(notes, "Several lines also fit one curve, or noise that is not normal, so segments need not be separate populations.")
+	}
+	if slices.ContainsFunc(f.found.Models, func(s score) bool { return !s.Converged }) {
+		notes = append(notes, "A model that has not converged was stopped once it could not win, unless a warning names it. One without evidence collapsed from every start.")
+	}
+	if slices.ContainsFunc(f.Segments, func(s Segment) bool { return strings.HasSuffix(s.Law, "…") }) {
+		notes = append(notes, "A law shows its strongest terms, with the others at the segment's means.")
+	}
+	return append(notes, p.stats.Notes(p.design)...)
+}

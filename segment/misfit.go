@@ -1,0 +1,62 @@
+package segment
+
+import (
+	"math"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/phrase"
+)
+
+const misfitCode = "misfit"
+
+// misfits warns of segments that leave no noise, and of sampled rows that normal noise would not give.
+func misfits(p *problem, segments []piece, shown *picture) (warnings []occam.Warning) {
+	if p.logistic() {
+		return nil
+	}
+	var exact []string
+	for i, s := range segments {
+		if s.Exact {
+			exact = append(exact, segmentName(i))
+		}
+	}
+	if exact != nil {
+		warnings = append(warnings, occam.Warn("exact-fit", "The fit of %s is exact, so there the target is constant, or computed from the features.", segmentsNamed(exact)))
+	}
+	const far = 5
+	x, beyond, noisy := make([]float64, p.size()), 0, []float64{}
+	for row, s := range shown.segments {
+		if s >= 0 && !segments[s].Exact {
+			shown.at(row, x)
+			mean, _, _ := segments[s].at(x)
+			beyond, noisy = beyond+int(indicator(math.Abs(shown.y[row]-mean) > far*math.Sqrt(segments[s].Noise))), append(noisy, shown.y[row])
+		}
+	}
+	if beyond > 0 {
+		warnings = append(warnings, occam.Warn(misfitCode, "Of %s checked, %d %s over %d sd from the law of %s segment, which may hide or feign segments. "+
+			"Check for errors, or transform the target.", phrase.Count(len(noisy), "row"), beyond, phrase.Agree(beyond, "lies", "lie"), far, phrase.Agree(beyond, "its", "their")))
+	}
+	if value, count := spike(noisy); count > 0 {
+		offset, unit := p.targetScale()
+		warnings = append(warnings, occam.Warn(misfitCode, "%s is exactly %s in %s of the rows, which no law with noise describes. Fit the other rows alone.",
+			p.settings.Target, spellTarget(value, offset, unit), phrase.Percent(float64(count)/float64(len(shown.y)))))
+	}
+	return warnings
+}
+
+// spike returns a value, such as 0 or a cap, that is far commoner than any other. Its count is 0 if there is none.
+func spike(values []float64) (value float64, count int) {
+	counts, second := map[float64]int{}, 0
+	for _, v := range values {
+		counts[v]++
+	}
+	for v, own := range counts {
+		if second = max(second, min(own, count)); own > count {
+			value, count = v, own
+		}
+	}
+	if count < max(10, len(values)/20, 5*second) {
+		return 0, 0
+	}
+	return value, count
+}

@@ -1,0 +1,170 @@
+package segment
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/simd"
+)
+
+// Result implements [occam.Model].
+func (f *Fit) Result(level float64) occam.Result {
+	level = cmp.Or(level, f.problem.settings.Level)
+	coefficients := f.Coefficients(level)
+	tables := []occam.Table{f.segmentsTable()}
+	if f.levels != nil {
+		tables = append(tables, f.groupsTable())
+	} else {
+		tables = append(tables, f.modelsTable())
+	}
+	tables = append(tables, f.pairsTable(), coefficientsTable(coefficients))
+	if len(f.Segments) > 1 {
+		tables = append(tables, f.profilesTable())
+	}
+	if len(f.Segments) > 1 && f.gated() {
+		tables = append(tables, f.gateTable())
+	}
+	return occam.Result{Command: "segment", Answer: f.answer(), Notes: f.notes(level), Summary: f.summary(level),
+		Tables: tables, Warnings: slices.Clone(f.Warnings), Plots: f.plots(level)}
+}
+
+func (f *Fit) summary(level float64) []occam.Fact {
+	m := f.problem.settings
+	facts := []occam.Fact{{Name: "target", Value: m.Target}, {Name: "k", Value: len(f.Segments)}, {Name: "rows", Value: f.Rows},
+		{Name: "rows_skipped", Value: f.Skipped}, {Name: "family", Value: string(f.Family)}}
+	add := func(name string, value any) { facts = append(facts, occam.Fact{Name: name, Value: value}) }
+	if classes := f.problem.classes; classes != nil {
+		add("event", classes[1])
+		add("baseline", classes[0])
+	}
+	if f.levels != nil {
+		add("by", m.By)
+		add("groups", len(f.found.Groups))
+	} else {
+		add("gate", string(m.Gate))
+		add("method", string(m.Method))
+	}
+	add("alpha", m.Alpha)
+	add("level", level)
+	return facts
+}
+
+func (f *Fit) segmentsTable() occam.Table {
+	t := occam.Table{Name: "segments", Title: "Segments, and their laws for " + f.problem.explained(), Columns: []string{"name", "rows", "weight"}}
+	for _, s := range f.Segments {
+		t.Rows = append(t.Rows, []any{s.Name, int64(math.Round(s.Rows)), s.Rows / float64(f.Rows)})
+	}
+	ofRule := func(value func(*rule) any) func(int) any {
+		return func(i int) any {
+			if rule := f.found.Segments[i].Who; rule != nil {
+				return value(rule)
+			}
+			return nil
+		}
+	}
+	if f.levels != nil {
+		t.AddColumn("who", func(i int) any { return f.Segments[i].Who })
+	} else if len(f.Segments) > 1 && f.gated() {
+		t.AddColumn("who", ofRule(func(r *rule) any { return r.Where }))
+		t.AddColumn("there", ofRule(func(r *rule) any { return r.Inside }))
+		t.AddColumn("elsewhere", ofRule(func(r *rule) any { return r.Outside }))
+	}
+	if t.AddColumn("law", func(i int) any { return f.Segments[i].Law }); !f.problem.logistic() {
+		t.AddColumn("noise_sd", func(i int) any { return f.Segments[i].Noise })
+	}
+	return t
+}
+
+func (f *Fit) groupsTable() occam.Table {
+	t := occam.Table{Name: "groups", Title: "Groups of " + f.problem.settings.By, Columns: []string{"name", "rows", "segment", "tested"}}
+	for _, g := range f.found.Groups {
+		var segment any
+		if g.Segment >= 0 {
+			segment = segmentName(g.Segment)
+		}
+		t.Rows = append(t.Rows, []any{g.Name, g.Rows, segment, g.Tested})
+	}
+	return t
+}
+
+func (f *Fit) modelsTable() occam.Table {
+	t := f.Models.Table()
+	if t.Title = "Numbers of experts"; f.problem.settings.Method == EM {
+		t.AddColumn("log_likelihood", func(i int) any {
+			if s := f.score(f.Models[i].Name); s.Occupied > 0 {
+				return s.LogLikelihood
+			}
+			return nil
+		})
+		t.AddColumn("log_occam_factor", func(i int) any { return -f.problem.penalty(f.score(f.Models[i].Name).K) })
+		t.AddColumn("parameters", func(i int) any { return f.problem.parameters(f.score(f.Models[i].Name).K) })
+	} else {
+		t.AddColumn("occupied", func(i int) any { return f.score(f.Models[i].Name).Occupied })
+	}
+	t.AddColumn("converged", func(i int) any { return f.score(f.Models[i].Name).Converged })
+	return t
+}
+
+func (f *Fit) pairsTable() occam.Table {
+	t := occam.Table{Name: "pairs", Title: "How alike the parts were, before merging", Columns: []string{"a", "b", "s_score", "p_value"}}
+	if f.tested() > mostPairedGroups {
+		t.Title = "Each group and its nearest, before merging"
+	}
+	for _, pair := range f.Pairs {
+		t.Rows = append(t.Rows, []any{pair.A, pair.B, pair.Score, pair.P})
+	}
+	return t
+}
+
+// tested counts the groups that were compared.
+func (f *Fit) tested() int {
+	return len(slices.DeleteFunc(slices.Clone(f.found.Groups), func(g group) bool { return !g.Tested }))
+}
+
+func coefficientsTable(coefficients []Coefficient) occam.Table {
+	t := occam.Table{Name: "coefficients", Title: "Coefficients", Columns: []string{"segment", "name", "mean", "sd", "lower", "upper"}}
+	for _, c := range coefficients {
+		t.Rows = append(t.Rows, []any{c.Segment, c.Name, c.Mean, c.SD, c.Lower, c.Upper})
+	}
+	return t
+}
+
+func (f *Fit) profilesTable() occam.Table {
+	p := f.problem
+	t := occam.Table{Name: "profiles", Title: "Who is in each segment: its means, and those of all rows", Columns: []string{"segment", "name", "mean", "overall"}}
+	offset, unit := p.targetScale()
+	target, last, overall := p.settings.Target, p.size()-1, 0.0
+	if p.logistic() {
+		target += "=" + p.classes[1]
+		for _, s := range f.found.Segments {
+			overall += s.Means[last] * s.Rows / p.n
+		}
+	}
+	for i, s := range f.found.Segments {
+		t.Rows = append(t.Rows, []any{segmentName(i), target, offset + unit*s.Means[last], offset + overall})
+		for j := range last {
+			mean, sd := p.columnScale(j)
+			own := mean + sd*s.Means[j]
+			if math.Abs(own) < 1e-12*sd { // a level that the segment lacks
+				own = 0
+			}
+			t.Rows = append(t.Rows, []any{segmentName(i), p.columnName(j), own, mean})
+		}
+	}
+	return t
+}
+
+func (f *Fit) gateTable() occam.Table {
+	p := f.problem
+	t := occam.Table{Name: "gate", Title: "The gate: log odds of each segment against the first", Columns: []string{"segment", "name", "mode"}}
+	odds := make([]float64, p.size())
+	for i, s := range f.found.Segments[1:] {
+		simd.Sub(odds, s.Odds, f.found.Segments[0].Odds)
+		p.eachCoefficient(make([]float64, p.size()-1), func(name string, x []float64, per float64) {
+			t.Rows = append(t.Rows, []any{segmentName(i + 1), name, simd.Dot(x, odds) / per})
+		})
+	}
+	return t
+}

@@ -1,0 +1,230 @@
+package segment
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/em"
+	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/special"
+	"github.com/occam/occam/table"
+)
+
+// A search fits mixtures with ever more experts.
+type search struct {
+	// all are the rows, and few the sample of them on which starts compete, or the same.
+	all, few *data
+	loop     em.Loop
+	// tried has an entry for each number of experts, in order.
+	tried []*attempt
+}
+
+// An attempt is the best mixture found with some number of experts, or else why there is none.
+type attempt struct {
+	score
+	run *em.Run[*mixture]
+	err error
+}
+
+func (p *problem) findExperts(ctx context.Context, src table.Source) (*findings, *picture, error) {
+	all, shown, back, err := p.load(ctx, src)
+	if err != nil {
+		return nil, nil, err
+	}
+	s := newSearch(all)
+	if err := s.explore(ctx); err != nil {
+		return nil, nil, err
+	}
+	found, err := s.conclude(ctx, back, shown)
+	return found, shown, err
+}
+
+func newSearch(all *data) *search {
+	n := len(all.y)
+	s := &search{all: all, few: all, loop: em.Loop{Tolerance: 1e-3 + 5e-7*float64(n)}}
+	if size := max(2500, 25*all.settings.MaxK*all.size()); n > 2*size {
+		s.few = all.newData(all.pick(sample(n, size, all.settings.Seed+1)), all.floor)
+	}
+	return s
+}
+
+// explore tries every number of experts up to the most, since each starts from the one before.
+func (s *search) explore(ctx context.Context) error {
+	m := s.all.settings
+	var smaller *mixture // the last fit to the few rows
+	for k := 1; k <= m.MaxK; k++ {
+		occam.ReportProgress(ctx, "fitting "+phrase.Count(k, "expert"), math.Pow(float64(k-1)/float64(m.MaxK), 2))
+		run, err := s.race(ctx, k, smaller)
+		if smaller = nil; err == nil {
+			smaller = run.Fit
+		}
+		if s.few != s.all && k >= m.MinK {
+			run, err = s.extend(ctx, k, smaller, err)
+		}
+		a := &attempt{score: score{K: k}, err: err}
+		if err == nil && k >= m.MinK {
+			a = s.assess(ctx, run)
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if k >= m.MinK {
+			s.keep(a)
+		}
+	}
+	return nil
+}
+
+// keep records an attempt, and lets go of the rows' shares in those that are no longer needed.
+func (s *search) keep(a *attempt) {
+	s.tried = append(s.tried, a)
+	best := s.best()
+	for _, other := range s.tried {
+		if other != best {
+			other.run = nil
+		}
+	}
+}
+
+// best returns the attempt with the highest evidence among those that converged, if any did.
+func (s *search) best() (best *attempt) {
+	for _, a := range s.tried {
+		if a.Converged && (best == nil || a.LogEvidence > best.LogEvidence) {
+			best = a
+		}
+	}
+	return best
+}
+
+// race climbs on the few rows from the splits of a smaller mixture, and from random starts.
+func (s *search) race(ctx context.Context, k int, smaller *mixture) (*em.Run[*mixture], error) {
+	d, loop := s.few, s.loopFor(k)
+	if k > 1 && len(d.y) <= k*(d.size()+1) {
+		return nil, errFewRows
+	}
+	starts := []start{func(*rand.Rand) []int { return make([]int, len(d.y)) }}
+	if k > 1 {
+		starts = nil
+		for range 4 {
+			starts = append(starts, d.aroundLines(k), d.aroundRows(k, 1), d.aroundRows(k, 0.1))
+		}
+	}
+	if smaller != nil {
+		starts = append(smaller.splits(byBend, bySlope, byLevel, byNoise, byPlace), starts...)
+	}
+	if d != s.all {
+		loop.Tolerance, loop.MaxSteps, loop.Hopeless = 0.1, 100, nil
+	}
+	return s.compete(ctx, loop, d, k, nil, starts)
+}
+
+// extend climbs on all rows from the winner on the few. Those may be too few to
+// show the next expert, so the largest of the best mixture so far is also split on all rows.
+func (s *search) extend(ctx context.Context, k int, winner *mixture, failure error) (*em.Run[*mixture], error) {
+	var starts []start
+	if best := s.best(); best != nil && best.K == k-1 {
+		starts = best.run.Fit.splits(byBend, bySlope, byLevel)[:3]
+	}
+	if winner == nil && starts == nil {
+		return nil, failure
+	}
+	return s.compete(ctx, s.loopFor(k), s.all, k, winner, starts)
+}
+
+// compete races starts, after a mixture carried over from other rows if there is one.
+func (s *search) compete(ctx context.Context, loop em.Loop, d *data, k int, carried *mixture, starts []start) (*em.Run[*mixture], error) {
+	if carried != nil {
+		starts = append([]start{nil}, starts...)
+	}
+	return em.Race(ctx, loop, len(starts), d.settings.Seed<<8+uint64(k), func(i int, random *rand.Rand) (*mixture, error) {
+		if starts[i] == nil {
+			return d.carry(carried), nil
+		}
+		return d.begin(ctx, k, starts[i](random))
+	})
+}
+
+// loopFor gives up on k experts once they are sure to lose to fewer, unless the rows are too few for that to save time.
+func (s *search) loopFor(k int) em.Loop {
+	const margin, cheap = 10, 1000
+	loop, best := s.loop, s.best()
+	if best == nil || best.K >= k || len(s.all.y) <= cheap {
+		return loop
+	}
+	// What the evidence charges beyond the objective grows with k, at least half in proportion.
+	needed := best.run.Objective + logFactorial(best.K) - logFactorial(k)
+	needed += (best.run.Objective + logFactorial(best.K) - best.LogEvidence) * float64(k-best.K) / float64(2*best.K)
+	if !s.all.bayesian() {
+		needed = best.LogEvidence + s.all.penalty(k)
+	}
+	loop.Hopeless = func(objective float64) bool { return objective < needed-margin }
+	return loop
+}
+
+func logFactorial(n int) float64 { return special.LogGamma(float64(n + 1)) }
+
+// parameters counts those of k experts and their gate.
+func (p *problem) parameters(k int) int {
+	ofExpert, ofGate := p.size()+1, 1
+	if p.logistic() {
+		ofExpert--
+	}
+	if p.settings.Gate == Softmax {
+		ofGate = p.size()
+	}
+	return k*ofExpert + (k-1)*ofGate
+}
+
+// penalty is what BIC charges.
+func (p *problem) penalty(k int) float64 { return float64(p.parameters(k)) / 2 * math.Log(p.n) }
+
+// assess scores a run in standard units. Under variational Bayes it first lets
+// the evidence set the scales of the priors, and climbs on from there.
+func (s *search) assess(ctx context.Context, run *em.Run[*mixture]) *attempt {
+	a := s.measure(ctx, run)
+	for round := 0; round < 4 && s.all.bayesian() && a.Converged; round++ {
+		next, moved := s.all.carry(a.run.Fit), false
+		copy(next.shares.Data, a.run.Fit.shares.Data)
+		for _, f := range []factor{next.gate, next.experts} {
+			if t, ok := f.(tuner); ok && t.tune(ctx) {
+				moved = true
+			}
+		}
+		if !moved {
+			break
+		}
+		run, err := em.Climb(ctx, s.loopFor(next.k), next)
+		if err != nil {
+			break
+		}
+		tuned := s.measure(ctx, run)
+		if !tuned.Converged || tuned.LogEvidence <= a.LogEvidence {
+			break
+		}
+		a = tuned
+	}
+	return a
+}
+
+func (s *search) measure(ctx context.Context, run *em.Run[*mixture]) *attempt {
+	m := run.Fit
+	objective, err := m.expect(ctx)
+	a := &attempt{score: score{K: m.k, Occupied: len(m.occupied()), Converged: run.Converged}, run: run}
+	if !m.bayesian() {
+		a.LogLikelihood, a.LogEvidence = m.logLikelihood, m.logLikelihood-m.penalty(m.k)
+	} else {
+		// The posterior has a copy of this peak for each way to number the occupied experts.
+		a.LogEvidence = objective + m.experts.logOccam() + logFactorial(m.k) - logFactorial(m.k-a.Occupied)
+	}
+	if g, gated := m.gate.(*softmaxGate); gated && m.bayesian() && err == nil {
+		var logOccam float64
+		logOccam, err = g.logOccam(ctx)
+		a.LogEvidence += logOccam
+	}
+	if err != nil {
+		return &attempt{score: score{K: m.k}, err: err}
+	}
+	return a
+}
