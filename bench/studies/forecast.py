@@ -62,7 +62,7 @@ def main() -> None:
     args.folder.mkdir(parents=True, exist_ok=True)
     peers = Path(os.environ.get("PEERS", Path.home() / ".cache/occam-peers"))
     subprocess.run([peers / "r/bin/Rscript", Path(__file__).with_suffix(".R"), args.folder], check=True)
-    groups: dict[str, list[Scores]] = {name: [] for name in ("all", "first", "second", "yearly", "quarterly", "monthly", "finer")}
+    groups: dict[str, list[Scores]] = {name: [] for name in ("all", "first", "second", "yearly", "quarterly", "monthly", "finer", "stock")}
     for path in sorted(args.folder.glob("*.json")):
         series = json.loads(path.read_text())
         if args.half in (None, series["half"]):
