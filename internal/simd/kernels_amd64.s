@@ -224,12 +224,11 @@ done:
 	RET
 
 // func addScaledAVX2(dst []float64, a []float64, b []float64, scale float64)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, AVX2, FMA3
 TEXT ·addScaledAVX2(SB), NOSPLIT, $0-80
 	MOVQ         a_base+24(FP), AX
 	MOVQ         b_base+48(FP), CX
-	MOVSD        scale+72(FP), X0
-	VBROADCASTSD X0, Y0
+	VBROADCASTSD scale+72(FP), Y0
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
@@ -261,15 +260,12 @@ done:
 	RET
 
 // func affineAVX2(dst []float64, x []float64, origin float64, scale float64, offset float64)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, AVX2, FMA3
 TEXT ·affineAVX2(SB), NOSPLIT, $0-72
 	MOVQ         x_base+24(FP), AX
-	MOVSD        origin+48(FP), X0
-	VBROADCASTSD X0, Y0
-	MOVSD        scale+56(FP), X1
-	VBROADCASTSD X1, Y1
-	MOVSD        offset+64(FP), X2
-	VBROADCASTSD X2, Y2
+	VBROADCASTSD origin+48(FP), Y0
+	VBROADCASTSD scale+56(FP), Y1
+	VBROADCASTSD offset+64(FP), Y2
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
@@ -375,8 +371,7 @@ GLOBL cAVX2_0000000000000000<>(SB), RODATA|NOPTR, $32
 // Requires: AVX, AVX2, SSE2
 TEXT ·sumAboutAVX2(SB), NOSPLIT, $0-40
 	MOVQ         a_base+0(FP), AX
-	MOVSD        origin+24(FP), X0
-	VBROADCASTSD X0, Y0
+	VBROADCASTSD origin+24(FP), Y0
 	VMOVUPD      cAVX2_0000000000000000<>+0(SB), Y1
 	VMOVUPD      cAVX2_0000000000000000<>+0(SB), Y2
 	VMOVUPD      cAVX2_0000000000000000<>+0(SB), Y3
@@ -569,14 +564,12 @@ DATA cAVX2_fff0000000000000<>+24(SB)/8, $0xfff0000000000000
 GLOBL cAVX2_fff0000000000000<>(SB), RODATA|NOPTR, $32
 
 // func rotateAVX2(a []float64, b []float64, cos float64, sin float64)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, AVX2, FMA3
 TEXT ·rotateAVX2(SB), NOSPLIT, $0-64
 	MOVQ         a_base+0(FP), AX
 	MOVQ         b_base+24(FP), CX
-	MOVSD        cos+48(FP), X0
-	VBROADCASTSD X0, Y0
-	MOVSD        sin+56(FP), X1
-	VBROADCASTSD X1, Y1
+	VBROADCASTSD cos+48(FP), Y0
+	VBROADCASTSD sin+56(FP), Y1
 	MOVQ         a_len+8(FP), DX
 	XORQ         BX, BX
 
@@ -622,12 +615,9 @@ TEXT ·reflectRowAVX2(SB), NOSPLIT, $0-152
 	MOVQ         w_base+48(FP), DX
 	MOVQ         u_base+72(FP), BX
 	MOVQ         p_base+96(FP), SI
-	MOVSD        vi+120(FP), X0
-	VBROADCASTSD X0, Y0
-	MOVSD        wi+128(FP), X1
-	VBROADCASTSD X1, Y1
-	MOVSD        ui+136(FP), X2
-	VBROADCASTSD X2, Y2
+	VBROADCASTSD vi+120(FP), Y0
+	VBROADCASTSD wi+128(FP), Y1
+	VBROADCASTSD ui+136(FP), Y2
 	VMOVUPD      cAVX2_0000000000000000<>+0(SB), Y3
 	VMOVUPD      cAVX2_0000000000000000<>+0(SB), Y4
 	VMOVUPD      cAVX2_0000000000000000<>+0(SB), Y5
@@ -1870,15 +1860,14 @@ written_whole:
 	RET
 
 // func eliminateAVX2(dst []float64, rows []float64, weights []float64, stride int, step int, count int, scale float64)
-// Requires: AVX, AVX2, FMA3, SSE2
+// Requires: AVX, AVX2, FMA3
 TEXT ·eliminateAVX2(SB), NOSPLIT, $0-104
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         stride+72(FP), CX
 	SHLQ         $0x03, CX
 	MOVQ         step+80(FP), DX
 	SHLQ         $0x03, DX
-	MOVSD        scale+96(FP), X0
-	VBROADCASTSD X0, Y0
+	VBROADCASTSD scale+96(FP), Y0
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 
@@ -1937,16 +1926,13 @@ done:
 	RET
 
 // func addSquaresAVX2(dst []float64, a []float64, x []float64, origin float64, scale float64, most float64)
-// Requires: AVX, AVX2, SSE2
+// Requires: AVX, AVX2
 TEXT ·addSquaresAVX2(SB), NOSPLIT, $0-96
 	MOVQ         a_base+24(FP), AX
 	MOVQ         x_base+48(FP), CX
-	MOVSD        origin+72(FP), X0
-	VBROADCASTSD X0, Y0
-	MOVSD        scale+80(FP), X1
-	VBROADCASTSD X1, Y1
-	MOVSD        most+88(FP), X2
-	VBROADCASTSD X2, Y2
+	VBROADCASTSD origin+72(FP), Y0
+	VBROADCASTSD scale+80(FP), Y1
+	VBROADCASTSD most+88(FP), Y2
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
@@ -2283,8 +2269,7 @@ TEXT ·deviationsAVX2(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
-	MOVSD        origin+72(FP), X0
-	VBROADCASTSD X0, Y0
+	VBROADCASTSD origin+72(FP), Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
 	VXORPD       Y3, Y3, Y3
@@ -2810,12 +2795,11 @@ done:
 	RET
 
 // func addScaledAVX512(dst []float64, a []float64, b []float64, scale float64)
-// Requires: AVX, AVX512F, BMI2, SSE2
+// Requires: AVX, AVX512F, BMI2
 TEXT ·addScaledAVX512(SB), NOSPLIT, $0-80
 	MOVQ         a_base+24(FP), AX
 	MOVQ         b_base+48(FP), CX
-	MOVSD        scale+72(FP), X0
-	VBROADCASTSD X0, Z0
+	VBROADCASTSD scale+72(FP), Z0
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
@@ -2847,15 +2831,12 @@ done:
 	RET
 
 // func affineAVX512(dst []float64, x []float64, origin float64, scale float64, offset float64)
-// Requires: AVX, AVX512F, BMI2, SSE2
+// Requires: AVX, AVX512F, BMI2
 TEXT ·affineAVX512(SB), NOSPLIT, $0-72
 	MOVQ         x_base+24(FP), AX
-	MOVSD        origin+48(FP), X0
-	VBROADCASTSD X0, Z0
-	MOVSD        scale+56(FP), X1
-	VBROADCASTSD X1, Z1
-	MOVSD        offset+64(FP), X2
-	VBROADCASTSD X2, Z2
+	VBROADCASTSD origin+48(FP), Z0
+	VBROADCASTSD scale+56(FP), Z1
+	VBROADCASTSD offset+64(FP), Z2
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
@@ -2967,8 +2948,7 @@ GLOBL cAVX512_0000000000000000<>(SB), RODATA|NOPTR, $64
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, SSE2
 TEXT ·sumAboutAVX512(SB), NOSPLIT, $0-40
 	MOVQ         a_base+0(FP), AX
-	MOVSD        origin+24(FP), X0
-	VBROADCASTSD X0, Z0
+	VBROADCASTSD origin+24(FP), Z0
 	VMOVUPD      cAVX512_0000000000000000<>+0(SB), Z1
 	VMOVUPD      cAVX512_0000000000000000<>+0(SB), Z2
 	VMOVUPD      cAVX512_0000000000000000<>+0(SB), Z3
@@ -3175,14 +3155,12 @@ DATA cAVX512_fff0000000000000<>+56(SB)/8, $0xfff0000000000000
 GLOBL cAVX512_fff0000000000000<>(SB), RODATA|NOPTR, $64
 
 // func rotateAVX512(a []float64, b []float64, cos float64, sin float64)
-// Requires: AVX, AVX512F, BMI2, SSE2
+// Requires: AVX, AVX512F, BMI2
 TEXT ·rotateAVX512(SB), NOSPLIT, $0-64
 	MOVQ         a_base+0(FP), AX
 	MOVQ         b_base+24(FP), CX
-	MOVSD        cos+48(FP), X0
-	VBROADCASTSD X0, Z0
-	MOVSD        sin+56(FP), X1
-	VBROADCASTSD X1, Z1
+	VBROADCASTSD cos+48(FP), Z0
+	VBROADCASTSD sin+56(FP), Z1
 	MOVQ         a_len+8(FP), DX
 	XORQ         BX, BX
 
@@ -3228,12 +3206,9 @@ TEXT ·reflectRowAVX512(SB), NOSPLIT, $0-152
 	MOVQ         w_base+48(FP), DX
 	MOVQ         u_base+72(FP), BX
 	MOVQ         p_base+96(FP), SI
-	MOVSD        vi+120(FP), X0
-	VBROADCASTSD X0, Z0
-	MOVSD        wi+128(FP), X1
-	VBROADCASTSD X1, Z1
-	MOVSD        ui+136(FP), X2
-	VBROADCASTSD X2, Z2
+	VBROADCASTSD vi+120(FP), Z0
+	VBROADCASTSD wi+128(FP), Z1
+	VBROADCASTSD ui+136(FP), Z2
 	VMOVUPD      cAVX512_0000000000000000<>+0(SB), Z3
 	VMOVUPD      cAVX512_0000000000000000<>+0(SB), Z4
 	VMOVUPD      cAVX512_0000000000000000<>+0(SB), Z5
@@ -5183,15 +5158,14 @@ written_whole:
 	RET
 
 // func eliminateAVX512(dst []float64, rows []float64, weights []float64, stride int, step int, count int, scale float64)
-// Requires: AVX, AVX512F, BMI2, SSE2
+// Requires: AVX, AVX512F, BMI2
 TEXT ·eliminateAVX512(SB), NOSPLIT, $0-104
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         stride+72(FP), CX
 	SHLQ         $0x03, CX
 	MOVQ         step+80(FP), DX
 	SHLQ         $0x03, DX
-	MOVSD        scale+96(FP), X0
-	VBROADCASTSD X0, Z0
+	VBROADCASTSD scale+96(FP), Z0
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 
@@ -5250,16 +5224,13 @@ done:
 	RET
 
 // func addSquaresAVX512(dst []float64, a []float64, x []float64, origin float64, scale float64, most float64)
-// Requires: AVX, AVX512F, BMI2, SSE2
+// Requires: AVX, AVX512F, BMI2
 TEXT ·addSquaresAVX512(SB), NOSPLIT, $0-96
 	MOVQ         a_base+24(FP), AX
 	MOVQ         x_base+48(FP), CX
-	MOVSD        origin+72(FP), X0
-	VBROADCASTSD X0, Z0
-	MOVSD        scale+80(FP), X1
-	VBROADCASTSD X1, Z1
-	MOVSD        most+88(FP), X2
-	VBROADCASTSD X2, Z2
+	VBROADCASTSD origin+72(FP), Z0
+	VBROADCASTSD scale+80(FP), Z1
+	VBROADCASTSD most+88(FP), Z2
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
@@ -5648,8 +5619,7 @@ TEXT ·deviationsAVX512(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
-	MOVSD        origin+72(FP), X0
-	VBROADCASTSD X0, Z0
+	VBROADCASTSD origin+72(FP), Z0
 	VXORPD       Z1, Z1, Z1
 	VXORPD       Z2, Z2, Z2
 	VXORPD       Z3, Z3, Z3

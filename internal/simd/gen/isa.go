@@ -75,10 +75,15 @@ func (s *isa) bits(value uint64) mem {
 
 func (s *isa) number(value float64) mem { return s.bits(math.Float64bits(value)) }
 
-// scalar broadcasts the float64 parameter of that name.
+// scalar broadcasts the float64 parameter of that name. Loading it first would
+// take an SSE instruction, which among wide ones stalls for hundreds of cycles.
 func (s *isa) scalar(name string) vector {
+	param, err := build.Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
 	v := s.vector()
-	build.VBROADCASTSD(build.Load(build.Param(name), build.XMM()), v)
+	build.VBROADCASTSD(param.Addr, v)
 	return v
 }
 
