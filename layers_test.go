@@ -28,7 +28,8 @@ func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 		"tablefile/internal/parquet tablefile/internal/xlsx",
 		"tablefile modelfile internal/report",
 		"internal/cli",
-		"cmd/occam",
+		"occambeam",
+		"cmd/occam occambeam/cmd/occam-beam examples/service",
 	}
 	layerOf := func(folder string) int {
 		return slices.IndexFunc(layers, func(layer string) bool { return slices.Contains(strings.Fields(layer), folder) })

@@ -38,6 +38,19 @@ func (c Classifier) NewStats(schema table.Schema) (*Stats, error) {
 	return c.start(schema, func(*table.Choice) error { return nil })
 }
 
+// StatsFor is [Classifier.NewStats] without the columns of a table in which no label
+// repeats, for gathering that table in parts. It reads few rows, and counts none.
+func (c Classifier) StatsFor(ctx context.Context, src table.Source) (*Stats, error) {
+	c, err := c.forStats()
+	if err != nil {
+		return nil, err
+	}
+	if c.ID != "" {
+		return nil, occam.BadSetting("an event log cannot be read in parts, which would cut its sequences; give each sequence one row, and drop --id")
+	}
+	return c.start(src.Schema(), func(choice *table.Choice) error { return choice.LeaveOutLabels(ctx, src) })
+}
+
 func newStats(c Classifier, fields []table.Field, leftOut []occam.Warning) *Stats {
 	s := &Stats{settings: c, features: make([]feature, len(fields)), leftOut: leftOut}
 	for i, field := range fields {

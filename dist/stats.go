@@ -33,6 +33,16 @@ func (c Choice) NewStats() (*Stats, error) {
 	return p.empty(), nil
 }
 
+// StatsFor is [Choice.NewStats] for the column that Fit would take from a table. It counts no rows.
+func (c Choice) StatsFor(_ context.Context, src table.Source) (*Stats, error) {
+	field, err := c.find(src.Schema())
+	if err != nil {
+		return nil, err
+	}
+	c.Column = field.Name
+	return c.NewStats()
+}
+
 func (p plan) empty() *Stats { return &Stats{plan: p, summary: family.SummaryFor(p.candidates...)} }
 
 func (s *Stats) clone() *Stats { return &Stats{s.plan, s.summary.Clone(), s.sample.clone(), s.skipped} }

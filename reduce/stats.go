@@ -59,6 +59,11 @@ func (a Analysis) Gather(ctx context.Context, src table.Source) (*Stats, error) 
 	})
 }
 
+// StatsFor is [Analysis.NewStats] for the columns of a table. It counts no rows.
+func (a Analysis) StatsFor(_ context.Context, src table.Source) (*Stats, error) {
+	return a.NewStats(src.Schema())
+}
+
 func numberFields(names []string) []table.Field {
 	fields := make([]table.Field, len(names))
 	for j, name := range names {

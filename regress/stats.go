@@ -25,6 +25,15 @@ func (l Linear) NewStats(schema table.Schema) (*Stats, error) {
 	return s, err
 }
 
+// StatsFor is [Linear.NewStats] without the columns of a table in which no label repeats. It reads few rows, and counts none.
+func (l Linear) StatsFor(ctx context.Context, src table.Source) (*Stats, error) {
+	if l.Family != "" && l.Family != Gaussian {
+		return nil, errNoStatistics(l.Family)
+	}
+	s, _, err := l.start(src.Schema(), func(c *table.Choice) error { return c.LeaveOutLabels(ctx, src) })
+	return s, err
+}
+
 // start plans the statistics. Without formulas, narrow may leave out more of the features.
 func (l Linear) start(schema table.Schema, narrow func(*table.Choice) error) (*Stats, *table.Choice, error) {
 	l, err := l.withDefaults()

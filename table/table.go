@@ -128,6 +128,9 @@ type Source interface {
 	Scan(ctx context.Context, request Request, visit Visit) error
 }
 
+// ErrNoRows is wrapped by the error for a file that is empty, or has only the names of its columns.
+var ErrNoRows = errors.New("no rows")
+
 // ErrRevised is wrapped by the error of a scan that met a row refuting what
 // the source had guessed about a column. The source has corrected itself, so
 // the work can start again from its schema.

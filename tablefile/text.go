@@ -39,7 +39,7 @@ func (t *textFile) open() (columns []evidence, err error) {
 			return sample.err
 		}
 		if len(sample.filled) == 0 {
-			return fmt.Errorf("%s is empty", t.name)
+			return fmt.Errorf("%s is empty: it has %w", t.name, table.ErrNoRows)
 		}
 		if t.layout, err = newLayout(sample); err != nil {
 			return err
@@ -50,7 +50,7 @@ func (t *textFile) open() (columns []evidence, err error) {
 		if rows := sample.records; len(rows) > 0 {
 			t.firstRow, t.rowSize = sample.offset+int64(rows[0].start), int(rows[len(rows)-1].end-rows[0].start)/len(rows)+1
 		} else if t.whole {
-			return fmt.Errorf("%s has a header but no rows", t.name)
+			return fmt.Errorf("%s has a header but %w", t.name, table.ErrNoRows)
 		}
 		columns = t.gather(sample.block)
 		return nil

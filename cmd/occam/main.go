@@ -7,4 +7,4 @@ import (
 	"github.com/occam/occam/internal/cli"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() { os.Exit(cli.Main(nil)) }

@@ -26,7 +26,7 @@ func BenchmarkAdjust(b *testing.B) {
 	}
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
-		if status := Run(b.Context(), []string{"adjust", path, "--column", "p"}, nil, io.Discard, os.Stderr); status != done {
+		if status := Run(b.Context(), nil, []string{"adjust", path, "--column", "p"}, nil, io.Discard, os.Stderr); status != done {
 			b.Fatal(status)
 		}
 	}

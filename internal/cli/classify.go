@@ -43,11 +43,7 @@ Several files are one table.`,
 		if flags.Changed("order") {
 			settings.Order = order
 		}
-		fit, err := fitFiles(ctx, reading, paths, settings.Check, settings.Fit)
-		if err != nil {
-			return err
-		}
-		return out.deliver(ctx, fit)
+		return out.fit(ctx, settings, reading, paths)
 	})
 	return command
 }

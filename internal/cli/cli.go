@@ -34,6 +34,7 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	threads        int
+	engine         Engine // nil to fit here
 	// started says that the arguments were understood, so an error is no longer one of usage.
 	started  bool
 	progress *progress
@@ -41,16 +42,16 @@ type app struct {
 	writing sync.Mutex
 }
 
-// Main runs the process's command line, and returns its exit status.
-func Main() int {
+// Main runs the process's command line, and returns its exit status. The engine may be nil.
+func Main(engine Engine) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	return Run(ctx, engine, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 }
 
 // Run runs a command line until it is done or ctx ends, and returns its exit status.
-func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{args: args, stdin: stdin, stdout: stdout, stderr: stderr, progress: newProgress(stderr)}
+func Run(ctx context.Context, engine Engine, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{engine: engine, args: args, stdin: stdin, stdout: stdout, stderr: stderr, progress: newProgress(stderr)}
 	defer a.progress.stop()
 	status := make(chan int, 1)
 	go func() { status <- a.execute(ctx) }()
@@ -106,6 +107,9 @@ func (a *app) root() *cobra.Command {
 	root.SetFlagErrorFunc(suggestFlag)
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "use at most `N` cores (default all); results do not depend on it")
 	root.AddCommand(a.regress(), a.classify(), a.cluster(), a.reduce(), a.evidence(), a.dist(), a.forecast(), a.prior(), a.bayes(), a.test(), a.adjust(), a.power(), a.segment(), a.predict(), a.show(), a.merge())
+	if a.engine != nil {
+		a.engine.Adapt(root)
+	}
 	return root
 }
 
@@ -113,8 +117,12 @@ const maxThreads = 1024
 
 // action wraps a command's work with what all commands share.
 func (a *app) action(out *output, work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, args []string) error {
-		a.started = true
+	return func(command *cobra.Command, args []string) (err error) {
+		if a.started = true; a.engine != nil {
+			if args, err = a.engine.Expand(command.Context(), args); err != nil {
+				return err
+			}
+		}
 		if a.threads < 0 || a.threads > maxThreads {
 			return occam.BadSetting("--threads is %d, but must be from 1 to %d", a.threads, maxThreads)
 		}

@@ -36,11 +36,7 @@ and missing cells are integrated out. To label the rows, save the fit and run pr
 		for _, form := range forms {
 			settings.Covariance = append(settings.Covariance, cluster.Form(form))
 		}
-		fit, err := fitFiles(ctx, reading, paths, settings.Check, settings.Fit)
-		if err != nil {
-			return err
-		}
-		return out.deliver(ctx, fit)
+		return out.fit(ctx, settings, reading, paths)
 	})
 	return command
 }

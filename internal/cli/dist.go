@@ -45,11 +45,7 @@ With a saved fit, predict gives each row's log density and tail probability.`,
 			return occam.BadSetting("--training is 0, but must be a positive number of rows")
 		}
 		settings.Known, settings.Level = known.values, out.level
-		fit, err := fitFiles(ctx, reading, paths, settings.Check, settings.Fit)
-		if err != nil {
-			return err
-		}
-		return out.deliver(ctx, fit)
+		return out.fit(ctx, settings, reading, paths)
 	})
 	return command
 }

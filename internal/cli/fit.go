@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 
+	"github.com/occam/occam"
 	"github.com/occam/occam/table"
 	"github.com/occam/occam/tablefile"
 )
@@ -19,4 +20,24 @@ func fitFiles[Fit any](ctx context.Context, reading *tablefile.Options, paths []
 	}
 	defer files.Close()
 	return fit(ctx, files)
+}
+
+// modelSettings are those of a command whose answer is a model.
+type modelSettings[Fit occam.Model] interface {
+	Check() error
+	Fit(context.Context, table.Source) (Fit, error)
+}
+
+// fit delivers the model of some files.
+func (o *output) fit[Fit occam.Model](ctx context.Context, settings modelSettings[Fit], reading *tablefile.Options, paths []string) (err error) {
+	var model occam.Model
+	if o.engine == nil {
+		model, err = fitFiles(ctx, reading, paths, settings.Check, settings.Fit)
+	} else if err = settings.Check(); err == nil {
+		model, err = o.engine.Fit(ctx, settings, *reading, paths)
+	}
+	if err != nil {
+		return err
+	}
+	return o.deliver(ctx, model)
 }

@@ -47,11 +47,7 @@ Rows may come in any order and with gaps. The forecast continues their calendar.
 			return occam.BadSetting("--horizon is 0, but must be at least 1 step")
 		}
 		settings.Level = out.level
-		fit, err := fitFiles(ctx, reading, paths, settings.Check, settings.Fit)
-		if err != nil {
-			return err
-		}
-		return out.deliver(ctx, fit)
+		return out.fit(ctx, settings, reading, paths)
 	})
 	return command
 }

@@ -12,7 +12,7 @@ import (
 
 // TestMain puts this test binary on PATH as occam.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"occam": func() { os.Exit(Main()) }})
+	testscript.Main(m, map[string]func(){"occam": func() { os.Exit(Main(nil)) }})
 }
 
 func fromRoot(t *testing.T, path string) string {

@@ -34,11 +34,7 @@ out, and there may be more columns than rows. occam predict gives the rows' scor
 	reading := a.fileFlags(command)
 
 	command.RunE = a.action(out, func(ctx context.Context, paths []string) error {
-		fit, err := fitFiles(ctx, reading, paths, settings.Check, settings.Fit)
-		if err != nil {
-			return err
-		}
-		return out.deliver(ctx, fit)
+		return out.fit(ctx, settings, reading, paths)
 	})
 	return command
 }

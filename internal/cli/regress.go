@@ -46,11 +46,7 @@ Several files are one table.`,
 
 	command.RunE = a.action(out, func(ctx context.Context, paths []string) error {
 		settings.Level = out.level
-		fit, err := fitFiles(ctx, reading, paths, settings.Check, settings.Fit)
-		if err != nil {
-			return err
-		}
-		return out.deliver(ctx, fit)
+		return out.fit(ctx, settings, reading, paths)
 	})
 	return command
 }

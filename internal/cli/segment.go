@@ -46,11 +46,7 @@ Several files are one table.`,
 		if err := occam.CheckAlpha(settings.Alpha); err != nil {
 			return err
 		}
-		fit, err := fitFiles(ctx, reading, paths, settings.Check, settings.Fit)
-		if err != nil {
-			return err
-		}
-		return out.deliver(ctx, fit)
+		return out.fit(ctx, settings, reading, paths)
 	})
 	return command
 }

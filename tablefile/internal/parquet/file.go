@@ -99,7 +99,7 @@ func (f *File) open() error {
 	case len(f.columns) == 0:
 		return errors.New("it has no columns")
 	case f.rows == 0:
-		return errors.New("it has column names but no rows")
+		return fmt.Errorf("it has column names but %w", table.ErrNoRows)
 	}
 	return nil
 }
