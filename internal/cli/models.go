@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/changes"
 	"github.com/occam/occam/classify"
 	"github.com/occam/occam/cluster"
 	"github.com/occam/occam/dist"
@@ -23,6 +24,7 @@ func decoders() modelfile.Decoders {
 	return modelfile.Decoders{
 		cluster.Kind:  cluster.Decode,
 		classify.Kind: classify.Decode,
+		changes.Kind:  changes.Decode,
 		dist.Kind:     dist.Decode,
 		forecast.Kind: forecast.Decode,
 		reduce.Kind:   reduce.Decode,

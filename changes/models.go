@@ -1,0 +1,214 @@
+package changes
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/occam/occam/internal/simd"
+)
+
+// A model is a law with every parameter that its segments share fixed. Those parameters have
+// discrete priors, so that the posterior is a finite mixture, each part of which the filter sums.
+type model struct {
+	law
+	view  *view
+	group *group
+	// elaborate models are many, and are tried only on the views where plain ones do well.
+	elaborate bool
+}
+
+// A group is the models that go by one name, and have equal shares of its prior weight.
+type group struct {
+	name    string
+	weight  float64
+	members int
+	// discrete says that the laws are of counts, and independent that their rows have no memory.
+	discrete, independent bool
+	// whole is the view on the same scale that has no outliers or shocks.
+	whole *view
+}
+
+func (m *model) logPrior() float64 { return math.Log(m.group.weight / float64(m.group.members)) }
+
+// A dependence is a kind of memory, with its prior weight.
+type dependence struct {
+	name     string
+	weight   float64
+	memories []*memory
+}
+
+var dependences = sync.OnceValue(func() []dependence {
+	var first, second, noisy []*memory
+	for step := -4; step <= 15; step++ {
+		if step != 0 {
+			first = append(first, newMemory(math.Tanh(0.2*float64(step))))
+		}
+	}
+	for step := range 7 {
+		for _, partial := range []float64{-0.9, -0.75, -0.55, -0.3, 0.3} {
+			second = append(second, newMemory(math.Tanh(0.4*float64(step)), partial))
+		}
+	}
+	for _, decay := range []float64{0.6, 0.8, 0.9, 0.95, 0.98} {
+		for _, share := range []float64{0.1, 0.2, 0.35, 0.5, 0.7, 0.85} {
+			noisy = append(noisy, noisyMemory(decay, share))
+		}
+	}
+	return []dependence{{"", 8, []*memory{newMemory()}}, {" AR(1)", 5, first}, {" AR(2)", 1, second}, {" ARMA(1,1)", 2, noisy}}
+})
+
+// A catalogue is all the models of one series.
+type catalogue []*model
+
+func (c *catalogue) add(g group, v *view, elaborate bool, laws ...law) {
+	g.members = len(laws)
+	for _, l := range laws {
+		*c = append(*c, &model{l, v, &g, elaborate})
+	}
+}
+
+// A support is the kind of value that a series holds.
+type support string
+
+const (
+	measurements support = "measurements"
+	wholeCounts  support = "counts"
+	twoValues    support = "two values"
+)
+
+// mostEvents is the greatest total of counts whose log factorials keep four decimals.
+const mostEvents = 1e10
+
+// newCatalogue lists the models for values that are not all the same.
+func newCatalogue(values []float64) (c catalogue, kind support) {
+	low, high := simd.Min(values), simd.Max(values)
+	if !slices.ContainsFunc(values, func(v float64) bool { return v != low && v != high }) {
+		v := &view{n: len(values), counts: make([]float64, len(values))}
+		for i, value := range values {
+			if value == high {
+				v.counts[i] = 1
+			}
+		}
+		c.add(group{name: "bernoulli", weight: 1, discrete: true, independent: true, whole: v}, v, false, binary{v, false})
+		c.add(group{name: "markov chain", weight: 1, discrete: true, whole: v}, v, false, binary{v, true})
+		return c, twoValues
+	}
+	kind = measurements
+	var events []float64
+	if low >= 0 && simd.Sum(values) <= mostEvents && !slices.ContainsFunc(values, func(v float64) bool { return v != math.Floor(v) }) {
+		kind, events = wholeCounts, values
+	}
+	scaled, _ := shrunk(values)
+	sorted := slices.Sorted(slices.Values(scaled))
+	c.addScale("normal", newCells(scaled, sorted, plainScale), events)
+	if low >= 0 && high > 1.5*low { // over a narrower range the scales are all alike
+		c.addScale("root-normal", newCells(scaled, sorted, rootScale), nil)
+		if low > 0 {
+			c.addScale("lognormal", newCells(scaled, sorted, logScale), nil)
+		}
+	}
+	return c, kind
+}
+
+// shrunk returns values times 2^−exponent, of which none is then above 1 in size.
+func shrunk(values []float64) (scaled []float64, exponent int) {
+	_, exponent = math.Frexp(max(simd.Max(values), -simd.Min(values)))
+	scaled = make([]float64, len(values))
+	for i, v := range values {
+		scaled[i] = math.Ldexp(v, -exponent)
+	}
+	return scaled, exponent
+}
+
+// addScale adds the normal models of one scale and, given events, the models of counts that share its outliers.
+func (c *catalogue) addScale(name string, all cells, events []float64) {
+	whole := newView(all, nil)
+	addView := func(v *view, suffix string, weight float64) {
+		for i, d := range dependences() {
+			var laws []law
+			for _, m := range d.memories {
+				if v.shocks == nil || m.lagOne > 0 && len(m.predictors) <= 3 {
+					laws = append(laws, newNormal(v, m))
+				}
+			}
+			c.add(group{name: name + d.name + suffix, weight: weight * d.weight, independent: i == 0, whole: whole}, v, i > 1, laws...)
+		}
+		if events != nil && v.shocks == nil {
+			v.setCounts(events)
+			c.addCounts(v, whole, suffix, weight)
+		}
+	}
+	addView(whole, "", 4)
+	if whole.n <= medianWindow {
+		return
+	}
+	steps := make([]float64, whole.n-1)
+	simd.Sub(steps, whole.z[1:], whole.z)
+	ofValues := newScreen(all.middles, quantile(slices.Clone(all.widths), 0.5)/2)
+	ofSteps := newScreen(steps, max(math.Sqrt(6*quantile(slices.Clone(whole.rounding), 0.5)), tiny))
+	var outliers, shocks int
+	for i, limit := range []float64{4.5, 2.5} {
+		degree := []string{" with far", " with"}[i]
+		if near, far := ofValues.split(limit); len(far) > outliers {
+			outliers = len(far)
+			addView(ofValues.withoutOutliers(all, near, far), degree+" outliers", 1)
+		}
+		if _, far := ofSteps.split(limit); len(far) > shocks {
+			shocks = len(far)
+			addView(ofSteps.withShocks(*whole, far), degree+" shocks", 1)
+		}
+	}
+}
+
+func (c *catalogue) addCounts(v, whole *view, suffix string, weight float64) {
+	// A size gives the mean count a variance of 1 + excess times itself.
+	var sizes []float64
+	for excess := 0.125; excess <= max(4*simd.Dot(v.counts, v.counts)/float64(v.n)/v.mean-4*v.mean, 1); excess *= math.Sqrt2 {
+		sizes = append(sizes, v.mean/excess)
+	}
+	for _, family := range []struct {
+		name  string
+		sizes []float64
+	}{{"poisson", []float64{math.Inf(1)}}, {"negative-binomial", sizes}} {
+		var plain, fed []law
+		for i, size := range family.sizes {
+			plain = append(plain, newCounts(v, feedback{}, size))
+			for _, strength := range []float64{0.2, 0.4, 0.6, 0.75, 0.9} {
+				for _, fading := range []float64{0, 0.5, 0.8} {
+					if i%2 == 0 && v.mean < mostFedMean {
+						fed = append(fed, newCounts(v, feedback{strength, fading}, size))
+					}
+				}
+			}
+		}
+		g := group{name: family.name + suffix, weight: 8 * weight, discrete: true, independent: true, whole: whole}
+		c.add(g, v, false, plain...)
+		g.name, g.independent = family.name+" autoregression"+suffix, false
+		c.add(g, v, true, fed...)
+	}
+}
+
+// mostFedMean is the mean count from which the normal models' memories serve as well as feedback.
+const mostFedMean = 30
+
+// A rate is a chance of a change at each row, with its prior probability.
+type rate struct{ chance, logPrior float64 }
+
+// newRates returns those that expect ¼, 2, 16… changes, each a quarter as probable as the one before.
+func newRates(rows int) (rates []rate) {
+	for expected := 0.25; len(rates) == 0 || expected <= float64(rows)/8; expected *= 8 {
+		rates = append(rates, rate{chance: expected / float64(rows)})
+	}
+	for i := range rates {
+		rates[i].logPrior = math.Log(0.75 * math.Pow(0.25, float64(i)) / (1 - math.Pow(0.25, float64(len(rates)))))
+	}
+	return rates
+}
+
+func (r rate) logOdds() float64 { return math.Log(r.chance / (1 - r.chance)) }
+
+// logWeight returns the log prior of the rate and of one partition of so many rows.
+func (r rate) logWeight(changes, rows int) float64 {
+	return r.logPrior + float64(changes)*r.logOdds() + float64(rows-1)*math.Log1p(-r.chance)
+}

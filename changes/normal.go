@@ -1,0 +1,154 @@
+package changes
+
+import (
+	"math"
+	"slices"
+
+	"github.com/occam/occam/internal/simd"
+)
+
+// A memory is a stationary autoregression of variance 1.
+type memory struct {
+	// predictors[j] is for a row with j rows before it in its segment; the last serves all later ones.
+	predictors []predictor
+	lagOne     float64 // the correlation of neighbours
+}
+
+// A predictor turns a row into an innovation of variance 1: Σ taps[lag]·z[row−lag].
+type predictor struct {
+	taps []float64
+	// gain is the innovation's mean per unit of the segment's mean, and logScale is ln taps[0].
+	gain, logScale float64
+}
+
+// newMemory builds the predictors from partial autocorrelations, by the Levinson–Durbin recursion.
+func newMemory(partials ...float64) *memory {
+	m := &memory{predictors: []predictor{{taps: []float64{1}, gain: 1}}}
+	for _, partial := range partials {
+		m.extend(partial)
+	}
+	return m
+}
+
+func (m *memory) last() predictor { return m.predictors[len(m.predictors)-1] }
+
+func (m *memory) extend(partial float64) {
+	if len(m.predictors) == 1 {
+		m.lagOne = partial
+	}
+	old := append(slices.Clone(m.last().taps), 0)
+	taps := make([]float64, len(old))
+	for lag := range taps {
+		taps[lag] = (old[lag] - partial*old[len(old)-1-lag]) / math.Sqrt(1-partial*partial)
+	}
+	m.predictors = append(m.predictors, predictor{taps, simd.Sum(taps), math.Log(taps[0])})
+}
+
+// noisyMemory has the autocorrelations share·decay^lag, of an AR(1) seen through independent noise,
+// up to the lag where they add nothing to a prediction, or 20.
+func noisyMemory(decay, share float64) *memory {
+	m := newMemory()
+	for order := 1; order <= 20; order++ {
+		taps, partial := m.last().taps, 0.0
+		for lag, tap := range taps {
+			partial += taps[0] * tap * share * math.Pow(decay, float64(order-lag))
+		}
+		if math.Abs(partial) < 0.005 {
+			break
+		}
+		m.extend(partial)
+	}
+	return m
+}
+
+// normal is the law of segments that each have a mean μ and a variance σ², with
+// σ² ~ InvGamma(1, noise) and μ ~ N(0, σ²/weight), and share a memory.
+type normal struct {
+	*view
+	*memory
+	noise, weight float64
+}
+
+// The fields of its stats, for innovations u of mean gain·μ.
+const (
+	rowCount = iota
+	gainSquares
+	products
+	squares // of u, with the variance of rounding
+	logRest // the Jacobian of u, or the whole log density of a shock
+)
+
+func newNormal(v *view, m *memory) law {
+	noise := v.jitter / (1 - m.lagOne)
+	return &normal{v, m, noise, min(4*noise, 1)} // a view spans −1 to 1, so μ has a prior sd of about ½
+}
+
+func (n *normal) fields() int { return 5 }
+
+func (n *normal) openingRows() int { return max(len(n.predictors)-1, 1) }
+
+func (n *normal) constant() float64 { return n.logWidths + n.logOutliers }
+
+func (n *normal) worth(segment stats, _ int) float64 { return segment[gainSquares] }
+
+func (n *normal) settled(dst columns) {
+	p, u, sum := n.last(), dst[products], dst[squares]
+	clear(u)
+	clear(sum)
+	for lag, tap := range p.taps[:min(len(p.taps), len(u))] {
+		simd.AddScaled(u[lag:], u[lag:], n.z, tap)
+		simd.AddScaled(sum[lag:], sum[lag:], n.rounding, tap*tap)
+	}
+	simd.MulAdd(sum, sum, u, u)
+	simd.Scale(u, u, p.gain)
+	simd.Affine(dst[rowCount], u, 0, 0, 1)
+	simd.Affine(dst[gainSquares], u, 0, 0, p.gain*p.gain)
+	simd.Affine(dst[logRest], u, 0, 0, p.logScale-halfLog2Pi)
+	for _, row := range n.shocks {
+		for _, column := range dst {
+			column[row] = 0
+		}
+		dst[logRest][row] = n.logShock[row]
+	}
+}
+
+func (n *normal) opening(dst []stats, start int) {
+	var sum stats
+	for age := range dst {
+		row, p := start+age, &n.predictors[age]
+		if age > 0 && n.logShock != nil && n.logShock[row] != 0 {
+			sum[logRest] += n.logShock[row]
+		} else {
+			var u, rounding float64
+			for lag, tap := range p.taps {
+				u += tap * n.z[row-lag]
+				rounding += tap * tap * n.rounding[row-lag]
+			}
+			sum.add(stats{1, p.gain * p.gain, p.gain * u, u*u + rounding, p.logScale - halfLog2Pi})
+		}
+		dst[age] = sum
+	}
+}
+
+// score is ln[noise · √(weight/precision) · Γ(shape) / scale^shape] + logRest, for the posterior's precision, shape and scale.
+func (n *normal) score(dst []float64, c columns, offset stats, work *scratch) {
+	work.resize(len(dst))
+	precision, shape, scale := work[0], work[1], work[2]
+	simd.Affine(precision, c[gainSquares], -offset[gainSquares], 1, n.weight)
+	simd.Affine(dst, c[products], 0, 1, offset[products])
+	simd.Div(shape, dst, precision)
+	simd.Affine(scale, c[squares], 0, 1, offset[squares])
+	simd.MulSub(scale, scale, dst, shape)
+	simd.Affine(scale, scale, 0, 0.5/n.noise, 1) // in units of the noise
+	simd.Log(scale, scale)
+	simd.Affine(shape, c[rowCount], -offset[rowCount], 0.5, 1)
+
+	logNoise := math.Log(n.noise)
+	simd.Affine(scale, scale, 0, 1, logNoise)
+	simd.Affine(dst, c[logRest], -offset[logRest], 1, logNoise)
+	simd.MulSub(dst, dst, shape, scale)
+	simd.Scale(precision, precision, 1/n.weight)
+	simd.Log(precision, precision)
+	simd.AddScaled(dst, dst, precision, -0.5)
+	work.addLogGamma(dst, shape, 1)
+}

@@ -1,0 +1,180 @@
+package changes
+
+import (
+	"math"
+	"slices"
+
+	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
+)
+
+// cells are the intervals that recorded values stand for, on some scale. A density on that scale
+// gives them a probability, so it can be compared with a law of counts, and ties cannot make it infinite.
+type cells struct{ middles, widths []float64 }
+
+// A scale maps the interval from low to low+width, and returns the same of its image.
+type scale func(low, width float64) (float64, float64)
+
+func plainScale(low, width float64) (float64, float64) { return low, width }
+
+func rootScale(low, width float64) (float64, float64) {
+	if low < 0 {
+		low, width = 0, width+low
+	}
+	return math.Sqrt(low), width / (math.Sqrt(low+width) + math.Sqrt(low))
+}
+
+func logScale(low, width float64) (float64, float64) {
+	if half := (low + width/2) / 2; low < half {
+		low, width = half, low+width-half
+	}
+	return math.Log(max(low, tiny)), math.Log1p(width / max(low, tiny))
+}
+
+// tiny keeps widths and scales clear of underflow.
+const tiny = 1e-305
+
+// newCells takes values of at most 1 in size, and the same in order, of which three or more differ.
+// The cells are as wide as the least gap between values.
+func newCells(values, sorted []float64, to scale) cells {
+	n, gap := len(values), math.Inf(1)
+	for i := 1; i < n; i++ {
+		if step := sorted[i] - sorted[i-1]; step > 0 {
+			gap = min(gap, max(step, tiny))
+		}
+	}
+	cell := func(v float64) (middle, width float64) {
+		low, width := to(v-gap/2, gap)
+		return low + width/2, width
+	}
+	c := cells{make([]float64, n), make([]float64, n)}
+	for i, v := range values {
+		c.middles[i], c.widths[i] = cell(v)
+	}
+	// A pile at either end, like the dry days of rainfall, is censored: its cell
+	// reaches as far out as the same number of the other values reach in.
+	for _, at := range []func(int) float64{func(i int) float64 { return sorted[i] }, func(i int) float64 { return sorted[n-1-i] }} {
+		pile := 1
+		for at(pile) == at(0) {
+			pile++
+		}
+		if pile < max(3, n/50) {
+			continue
+		}
+		next, _ := cell(at(pile))
+		inner, _ := cell(at(pile + min(pile, (n-pile)*3/4)))
+		for i, v := range values {
+			if v == at(0) {
+				c.middles[i] -= (inner - next) / 2
+				c.widths[i] += math.Abs(inner - next)
+			}
+		}
+	}
+	return c
+}
+
+// A view is a series as some models see it: on one scale, and perhaps without its outliers or with shocks.
+type view struct {
+	n int
+	// kept are the rows that are no outliers, or nil for all; the rest of the fields count only those.
+	kept []int
+	// logOutliers is the log probability of which rows are outliers or shocks, and of the outliers' values.
+	logOutliers float64
+
+	// z is the cells' middles, from their median, in units of the farthest; rounding is their variance.
+	z, rounding []float64
+	logWidths   float64
+	// jitter is the variance of z from one row to the next, in a quiet stretch.
+	jitter float64
+	// shocks are the rows whose step from the one before is an outlier, unless they start a segment.
+	// logShock is each row's log density as a shock, or 0.
+	shocks   []int
+	logShock []float64
+
+	counts              []float64
+	mean, logFactorials float64
+}
+
+// newView standardises the cells of the kept rows.
+func newView(c cells, kept []int) *view {
+	z, widths := pick(c.middles, kept), pick(c.widths, kept)
+	v := &view{n: len(z), kept: kept, z: z, rounding: widths}
+	centre := quantile(slices.Clone(z), 0.5)
+	reach := max(simd.Max(z)-centre, centre-simd.Min(z), simd.Max(widths))
+	simd.Affine(z, z, centre, 1/reach, 0)
+	simd.Scale(widths, widths, 1/reach)
+	logs := make([]float64, v.n)
+	simd.Log(logs, widths)
+	v.logWidths = simd.Sum(logs)
+	simd.Mul(v.rounding, widths, widths)
+	simd.Scale(v.rounding, v.rounding, 1.0/12)
+
+	const block = 16
+	var jitters []float64
+	for from := 1; from == 1 || from+block <= v.n; from += block {
+		sum, to := 0.0, min(from+block, v.n)
+		for i := from; i < to; i++ {
+			sum += (z[i]-z[i-1])*(z[i]-z[i-1])/2 + v.rounding[i]
+		}
+		jitters = append(jitters, sum/float64(to-from))
+	}
+	// Below the floor, rounding would swamp a segment's sum of squares.
+	v.jitter = max(quantile(jitters, 0.25), 1e-14*float64(v.n))
+	return v
+}
+
+// setCounts gives the view its whole numbers.
+func (v *view) setCounts(values []float64) {
+	v.counts = pick(values, v.kept)
+	v.mean = max(simd.Sum(v.counts), 0.5) / float64(v.n)
+	for _, y := range v.counts {
+		v.logFactorials += special.LogGamma(y + 1)
+	}
+}
+
+// row returns the series' row for one of the view's.
+func (v *view) row(i int) int {
+	if v.kept == nil {
+		return i
+	}
+	return v.kept[i]
+}
+
+// bounds returns the view's bounds of the segments that start at these rows of the series.
+func (v *view) bounds(starts []int) []int {
+	bounds := []int{0}
+	for _, start := range starts {
+		if v.kept != nil {
+			start, _ = slices.BinarySearch(v.kept, start)
+		}
+		bounds = append(bounds, start)
+	}
+	return slices.Compact(append(bounds, v.n))
+}
+
+// starts is the inverse of bounds.
+func (v *view) starts(bounds []int) (starts []int) {
+	for _, bound := range bounds[1 : len(bounds)-1] {
+		starts = append(starts, v.row(bound))
+	}
+	return starts
+}
+
+// pick copies the values of some rows, or of all for nil.
+func pick(values []float64, rows []int) []float64 {
+	if rows == nil {
+		return slices.Clone(values)
+	}
+	picked := make([]float64, len(rows))
+	for i, row := range rows {
+		picked[i] = values[row]
+	}
+	return picked
+}
+
+// quantile sorts its values.
+func quantile(values []float64, p float64) float64 {
+	slices.Sort(values)
+	at := p * float64(len(values)-1)
+	return (values[int(at)] + values[int(math.Ceil(at))]) / 2
+}
