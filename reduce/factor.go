@@ -16,6 +16,9 @@ import (
 // a floor, a column that repeats another would have infinite likelihood.
 const leastNoise = 1e-6
 
+// heywood is the share below which a column counts as having no noise.
+const heywood = 1e-4
+
 // A solution is the normal with this mean and the covariance ΛΛᵀ + Ψ.
 type solution struct {
 	mean     []float64     // nil for 0
@@ -34,11 +37,12 @@ type profile struct {
 	logNoise []float64
 	// The gradient of the misfit ln det Σ + tr Σ⁻¹S in ln Ψ, and about the diagonal of its Hessian.
 	gradient, curvature []float64
+	gains               []float64 // what each factor takes from the misfit
 }
 
 func newProfile(s *scatter, k int, logNoise []float64, hint linalg.Matrix) *profile {
 	d := len(logNoise)
-	p := &profile{solution{loadings: linalg.New(k, d), noise: make([]float64, d)}, logNoise, make([]float64, d), ones(d)}
+	p := &profile{solution{loadings: linalg.New(k, d), noise: make([]float64, d)}, logNoise, make([]float64, d), ones(d), make([]float64, k)}
 	simd.Exp(p.noise, logNoise)
 	roots, weights := mapped(p.noise, math.Sqrt), ones(d)
 	simd.Div(weights, weights, roots)
@@ -52,7 +56,8 @@ func newProfile(s *scatter, k int, logNoise []float64, hint linalg.Matrix) *prof
 	squares := make([]float64, d)
 	for j := 0; j < min(k, len(values)) && values[j] > 1; j++ {
 		excess, v := values[j]-1, vectors.Row(j)
-		misfit -= excess - math.Log1p(excess)
+		p.gains[j] = excess - math.Log1p(excess)
+		misfit -= p.gains[j]
 		simd.Mul(squares, v, v)
 		simd.AddScaled(p.gradient, p.gradient, squares, excess)
 		simd.AddScaled(p.curvature, p.curvature, squares, -excess/values[j])
@@ -96,6 +101,19 @@ func (c *noiseClimber) Step(context.Context) (float64, error) {
 		c.arrived = true
 	}
 	return c.at.logLikelihood, nil
+}
+
+// improve steps for as long as that gains a fair share of what it has gained so far.
+func (c *noiseClimber) improve(ctx context.Context) error {
+	const mostSteps = 20
+	start := c.at.logLikelihood
+	for i := 0; i < mostSteps && ctx.Err() == nil; i++ {
+		before := c.at.logLikelihood
+		if after, _ := c.Step(ctx); after-before <= (after-start)/100 {
+			break
+		}
+	}
+	return ctx.Err()
 }
 
 // promise is the gain in log likelihood along a step, to first order.

@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -96,6 +97,12 @@ func (p *problem) doubts(r *ranking, f *findings) (warnings []occam.Warning) {
 		"The evidence for k=%d is limited only by rounding.", phrase.Count(k, "dimension"), k)
 	const fewRows = 10
 	warn(p.n < fewRows && best.K > 0, "few-rows", "With only %s the evidence is a poor approximation, and may find dimensions in noise.", phrase.Count(p.rows, "row"))
+	for _, k := range slices.Sorted(maps.Keys(r.failed)) {
+		warn(k <= best.K+1, "collapsed", "Left k=%d out of the ranking, because %v.", k, r.failed[k])
+	}
+	for _, c := range r.candidates {
+		warn(!c.Converged && c.logEvidence() > best.logEvidence()-behind, "unconverged", "The fit with k=%d did not converge, so its probability may be too low.", c.K)
+	}
 	if p.Model == PCA {
 		widest, narrowest := slices.Index(p.variances, simd.Max(p.variances)), slices.Index(p.variances, simd.Min(p.variances))
 		warn(p.variances[widest] > 1e3*p.variances[narrowest], "uneven-scales", "The spread of %q is over 30 times that of %q, so the components "+
@@ -104,13 +111,13 @@ func (p *problem) doubts(r *ranking, f *findings) (warnings []occam.Warning) {
 	}
 	var noiseless []string
 	for j, noise := range f.Noise {
-		if noise < 1e-4 {
+		if noise < heywood {
 			noiseless = append(noiseless, p.names[j])
 		}
 	}
 	n := len(noiseless)
-	warn(n > 0, "heywood", "The factors leave %s almost no noise of %s own (a Heywood case). That is right for a column that is computed from others "+
-		"or repeats one, which --ignore can leave out; otherwise the rows are too few or the model is wrong.", phrase.And(phrase.Quoted(noiseless)), phrase.Agree(n, "its", "their"))
+	warn(n > 0, "heywood", "The factors leave %s almost no noise of %s own (a Heywood case). If a column nearly repeats "+
+		"or totals others, --ignore it; otherwise too few columns measure its factor, or the rows are too few.", phrase.And(phrase.Quoted(noiseless)), phrase.Agree(n, "its", "their"))
 	warn(d < 3, "few-columns", "It takes 3 columns to identify a factor, so none was tried; --model pca needs only 2.")
 	warn(d >= 3 && k == best.K && p.gainOfAnyCovariance(r) > math.Log(100), "misfit", "An unrestricted covariance has more evidence than any number of factors "+
 		"that %d columns can identify, so the factors do not account for all the correlations.", d)

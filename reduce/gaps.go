@@ -35,10 +35,10 @@ type chunk struct {
 	rows   linalg.Matrix
 }
 
+// newGappy takes the patterns in order of how many cells they lack.
 func (p *problem) newGappy(list []*pattern) *gappy {
 	d := len(p.names)
 	g, c := &gappy{n: p.n, cells: simd.Sum(p.counts)}, new(chunk)
-	slices.SortStableFunc(list, func(a, b *pattern) int { return len(a.Missing) - len(b.Missing) })
 	for _, part := range list {
 		if len(g.chunks) == 0 || c.rows.Rows >= min(max(256, d), 1<<20/d) {
 			c = new(chunk)
@@ -93,7 +93,7 @@ type expectation struct {
 	logLikelihood float64   // of the cells that are there
 }
 
-var errNoDensity = errors.New("the noise is too small beside the loadings")
+var errNoDensity = errors.New("its noise is too small beside its loadings")
 
 // expect is the E step.
 func (g *gappy) expect(ctx context.Context, at *solution) (*expectation, error) {

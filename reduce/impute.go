@@ -2,6 +2,7 @@ package reduce
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -19,9 +20,10 @@ type gapClimber struct {
 	// state is the mean, the loadings and the log noise.
 	state  []float64
 	spares linalg.Matrix
-	// The solution of the last objective, and what was expected under it.
+	// The best solution so far, what was expected under it, and how far the last step fell short of it.
 	at       *solution
 	expected *expectation
+	short    float64
 }
 
 // State implements [em.Leaper].
@@ -49,28 +51,29 @@ func (c *gapClimber) Step(ctx context.Context) (float64, error) {
 	if !(at.logLikelihood > math.Inf(-1)) {
 		return 0, errNoDensity
 	}
-	c.at, c.expected = at, expected
-	next := c.maximise(ctx, expected.scatter, at)
+	if c.at == nil || at.logLikelihood >= c.at.logLikelihood {
+		c.at, c.expected = at, expected
+	}
+	if c.short = c.at.logLikelihood - at.logLikelihood; c.short == 0 && c.Model == Factor && c.collapsed(at) {
+		return 0, errCollapsed
+	}
+	next, err := c.maximise(ctx, expected.scatter, at)
+	if err != nil {
+		return 0, err
+	}
 	next.loadings = turnedTowards(next.loadings, at.loadings)
 	c.set(expected.mean, next)
 	return at.logLikelihood, nil
 }
 
 // maximise returns a solution that fits a scatter better than another does.
-func (c *gapClimber) maximise(ctx context.Context, s *scatter, from *solution) *solution {
+func (c *gapClimber) maximise(ctx context.Context, s *scatter, from *solution) (*solution, error) {
 	if c.Model == PCA {
-		return c.fitComponents(s, c.k, from.directions)
+		return c.fitComponents(s, c.k, from.directions), nil
 	}
 	climber := newNoiseClimber(s, c.k, from.noise, from.directions)
-	start := climber.at.logLikelihood
-	const mostSteps = 20
-	for range mostSteps {
-		before := climber.at.logLikelihood
-		if after, _ := climber.Step(ctx); after-before <= (after-start)/100 {
-			break
-		}
-	}
-	return &climber.at.solution
+	err := climber.improve(ctx)
+	return &climber.at.solution, err
 }
 
 // turnedTowards returns the rotation of some loadings that is nearest to others, so
@@ -108,10 +111,15 @@ func (p *problem) independent() *solution {
 func (p *problem) fitGaps(ctx context.Context, mean []float64, start *solution, hopeless func(float64) bool) (*solution, *expectation, error) {
 	c := &gapClimber{problem: p, k: start.loadings.Rows}
 	c.set(mean, start)
-	run, err := em.Climb(ctx, em.Loop{Tolerance: 1e-4, Hopeless: hopeless}, c)
-	if err != nil {
+	const tolerance = 1e-4
+	run, err := em.Climb(ctx, em.Loop{Tolerance: tolerance, Hopeless: hopeless}, c)
+	switch {
+	case err == nil:
+		c.at.converged = run.Converged
+	case errors.Is(err, em.ErrFell): // Rounding has come to outweigh the gains, as it does when raw columns differ vastly in size.
+		c.at.converged = c.short < tolerance
+	default:
 		return nil, nil, err
 	}
-	c.at.converged = run.Converged
 	return c.at, c.expected, nil
 }

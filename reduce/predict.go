@@ -3,6 +3,7 @@ package reduce
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/occam/occam/internal/linalg"
@@ -53,7 +54,7 @@ func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Colum
 	weights := found.Loadings
 	if !pca {
 		if !posterior.condition(nil) {
-			return nil, nil, errNoDensity
+			return nil, nil, fmt.Errorf("the fit cannot score rows, because %w", errNoDensity)
 		}
 		weights = posterior.factor.Inverse().Times(posterior.weighted)
 	}

@@ -33,13 +33,14 @@ type problem struct {
 	warnings               []occam.Warning
 }
 
-func newProblem(s *Stats) (*problem, error) {
+// newProblem leaves out the computed columns, which it finds itself if none are given.
+func newProblem(s *Stats, computed ...string) (*problem, error) {
 	p := &problem{Analysis: s.settings, warnings: slices.Clone(s.leftOut)}
-	used, err := p.chooseColumns(s)
+	used, err := p.chooseColumns(s, computed)
 	if err != nil {
 		return nil, err
 	}
-	rows, d := s.rows, len(used)
+	rows, d := &s.rows, len(used)
 	if d < len(s.columns) {
 		if rows = new(patterns); rows.take(s.rows.pick(used)) != nil {
 			rows = s.rows.pick(used) // too large to unite, which only saves time
@@ -62,16 +63,22 @@ func newProblem(s *Stats) (*problem, error) {
 		p.warnings = append(p.warnings, occam.Warn("rows-skipped", "Skipped %s with no value in any column used.", phrase.Count(p.skipped, "row")))
 	}
 	p.chooseScales()
+	slices.SortStableFunc(list, func(a, b *pattern) int { return len(a.Missing) - len(b.Missing) })
 	if len(list) > 1 || list[0].Missing != nil {
 		p.gappy = p.newGappy(list)
 	} else {
 		p.complete = p.scatterOf(list[0])
 	}
+	if computed == nil {
+		if computed = p.computedColumns(list[0]); computed != nil {
+			return newProblem(s, computed...)
+		}
+	}
 	return p, nil
 }
 
 // chooseColumns returns those that vary, and notes their counts, means and variances.
-func (p *problem) chooseColumns(s *Stats) (used []int, err error) {
+func (p *problem) chooseColumns(s *Stats, computed []string) (used []int, err error) {
 	d, rows := len(s.columns), int64(0)
 	counts, means, squares := make([]float64, d), make([]float64, d), make([]float64, d)
 	for _, part := range s.rows.List {
@@ -93,6 +100,7 @@ func (p *problem) chooseColumns(s *Stats) (used []int, err error) {
 	var empty, constant []string
 	for j, name := range s.columns {
 		switch size := math.Abs(means[j]); {
+		case slices.Contains(computed, name):
 		case counts[j] == 0:
 			empty = append(empty, name)
 		case squares[j] == 0 && (size == 0 || size > 1e-140) || counts[j] <= 1:
@@ -112,6 +120,9 @@ func (p *problem) chooseColumns(s *Stats) (used []int, err error) {
 	}
 	if constant != nil {
 		p.warnings = append(p.warnings, table.LeftOut(constant, "constant", "constant"))
+	}
+	if computed != nil {
+		p.warnings = append(p.warnings, table.LeftOut(computed, "computed", "an exact copy or combination of other columns"))
 	}
 	return used, nil
 }
@@ -141,7 +152,7 @@ func (p *problem) scatterOf(part *pattern) *scatter {
 		weights[j] = 1 / (scale * math.Sqrt(p.n))
 	}
 	s := &scatter{n: p.n}
-	if root := part.Moments.Root(); root != nil || part.Rows == 1 {
+	if root := part.Moments.Root(); root != nil && len(root) < d*d || part.Rows == 1 {
 		s.root = linalg.Matrix{Rows: len(root) / d, Columns: d, Data: root}
 		scaleColumns(s.root, weights)
 	} else {

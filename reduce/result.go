@@ -99,10 +99,13 @@ func (f *Fit) notes() (notes []string) {
 		}
 	}
 	if slices.ContainsFunc(f.found.Candidates, func(c candidate) bool { return !c.Converged }) {
-		notes = append(notes, "A candidate that did not converge was stopped far behind the best, and its likelihood is a lower bound.")
+		notes = append(notes, "A candidate that did not converge was stopped behind the best, and its likelihood is a lower bound.")
 	}
 	if f.found.Missing > 0 {
 		notes = append(notes, "Missing cells are integrated out, which is right unless their being missing depends on their own values.")
+	}
+	if !f.stats.rows.hideTheirRows(len(f.stats.columns)) {
+		notes = append(notes, "Once saved, this fit can predict but not merge, since statistics with these gaps would give rows away.")
 	}
 	return notes
 }

@@ -28,27 +28,46 @@ type saved struct {
 // MarshalJSON saves the settings and all the statistics, so in effect also the
 // rows whose pattern of missing cells is rare.
 func (s *Stats) MarshalJSON() ([]byte, error) {
-	return json.Marshal(saved{s.settings, s.columns, s.leftOut, s.rows, nil})
+	if s.columns == nil {
+		return []byte("null"), nil
+	}
+	return json.Marshal(saved{s.settings, s.columns, s.leftOut, &s.rows, nil})
 }
 
 // UnmarshalJSON restores what MarshalJSON saved.
 func (s *Stats) UnmarshalJSON(data []byte) error {
-	restored, _, err := restore(data)
-	if err == nil {
-		*s = *restored
+	if string(data) == "null" {
+		return nil
 	}
-	return err
+	restored, found, err := restore(data)
+	if err != nil {
+		return err
+	} else if found != nil && restored.rows.List == nil {
+		return errNotSaved
+	}
+	*s = *restored
+	return nil
 }
 
 // fewestHidden is how many rows must share a pattern for its moments not to give them away.
 const fewestHidden = 10
 
+// hideTheirRows reports whether there are statistics, and no pattern of gaps among d columns singles out a few rows.
+func (ps *patterns) hideTheirRows(d int) bool {
+	filled, fewest := 0, int64(math.MaxInt64)
+	for _, p := range ps.List {
+		if len(p.Missing) < d {
+			filled, fewest = filled+1, min(fewest, p.Rows)
+		}
+	}
+	return filled == 1 || filled > 1 && fewest >= fewestHidden
+}
+
 // MarshalJSON saves the settings, the findings and no row of the data. So it leaves out the statistics,
 // and the restored fit cannot merge, if cells are missing and fewer than 10 rows share one of the patterns.
 func (f *Fit) MarshalJSON() ([]byte, error) {
-	s, rows := f.stats, f.stats.rows
-	telling := slices.DeleteFunc(slices.Clone(rows.List), func(p *pattern) bool { return len(p.Missing) == len(s.columns) })
-	if len(telling) > 1 && slices.ContainsFunc(telling, func(p *pattern) bool { return p.Rows < fewestHidden }) {
+	s, rows := f.stats, &f.stats.rows
+	if !rows.hideTheirRows(len(s.columns)) {
 		rows = &patterns{Cells: rows.Cells}
 	}
 	return json.Marshal(saved{s.settings, s.columns, s.leftOut, rows, f.found})
@@ -87,7 +106,7 @@ func restore(data []byte) (*Stats, *findings, error) {
 	if err := rows.take(saved.Statistics); err != nil {
 		return nil, nil, err
 	}
-	return &Stats{settings, saved.Columns, saved.LeftOut, rows}, saved.Findings, nil
+	return &Stats{settings, saved.Columns, saved.LeftOut, *rows}, saved.Findings, nil
 }
 
 func distinct(names []string) bool {

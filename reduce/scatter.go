@@ -127,10 +127,7 @@ func (s *scatter) leading(k int, weights []float64, hint linalg.Matrix) ([]float
 		return basis.Rows - before
 	}
 	extend(hint)
-	fresh, random := linalg.New(max(0, wanted-basis.Rows), d), rand.New(rand.NewPCG(1, uint64(basis.Rows)))
-	for i := range fresh.Data {
-		fresh.Data[i] = random.Float64() - 0.5
-	}
+	fresh := arbitrary(max(0, wanted-basis.Rows), d, uint64(basis.Rows))
 	extend(fresh)
 	added := extend(images)
 	for range extensions {
@@ -140,6 +137,15 @@ func (s *scatter) leading(k int, weights []float64, hint linalg.Matrix) ([]float
 	projected.AddABt(1, basis, images)
 	values, mixtures := linalg.NewEigen(projected).Leading(min(wanted, basis.Rows))
 	return values[:mixtures.Rows], mixtures.Times(basis)
+}
+
+// arbitrary returns fixed rows that bear no relation to any data.
+func arbitrary(rows, columns int, stream uint64) linalg.Matrix {
+	m, random := linalg.New(rows, columns), rand.New(rand.NewPCG(1, stream))
+	for i := range m.Data {
+		m.Data[i] = random.Float64() - 0.5
+	}
+	return m
 }
 
 // logLikelihood is that of a normal with this ln det Σ + tr Σ⁻¹S.

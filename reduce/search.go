@@ -3,9 +3,8 @@ package reduce
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/occam/occam"
@@ -13,95 +12,13 @@ import (
 	"github.com/occam/occam/internal/simd"
 )
 
-// A candidate is one number of dimensions.
-type candidate struct {
-	K              int     `json:"k"`
-	LogLikelihood  float64 `json:"log_likelihood"`
-	LogOccamFactor float64 `json:"log_occam_factor"`
-	Converged      bool    `json:"converged"`
-}
-
-func (c candidate) logEvidence() float64 { return c.LogLikelihood + c.LogOccamFactor }
-
-// A ranking is the candidates, the most probable first, with the solution to keep.
-type ranking struct {
-	candidates []candidate
-	solution   *solution
-	scatter    *scatter  // under that solution; nil for the components of a complete table
-	spectrum   []float64 // of the scatter
-	exact      bool      // the components leave no noise
-}
-
-// add leaves out a candidate whose Occam factor is not defined.
-func (r *ranking) add(k int, logLikelihood, logOccamFactor float64, converged bool) {
-	if c := (candidate{k, logLikelihood, logOccamFactor, converged}); !math.IsNaN(logOccamFactor) {
-		place, _ := slices.BinarySearchFunc(r.candidates, c, func(a, b candidate) int {
-			return cmp.Or(cmp.Compare(b.logEvidence(), a.logEvidence()), cmp.Compare(a.K, b.K))
-		})
-		r.candidates = slices.Insert(r.candidates, place, c)
-	}
-}
-
-func (r *ranking) chosen(asked int) int { return cmp.Or(asked, r.candidates[0].K) }
-
-func (p *problem) rank(ctx context.Context) (*ranking, error) {
-	if p.Model == PCA && p.gappy == nil {
-		return p.rankComponents()
-	}
-	most := p.mostDimensions()
-	if err := p.checkK(most); err != nil {
-		return nil, err
-	}
-	s, err := p.search(ctx, most)
-	if err != nil {
-		return nil, err
-	}
-	k := s.chosen(p.K)
-	if s.solution = s.solutions[k]; !s.solution.converged {
-		return nil, fmt.Errorf("the fit with k=%d did not converge; --ignore the columns with the most missing cells, or those that nearly repeat others", k)
-	}
-	if err := s.moveTo(ctx, k); err != nil {
-		return nil, err
-	}
-	s.spectrum, _ = s.scatter.decompose(ones(len(p.names)))(0)
-	s.exact = p.Model == PCA && s.solution.noise[0] < 2*p.leastSharedNoise()
-	return &s.ranking, nil
-}
-
-// mostDimensions is the largest k that is ranked.
-func (p *problem) mostDimensions() int {
-	d, n := len(p.names), int(p.n)
-	if p.Model == PCA && p.gappy == nil {
-		return max(1, min(d, n-1)) - 1
-	}
-	// As k nears the number of rows, any table is fitted exactly.
-	k := min(d-1, (n-1)/2)
-	for p.Model == Factor && k > 0 && (d-k)*(d-k) < d+k { // more parameters than covariances
-		k--
-	}
-	return k
-}
-
-func (p *problem) checkK(most int) error {
-	if p.K > most {
-		return fmt.Errorf("--k is %d, but these %s and %s determine at most %s", p.K,
-			phrase.Count(p.rows, "row"), phrase.Count(len(p.names), "column"), phrase.Count(most, p.Model.noun()))
-	}
-	return nil
-}
-
-// penalty is what BIC charges for so many factors.
-func (p *problem) penalty(k int) float64 {
-	d := len(p.names)
-	return float64(2*d+d*k-k*(k-1)/2) / 2 * math.Log(p.n)
-}
-
 // A search fits one k after another, each from a neighbour.
 type search struct {
 	*problem
 	ranking
 	most      int
 	solutions map[int]*solution
+	scouted   *solution // where the first fit starts, if not from independent columns
 	// The scatter and mean are those expected under the solution for k = under.
 	mean  []float64
 	under int
@@ -116,10 +33,12 @@ const (
 	fewK = 7
 	// From so many cells on, a pass over rows with gaps is too slow to spend on candidates without weight.
 	manyCells = 1 << 16
+	// From so many elements on, a scatter is too slow to fit each k in full on the way up to the best.
+	largeScatter = 1 << 14
 )
 
 func (p *problem) search(ctx context.Context, most int) (*search, error) {
-	s := &search{problem: p, most: most, solutions: map[int]*solution{0: p.independent()}, under: -1}
+	s := &search{problem: p, most: most, solutions: map[int]*solution{0: p.independent()}, under: -1, failed: map[int]error{}}
 	s.add(0, s.solutions[0].logLikelihood, s.logOccamFactor(0), true)
 	k, err := s.firstK(ctx)
 	for ; err == nil && k <= most; k = min(max(most, k+1), k+1+max(0, k-everyK+8)/8) {
@@ -135,21 +54,45 @@ func (p *problem) search(ctx context.Context, most int) (*search, error) {
 
 func (s *search) slow() bool { return s.gappy != nil && s.gappy.rows*len(s.names) >= manyCells }
 
-// firstK is 1 unless passes are slow. Then it is the best k of the expected scatter.
+// firstK is 1 unless the table is large. Then it is a guess at the best,
+// beside which the others soon show themselves to be hopeless.
 func (s *search) firstK(ctx context.Context) (int, error) {
-	if !s.slow() || s.most == 0 {
-		return 1, nil
+	if err := s.moveTo(ctx, 0); err != nil || s.most == 0 {
+		return 1, err
 	}
-	if err := s.moveTo(ctx, 0); err != nil {
-		return 0, err
+	switch {
+	case s.Model == Factor && (s.slow() || len(s.scatter.dense.Data)+len(s.scatter.root.Data) >= largeScatter):
+		return s.scout(ctx)
+	case s.Model == PCA && s.slow():
+		filled := *s.problem
+		filled.complete, filled.gappy, filled.K = s.scatter, nil, 0
+		r, err := filled.rankComponents()
+		if err != nil {
+			return 0, err
+		}
+		return max(1, min(s.most, r.chosen(0))), nil
 	}
-	filled := *s.problem
-	filled.complete, filled.gappy, filled.K, filled.counts = s.scatter, nil, 0, slices.Repeat([]float64{s.n}, len(s.names))
-	r, err := filled.rank(ctx)
-	if err != nil {
-		return 0, err
+	return 1, nil
+}
+
+// scout doubles k, with a few steps at each, until some of the factors do not pay for themselves, and returns how many do.
+func (s *search) scout(ctx context.Context) (int, error) {
+	occam.ReportProgress(ctx, "counting the factors", -1)
+	s.scouted = s.solutions[0]
+	for k := min(4, s.most); ; k = min(2*k, s.most) {
+		climber := newNoiseClimber(s.scatter, k, s.scouted.noise, s.scouted.directions)
+		if err := climber.improve(ctx); err != nil {
+			return 0, err
+		}
+		s.scouted = &climber.at.solution
+		paying := 0
+		for paying < k && s.n/2*climber.at.gains[paying] > s.penalty(paying+1)-s.penalty(paying) {
+			paying++
+		}
+		if paying < k || k == s.most {
+			return max(1, paying), nil
+		}
 	}
-	return max(1, min(s.most, r.chosen(0))), nil
 }
 
 // moveTo sets the scatter to that expected under a solution.
@@ -173,34 +116,53 @@ func (s *search) try(ctx context.Context, k int) (err error) {
 	if err := s.moveTo(ctx, near); err != nil {
 		return err
 	}
-	// Small tables can afford to finish all candidates.
-	var hopeless func(float64) bool
-	if k != s.K && (s.gappy != nil && s.gappy.rows*len(s.names) > 1<<13 || len(s.names) > 64) {
-		bar := s.candidates[0].logEvidence() - behind - s.logOccamFactor(k)
-		hopeless = func(logLikelihood float64) bool { return logLikelihood < bar }
-	}
+	from := cmp.Or(s.scouted, s.solutions[near])
+	s.scouted = nil
 	var found *solution
 	switch {
 	case s.Model == PCA:
-		found = s.fitComponents(s.scatter, k, s.solutions[near].directions)
+		found = s.fitComponents(s.scatter, k, from.directions)
 	case s.gappy == nil:
-		found, err = fitFactors(ctx, s.scatter, k, s.solutions[near], hopeless)
+		found, err = fitFactors(ctx, s.scatter, k, from, s.hopeless(k))
 	default:
-		found, err = fitFactors(ctx, s.scatter, k, s.solutions[near], nil)
+		found, err = fitFactors(ctx, s.scatter, k, from, nil)
 	}
 	if err == nil && s.gappy != nil {
 		var expected *expectation
-		if found, expected, err = s.fitGaps(ctx, s.mean, found, hopeless); err == nil {
+		if found, expected, err = s.fitGaps(ctx, s.mean, found, s.hopeless(k)); err == nil {
 			s.scatter, s.mean, s.under = expected.scatter, expected.mean, k
 		}
 	}
-	if err != nil {
+	if errors.Is(err, errCollapsed) || errors.Is(err, errNoDensity) {
+		s.failed[k] = err
+		return nil
+	} else if err != nil {
 		return err
 	}
 	s.solutions[k] = found
 	s.add(k, found.logLikelihood, s.logOccamFactor(k), found.converged)
 	return nil
 }
+
+// hopeless returns the test by which one climb is given up. Small tables can afford to finish
+// all candidates, unless gaps make them crawl.
+func (s *search) hopeless(k int) func(logLikelihood float64) bool {
+	const fewColumns, fewCells = 64, 1 << 13
+	grace := 0 // rounds
+	switch d := len(s.names); {
+	case k == s.K || d <= fewColumns && s.gappy == nil:
+		return nil
+	case d <= fewColumns && s.gappy.rows*d <= fewCells:
+		grace = 30
+	}
+	bar := s.candidates[0].logEvidence() - behind - s.logOccamFactor(k)
+	return func(logLikelihood float64) bool {
+		grace--
+		return grace < 0 && logLikelihood < bar
+	}
+}
+
+func (s *search) untried(k int) bool { return s.solutions[k] == nil && s.failed[k] == nil }
 
 // logOccamFactor is BIC's for factors. For components it is Minka's, on the expected scatter.
 func (s *search) logOccamFactor(k int) float64 {
@@ -218,7 +180,9 @@ func (s *search) logOccamFactor(k int) float64 {
 // before the last of many equal factors, so the spectrum left at k must also promise nothing.
 func (s *search) pastTheBest(k int) bool {
 	needed, best, trailing := 3, s.candidates[0], 0
-	if s.slow() {
+	if s.failed[k] != nil {
+		return k > best.K+1
+	} else if s.slow() {
 		needed = 1
 	} else if s.most <= fewK {
 		return false
@@ -249,16 +213,21 @@ func (s *search) pastTheBest(k int) bool {
 	return true
 }
 
-// nextNearBest returns a k that is not yet fitted though asked for or beside one with weight, or else 0.
+// nextNearBest returns a k that is not yet fitted though asked for, beside one with weight, or cheap and below the best; or else 0.
 func (s *search) nextNearBest() int {
-	if s.solutions[s.K] == nil {
+	if s.untried(s.K) {
 		return s.K
 	}
 	for _, c := range s.candidates {
 		for _, k := range []int{c.K - 1, c.K + 1} {
-			if c.logEvidence() > s.candidates[0].logEvidence()-behind && 0 < k && k <= s.most && s.solutions[k] == nil {
+			if c.logEvidence() > s.candidates[0].logEvidence()-behind && 0 < k && k <= s.most && s.untried(k) {
 				return k
 			}
+		}
+	}
+	for k := s.candidates[0].K; 0 < k && k <= everyK && !s.slow(); k-- {
+		if s.untried(k) {
+			return k
 		}
 	}
 	return 0

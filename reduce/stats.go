@@ -15,12 +15,14 @@ import (
 // Stats are the sufficient statistics of an analysis, with its settings: the
 // moments of the rows that share each pattern of missing cells. For complete
 // rows their size is fixed. The moments of a pattern that few rows have amount
-// to those rows, and nothing smaller is sufficient. One goroutine may use them at a time.
+// to those rows, and nothing smaller is sufficient. One goroutine may
+// use them at a time. The zero value has no columns, and takes on those of the first
+// statistics merged into it, as the empty accumulator of a combiner must.
 type Stats struct {
 	settings Analysis
 	columns  []string
 	leftOut  []occam.Warning
-	rows     *patterns
+	rows     patterns
 }
 
 // NewStats returns the statistics of no rows, for tables with these columns.
@@ -45,17 +47,22 @@ func (a Analysis) NewStats(schema table.Schema) (*Stats, error) {
 	if choice.LeaveOut(others, "not-numbers", "not holding numbers"); len(choice.Fields) == 0 {
 		return nil, errors.New("there is no column of numbers to reduce")
 	}
-	return &Stats{a, table.Schema(choice.Fields).Names(), choice.Warnings, new(patterns)}, nil
+	return &Stats{a, table.Schema(choice.Fields).Names(), choice.Warnings, patterns{}}, nil
 }
 
 // Gather returns the statistics of a table.
 func (a Analysis) Gather(ctx context.Context, src table.Source) (*Stats, error) {
 	return table.UntilSettled(func() (*Stats, error) {
 		s, err := a.NewStats(src.Schema())
-		if err == nil {
-			s.rows, err = scan(ctx, src, s.columns)
+		if err != nil {
+			return nil, err
 		}
-		return s, err
+		rows, err := scan(ctx, src, s.columns)
+		if err != nil {
+			return nil, err
+		}
+		s.rows = *rows
+		return s, nil
 	})
 }
 
@@ -96,6 +103,9 @@ func (s *Stats) Add(rows ...table.Row) error {
 
 // AddTable counts the rows of a table, or after an error none of them.
 func (s *Stats) AddTable(ctx context.Context, src table.Source) error {
+	if s.columns == nil {
+		return errors.New("the statistics have no columns; make them with NewStats")
+	}
 	more, err := table.UntilSettled(func() (*patterns, error) { return scan(ctx, src, s.columns) })
 	if err != nil {
 		return err
@@ -105,6 +115,12 @@ func (s *Stats) AddTable(ctx context.Context, src table.Source) error {
 
 // Merge counts the rows of other, which must have the same model and, in any order, the same columns.
 func (s *Stats) Merge(other *Stats) error {
+	if other.columns == nil {
+		return nil
+	} else if s.columns == nil {
+		*s = *other.clone()
+		return nil
+	}
 	places, err := s.placesIn(other)
 	if err != nil {
 		return err
@@ -171,7 +187,7 @@ func (s *Stats) Decay(factor float64) error {
 func (s *Stats) Fit(ctx context.Context) (*Fit, error) { return s.clone().fit(ctx) }
 
 func (s *Stats) clone() *Stats {
-	return &Stats{s.settings, s.columns, s.leftOut, s.rows.pick(upTo(len(s.columns)))}
+	return &Stats{s.settings, s.columns, s.leftOut, *s.rows.pick(upTo(len(s.columns)))}
 }
 
 func upTo(n int) []int {
