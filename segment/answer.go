@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/phrase"
@@ -37,7 +38,10 @@ func (p *problem) spellLaw(s *piece) string {
 		return math.Abs(slopes[j]) < 1e-9 || p.design.Indicators(p.term(j)) && s.Rows*min(share, 1-share) < 0.5
 	})
 	slices.SortStableFunc(strongest, func(a, b int) int { return cmp.Compare(math.Abs(slopes[b]), math.Abs(slopes[a])) })
-	shown, origin, terms := strongest[:min(len(strongest), mostSpelled)], append(slices.Clone(s.Means[:len(slopes)]), 1), ""
+	shown, origin, terms := strongest, append(slices.Clone(s.Means[:len(slopes)]), 1), ""
+	if len(shown) > mostSpelled+2 {
+		shown = shown[:mostSpelled]
+	}
 	for _, j := range slices.Sorted(slices.Values(shown)) {
 		mean, sd := p.columnScale(j)
 		name, zero := p.columnName(j), 0.0
@@ -98,39 +102,66 @@ func (p *problem) explained() string {
 	return p.settings.Target
 }
 
+// longestAnswer is how many letters may describe the segments; past it the answer leaves their laws, and then who is in them, to the table.
+const longestAnswer = 330
+
 func (f *Fit) answer() string {
 	sentences := []string{f.verdict()}
-	if slices.ContainsFunc(f.Warnings, func(w occam.Warning) bool { return w.Code == misfitCode }) {
-		sentences = append(sentences, "Even so, some rows fit badly; see the warning.")
-	}
-	for i, s := range f.Segments[:min(len(f.Segments), mostSpelled-1)] {
-		law := f.problem.settings.Target + " = " + s.Law + ", with noise of sd " + threeDigits(s.Noise, math.Inf(1))
-		if f.problem.logistic() {
-			law = "log odds = " + s.Law
-		} else if f.found.Segments[i].Exact {
-			law = f.problem.settings.Target + " = " + s.Law + ", exactly"
+	for _, caveat := range [][2]string{{unevenCode, "Within a segment the groups still differ"}, {unplacedCode, "Some groups fit no law"}, {misfitCode, "Some rows fit badly"}} {
+		if slices.ContainsFunc(f.Warnings, func(w occam.Warning) bool { return w.Code == caveat[0] }) {
+			sentences = append(sentences, caveat[1]+"; see the warning.")
 		}
-		if len(f.Segments) == 1 {
-			sentences = append(sentences, "It is "+law+".")
-			break
-		}
-		who := ""
-		if f.levels != nil {
-			who = ": " + s.Who
-		} else if rule := f.found.Segments[i].Who; rule != nil && rule.Inside >= 0.5 {
-			who = ", mostly where " + s.Who
-		} else if rule != nil {
-			who = ", commoner where " + s.Who
-		}
-		sentences = append(sentences, fmt.Sprintf("Segment %s (%s of rows%s) has %s.", s.Name, phrase.Percent(s.Rows/float64(f.Rows)), who, law))
 	}
-	if more := len(f.Segments) - mostSpelled + 1; more > 0 {
-		sentences = append(sentences, fmt.Sprintf("The table has %s.", phrase.Count(more, "more segment")))
+	if len(f.Segments) == 1 && 2*f.tested() < len(f.found.Groups) {
+		sentences = append(sentences, "Most groups are too small to show a law, so look also for hidden ones, without --by.")
 	}
-	if f.levels == nil && len(f.Segments) > 1 && f.gated() && !slices.ContainsFunc(f.Segments, func(s Segment) bool { return s.Who != "" }) {
+	if len(f.Segments) == 1 {
+		return strings.Join(append(sentences, "The law is "+f.equation(0)+"."), " ")
+	}
+	var full, brief []string
+	for i, s := range f.Segments {
+		who := phrase.Percent(s.Rows/float64(f.Rows)) + " of rows" + f.where(i)
+		full, brief = append(full, fmt.Sprintf("Segment %s (%s) has %s.", s.Name, who, f.equation(i))), append(brief, fmt.Sprintf("Segment %s has %s.", s.Name, who))
+	}
+	fits := func(list []string) bool { return utf8.RuneCountInString(strings.Join(list, " ")) <= longestAnswer }
+	switch {
+	case fits(full):
+		sentences = append(sentences, full...)
+	case fits(brief):
+		sentences = append(append(sentences, brief...), "The table has their laws.")
+	default:
+		sentences = append(sentences, "The table has each segment's rows and law.")
+	}
+	if f.gated() && !slices.ContainsFunc(f.Segments, func(s Segment) bool { return s.Who != "" }) {
 		sentences = append(sentences, "No simple rule on the features says which row follows which.")
 	}
 	return strings.Join(sentences, " ")
+}
+
+// equation spells a segment's law with its noise.
+func (f *Fit) equation(i int) string {
+	switch s := f.Segments[i]; {
+	case f.problem.logistic():
+		return "log odds = " + s.Law
+	case f.found.Segments[i].Exact:
+		return f.problem.settings.Target + " = " + s.Law + ", exactly"
+	default:
+		return f.problem.settings.Target + " = " + s.Law + ", with noise of sd " + threeDigits(s.Noise, math.Inf(1))
+	}
+}
+
+// where goes on from a segment's share of the rows to which they are.
+func (f *Fit) where(i int) string {
+	switch rule := f.found.Segments[i].Who; {
+	case f.levels != nil:
+		return ": " + f.Segments[i].Who
+	case rule == nil:
+		return ""
+	case rule.Inside >= 0.5 && rule.Covers >= 0.5:
+		return ", mostly where " + rule.Where
+	default:
+		return ", commoner where " + rule.Where
+	}
 }
 
 func (f *Fit) gated() bool { return f.problem.settings.Gate == Softmax && f.problem.size() > 1 }
@@ -144,10 +175,7 @@ func (f *Fit) verdict() string {
 	}
 	if f.levels != nil {
 		groups := fmt.Sprintf("the %s groups of %s", phrase.Whole(len(f.found.Groups)), p.settings.By)
-		switch tested := len(f.found.Pairs) > 0; {
-		case !tested:
-			return fmt.Sprintf("Only one of %s has the rows for a law of %s, so none could be compared.", groups, subject)
-		case k == 1:
+		if k == 1 {
 			return fmt.Sprintf("These rows do not sort %s into different laws of %s, so one is fitted to them.", groups, subject)
 		}
 		return fmt.Sprintf("%s follows %s laws that can be told apart among %s.", subject, phrase.Whole(k), groups)
@@ -155,6 +183,9 @@ func (f *Fit) verdict() string {
 	laws := phrase.Count(k, "linear law")
 	if p.logistic() {
 		laws = phrase.Count(k, "logistic law")
+	}
+	if k == 1 {
+		laws = "one" + strings.TrimPrefix(laws, "1")
 	}
 	verdict := subject + " is best described by " + laws
 	var probability float64 // a mixture with empty experts speaks for fewer laws

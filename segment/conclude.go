@@ -164,7 +164,7 @@ func (s *search) report(found *findings, best *attempt, parts []part, back linal
 	for _, own := range rowsOf(shares.Transposed()) {
 		shown.segments = append(shown.segments, slices.Index(own, simd.Max(own)))
 	}
-	for _, objective := range best.run.Trace {
+	for _, objective := range best.trace {
 		shown.trace = append(shown.trace, objective+jacobian)
 	}
 }

@@ -96,9 +96,9 @@ func (d *data) span(block int) (from, to int) {
 
 // A workspace is one goroutine's memory for a block.
 type workspace struct {
-	a, b  [blockRows]float64
-	logs  [][]float64
-	panel simd.Panel
+	a, b, c [blockRows]float64
+	logs    [][]float64
+	panel   simd.Panel
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}

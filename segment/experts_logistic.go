@@ -38,22 +38,27 @@ func (e *logisticExperts) prepare() float64 {
 	return e.scale * simd.Dot(e.betas.Data, e.betas.Data) / 2
 }
 
-// add uses ln P(y) = yη − max(η, 0) − ln(1 + e^−|η|).
 func (e *logisticExperts) add(logs [][]float64, block int, w *workspace) {
 	from, to := e.m.span(block)
-	eta, positive := w.a[:to-from], w.b[:to-from]
 	for c, row := range logs {
-		linear(eta, e.m.x, from, e.betas.Row(c))
-		simd.MulAdd(row, row, eta, e.m.y[from:])
-		clear(positive)
-		simd.Larger(positive, positive, eta)
-		simd.Sub(row, row, positive)
-		simd.AddScaled(eta, eta, positive, -2)
-		simd.Exp(eta, eta)
-		simd.Affine(eta, eta, 0, 1, 1)
-		simd.Log(eta, eta)
-		simd.Sub(row, row, eta)
+		simd.Add(row, row, logBernoulli(e.m.y[from:to], e.m.x, from, e.betas.Row(c), w))
 	}
+}
+
+// logBernoulli returns ln P(y) = yη − max(η, 0) − ln(1 + e^−|η|) for the rows of x from first on, in the workspace.
+func logBernoulli(y []float64, x linalg.Matrix, first int, beta []float64, w *workspace) []float64 {
+	eta, logs, tail := w.a[:len(y)], w.b[:len(y)], w.c[:len(y)]
+	linear(eta, x, first, beta)
+	clear(logs)
+	simd.Larger(logs, logs, eta)
+	simd.AddScaled(tail, eta, logs, -2)
+	simd.Exp(tail, tail)
+	simd.Affine(tail, tail, 0, 1, 1)
+	simd.Log(tail, tail)
+	simd.Add(logs, logs, tail)
+	simd.MulSub(logs, logs, eta, y)
+	simd.Scale(logs, logs, -1)
+	return logs
 }
 
 func (e *logisticExperts) learn(ctx context.Context) error {

@@ -19,23 +19,27 @@ type grouping interface {
 	join(ctx context.Context, pools ...*pool) (*pool, error)
 	// testable reports whether a pool has the rows for a law of its own.
 	testable(*pool) bool
-	// score returns the log likelihood of a group's rows under another pool's law,
-	// and the log p-value of their misfit.
-	score(group, of *pool) (logLikelihood, logP float64)
+	// logLikelihood is that of a group's rows under another pool's law, and misfit the log p-value of their distance from it.
+	logLikelihood(group, of *pool) float64
+	misfit(group, of *pool) float64
 	means(*pool) []float64
 }
 
-// mostPairedGroups is how many groups have all their pairs listed.
-const mostPairedGroups = 200
+// All pairs are listed of up to mostPairedGroups groups; of more, those of the largestPaired.
+const mostPairedGroups, largestPaired = 200, 30
+
+func (p *problem) newGrouping() (grouping, error) {
+	if !p.logistic() {
+		return &linearGroups{problem: p}, nil
+	}
+	all, err := p.room(len(p.columns))
+	return &logisticGroups{problem: p, rows: all}, err
+}
 
 func (p *problem) findGroups(ctx context.Context, src table.Source) (*findings, *picture, error) {
-	var g grouping = &linearGroups{problem: p}
-	if p.logistic() {
-		all, err := p.room(len(p.columns))
-		if err != nil {
-			return nil, nil, err
-		}
-		g = &logisticGroups{problem: p, rows: all}
+	g, err := p.newGrouping()
+	if err != nil {
+		return nil, nil, err
 	}
 	names, alone, shown, err := p.readGroups(ctx, src, g)
 	if err != nil {
@@ -49,7 +53,7 @@ func (p *problem) findGroups(ctx context.Context, src table.Source) (*findings, 
 	if found.Pairs, err = pairsOfGroups(ctx, tested, names); err != nil {
 		return nil, nil, err
 	}
-	segments, err := p.sortGroups(ctx, g, alone, tested)
+	segments, err := (&sorter{g, alone, p.settings.Alpha}).sort(ctx, tested)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -87,8 +91,8 @@ func (p *problem) readGroups(ctx context.Context, src table.Source, g grouping) 
 					groups[code], counts[label], from = numbers[label], counts[label]+float64(end-from), end
 				}
 			}
-			if len(numbers) > MaxGroups {
-				return fmt.Errorf("%q has more than the limit of %s groups; group by a coarser column", p.settings.By, phrase.Whole(MaxGroups))
+			if most := min(MaxGroups, maxGroupCells/(p.size()*p.size())); len(numbers) > most {
+				return fmt.Errorf("%q has more than %s groups, the limit with %s each; group by a coarser column", p.settings.By, phrase.Whole(most), phrase.Count(p.size(), "coefficient"))
 			}
 			for ; len(wanted) > 0 && int(wanted[0]) < first+len(r.y); wanted = wanted[1:] {
 				row := wanted[0] - int32(first)
@@ -140,38 +144,25 @@ func sortByCode(by table.Column) (order, ends []int32) {
 }
 
 func (p *problem) checkGroups(groups, tested int) error {
-	const mostWork = 2e12 // about a minute
+	const mostWork = 2e12 // about a minute, if all can be told apart
 	switch by, size := p.settings.By, float64(p.size()+2); {
 	case groups == 1:
 		return fmt.Errorf("%q is constant, so there are no groups to compare; leave out --by to look for hidden ones", by)
-	case tested == 0:
-		return fmt.Errorf("none of the %s groups of %q has more rows than the %s of a law; group by a coarser column, or choose fewer --features",
-			phrase.Whole(groups), by, phrase.Count(p.size(), "coefficient"))
+	case float64(groups) == p.n:
+		return fmt.Errorf("every row is its own group of %q; group by a coarser column, or leave out --by to look for hidden groups", by)
 	case float64(tested)*float64(tested)*size*size*size > mostWork:
 		return fmt.Errorf("%s groups with %d coefficients each are past the limit of what can be compared; group by a coarser column, or choose fewer --features",
-			phrase.Whole(tested), p.size())
+			phrase.Whole(groups), p.size())
 	}
 	return nil
 }
 
-// pairsOfGroups lists every pair or, of many groups, each with its nearest by q.
 func pairsOfGroups(ctx context.Context, pools []*pool, names []string) ([]pair, error) {
-	var indexes [][2]int
-	if len(pools) <= mostPairedGroups {
-		indexes = allPairs(len(pools))
-	} else {
-		indexes = make([][2]int, len(pools))
-		l, screens := newMerger(pools, 0).lanes, make([]screen, parallel.Threads(ctx))
-		err := parallel.For(ctx, len(pools), func(worker, i int) {
-			j := screens[worker].nearest(l, i, len(pools))
-			indexes[i] = [2]int{min(i, j), max(i, j)}
-		})
-		if err != nil {
-			return nil, err
-		}
-		slices.SortFunc(indexes, func(a, b [2]int) int { return slices.Compare(a[:], b[:]) })
-		indexes = slices.Compact(indexes)
+	if len(pools) > mostPairedGroups {
+		pools = slices.SortedFunc(slices.Values(pools), largestFirst)[:largestPaired]
+		slices.SortFunc(pools, func(a, b *pool) int { return a.groups[0] - b.groups[0] })
 	}
+	indexes := allPairs(len(pools))
 	pairs := make([]pair, len(indexes))
 	return pairs, parallel.For(ctx, len(pairs), func(_, i int) {
 		a, b := pools[indexes[i][0]], pools[indexes[i][1]]

@@ -60,9 +60,7 @@ func (g *linearGroups) start(ctx context.Context, groupOf []int, groups int) ([]
 			pools[at].moments.Merge(moments)
 		}
 	}
-	return pools, parallel.For(ctx, groups, func(_, i int) {
-		pools[i].rows, pools[i].part = pools[i].moments.Count(), leastSquares(pools[i].moments)
-	})
+	return pools, parallel.For(ctx, groups, func(_, i int) { pools[i].leastSquares() })
 }
 
 func (g *linearGroups) join(_ context.Context, pools ...*pool) (*pool, error) {
@@ -71,7 +69,7 @@ func (g *linearGroups) join(_ context.Context, pools ...*pool) (*pool, error) {
 	for _, one := range pools {
 		all.moments.Merge(one.moments)
 	}
-	all.part = leastSquares(all.moments)
+	all.leastSquares()
 	return all, nil
 }
 
@@ -81,24 +79,35 @@ func (g *linearGroups) means(p *pool) []float64 {
 	return append(slices.Clone(p.Centre), p.Beta[len(p.Centre)])
 }
 
-func (g *linearGroups) score(group, of *pool) (logLikelihood, logP float64) {
-	last := len(group.Centre)
-	scatter := linalg.Matrix{Rows: last + 1, Columns: last + 1, Data: group.moments.Scatter()}
-	mean, doubt, _ := of.at(append(slices.Clone(group.Centre), 0))
-	residual := slices.Clone(of.Beta)
-	residual[last] = -1
-	squares := max(0, scatter.Quadratic(residual)) + group.rows*math.Pow(group.Beta[last]-mean, 2)
-	for j := range last {
-		doubt += simd.Dot(scatter.Row(j)[:last], of.Covariance.Row(j)) / group.rows
-	}
-	variance := of.Noise + doubt
-	return -(group.rows*math.Log(variance) + squares/variance) / 2, special.FLogSurvival(squares/variance/group.rows, group.rows, of.DF)
+func (g *linearGroups) logLikelihood(group, of *pool) float64 {
+	squares, variance := group.departure(of)
+	return -(group.rows*math.Log(variance) + squares/variance) / 2
 }
 
-// leastSquares fits the last of the moments' columns to the others. Its DF is 0 if no row is left over for the noise.
-func leastSquares(m *family.Moments) (p part) {
+func (g *linearGroups) misfit(group, of *pool) float64 {
+	squares, variance := group.departure(of)
+	return special.FLogSurvival(squares/variance/group.rows, group.rows, of.DF)
+}
+
+// departure returns the sum of p's squared residuals from another pool's law, and the variance that the law expects of each.
+func (p *pool) departure(of *pool) (squares, variance float64) {
+	last := len(p.Centre)
+	x := append(make([]float64, 0, last+1), p.Centre...)[:last+1]
+	mean, doubt, _ := of.at(x)
+	for j := range last {
+		doubt += simd.Dot(p.scatter.Row(j)[:last], of.Covariance.Row(j)) / p.rows
+	}
+	copy(x, of.Beta)
+	x[last], mean = -1, mean-p.Beta[last]
+	return max(0, p.scatter.Quadratic(x)) + p.rows*mean*mean, of.Noise + doubt
+}
+
+// leastSquares fits the last of the moments' columns to the others. DF is 0 if no row is left over for the noise.
+func (p *pool) leastSquares() {
+	m := p.moments
 	last, n := m.Dim()-1, m.Count()
 	scatter := linalg.Matrix{Rows: last + 1, Columns: last + 1, Data: m.Scatter()}
+	p.rows, p.scatter = n, scatter
 	swept, scales := scatter.Clone(), m.Squares()
 	for j, square := range scales {
 		if square > 0 {
@@ -139,5 +148,4 @@ func leastSquares(m *family.Moments) (p part) {
 		simd.Scale(p.information.Row(j)[:last], scatter.Row(j), 1/p.Noise)
 	}
 	p.Beta[last], p.Covariance.Row(last)[last], p.information.Row(last)[last] = m.Mean(last), p.Noise/n, n/p.Noise
-	return p
 }

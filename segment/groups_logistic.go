@@ -1,7 +1,6 @@
 package segment
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
-	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
 
@@ -54,13 +52,12 @@ func (g *logisticGroups) start(ctx context.Context, groupOf []int, groups int) (
 	offsets := make([]float64, len(g.y))
 	g.common = mode.Beta
 	linear(offsets, g.x, 0, g.common)
-	pools, errs, from := make([]*pool, groups), make([]error, groups), int32(0)
+	pools, from := make([]*pool, groups), int32(0)
 	for i, end := range ends {
 		g.blocks = append(g.blocks, glm.Block{X: g.x, First: int(from), Y: g.y[from:end], Offset: offsets[from:end]}.Split())
 		pools[i], from = &pool{groups: []int{i}, rows: float64(end - from)}, end
 	}
-	err = parallel.For(ctx, groups, func(_, i int) { errs[i] = g.fit(parallel.WithThreads(ctx, 1), pools[i]) })
-	return pools, cmp.Or(err, cmp.Or(errs...))
+	return pools, each(ctx, groups, func(ctx context.Context, i int) error { return g.fit(ctx, pools[i]) })
 }
 
 // logit finds the mode of a logistic regression on the blocks' first columns, under a prior that covers the intercept.
@@ -89,11 +86,11 @@ func (g *logisticGroups) fit(ctx context.Context, p *pool) error {
 	return err
 }
 
-// join refits, unless a pool is joined by a far smaller one. Then the product of their
-// normals serves, so that absorbing thousands of groups does not take as many fits.
+// join refits, unless a pool of several groups absorbs a far smaller one. Then the product of their normals
+// serves, so that thousands of groups do not take as many fits. Segments are joined from single groups, and so always refitted.
 func (g *logisticGroups) join(ctx context.Context, pools ...*pool) (*pool, error) {
 	all := union(pools)
-	if len(pools) != 2 || all.rows < glm.BlockRows || all.rows > 1.1*max(pools[0].fitted, pools[1].fitted) {
+	if len(pools) != 2 || len(all.groups) == 2 || all.rows < glm.BlockRows || all.rows > 1.1*max(pools[0].fitted, pools[1].fitted) {
 		return all, g.fit(ctx, all)
 	}
 	all.information, all.Centre, all.Beta = linalg.New(g.size(), g.size()), pools[0].Centre, make([]float64, g.size())
@@ -127,14 +124,17 @@ func (g *logisticGroups) means(p *pool) []float64 {
 	return means
 }
 
-// score finds no misfit, since a few yeses and noes refute nothing.
-func (g *logisticGroups) score(group, of *pool) (logLikelihood, logP float64) {
+func (g *logisticGroups) logLikelihood(group, of *pool) (log float64) {
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
 	for _, b := range g.blocks[group.groups[0]] {
-		eta := make([]float64, b.Len())
-		linear(eta, b.X, b.First, of.Beta)
-		for i, y := range b.Y {
-			logLikelihood += y*eta[i] - special.Softplus(eta[i])
+		for from := 0; from < b.Len(); from += blockRows {
+			y := b.Y[from:min(from+blockRows, b.Len())]
+			log += simd.Sum(logBernoulli(y, b.X, b.First+from, of.Beta, w))
 		}
 	}
-	return logLikelihood, 0
+	return log
 }
+
+// misfit finds none, since a few yeses and noes refute nothing.
+func (g *logisticGroups) misfit(_, _ *pool) float64 { return 0 }

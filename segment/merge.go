@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam/occam"
 	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/parallel"
 )
 
@@ -16,8 +16,9 @@ type pool struct {
 	part
 	groups []int
 	rows   float64
-	// moments are those of a linear pool's columns and target.
+	// moments and scatter are those of a linear pool's columns and target.
 	moments *family.Moments
+	scatter linalg.Matrix
 	// fitted counts the rows of a logistic pool's last full fit.
 	fitted float64
 }
@@ -32,14 +33,21 @@ func (p *pool) logPAgainst(other *pool) float64 {
 	return compareWithin(&p.part, &other.part, welch(&p.part, &other.part, other.rows/(p.rows+other.rows))).LogP
 }
 
+// threshold returns the log p-value at or under which two of k pools are told apart:
+// alpha over the number of pairs, and over the ways to have split their groups
+// in two. Merging sorts groups by their noise as well as by their laws, so
+// without the second factor many groups of one law would always end as several.
+func threshold(alpha float64, k int, a, b *pool) float64 {
+	i, j := len(a.groups), len(b.groups)
+	tries := float64(k) * float64(k-1) / 2 * float64((i+j)/2) / (1 + indicator(i == j))
+	return math.Log(alpha/tries) - (logFactorial(i+j) - logFactorial(i) - logFactorial(j))
+}
+
 // A merger joins pools until all can be told apart.
 type merger struct {
 	alpha float64
-	join  func(ctx context.Context, pools ...*pool) (*pool, error)
 	live  []*candidate
 	lanes *lanes
-	// logFactorials go up to the number of groups.
-	logFactorials []float64
 }
 
 // A candidate is a pool with the one most like it among those that it cannot be
@@ -52,25 +60,48 @@ type candidate struct {
 	slot    int // in live, or −1 once merged
 }
 
-// mergeAlike merges the pair with the largest p-value, among those that cannot be told apart, until there is none.
-func mergeAlike(ctx context.Context, pools []*pool, alpha float64, join func(context.Context, ...*pool) (*pool, error)) ([]*pool, error) {
-	m := newMerger(pools, alpha)
-	m.join = join
+// batchPools is how many pools are searched together while there are many more.
+const batchPools = 256
+
+// mergeAlike merges pools until all can be told apart. Among thousands, a near
+// neighbour serves as well as the nearest, so batches are first thinned each by itself.
+func (s *sorter) mergeAlike(ctx context.Context, pools []*pool) ([]*pool, error) {
+	for thinning := true; thinning && len(pools) > 2*batchPools; {
+		batches := slices.Collect(slices.Chunk(pools, batchPools))
+		err := each(ctx, len(batches), func(ctx context.Context, i int) (err error) {
+			batches[i], err = s.mergeDownTo(ctx, batches[i], batchPools/4)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		left := slices.Concat(batches...)
+		pools, thinning = left, 10*len(left) < 9*len(pools)
+	}
+	return s.mergeDownTo(ctx, pools, 1)
+}
+
+// mergeDownTo merges the pair with the largest p-value, among those that cannot be told apart, until there is none or so few pools are left.
+func (s *sorter) mergeDownTo(ctx context.Context, pools []*pool, fewest int) ([]*pool, error) {
+	m := &merger{alpha: s.alpha, lanes: newLanes(len(pools[0].Beta), len(pools))}
+	for _, p := range pools {
+		m.add(p)
+	}
 	screens := make([]screen, parallel.Threads(ctx))
-	err := parallel.For(ctx, len(pools), func(worker, i int) {
-		m.search(m.live[i], i, &screens[worker])
-		occam.ReportProgress(ctx, "comparing groups", math.Pow(float64(i)/float64(len(pools)), 2))
-	})
-	for ; err == nil; err = cmp.Or(err, ctx.Err()) {
+	err := parallel.For(ctx, len(pools), func(worker, i int) { m.search(m.live[i], i, &screens[worker]) })
+	for ; err == nil && len(m.live) > fewest; err = ctx.Err() {
 		c := slices.MaxFunc(m.live, func(a, b *candidate) int { return cmp.Compare(a.logP, b.logP) })
 		if c.partner == nil {
 			break
 		}
-		if c.partner.slot >= 0 && c.logP > m.threshold(c.pool, c.partner.pool) {
-			occam.ReportProgress(ctx, "merging groups", 1-float64(len(m.live))/float64(len(pools)))
-			if c, err = m.merge(ctx, c, c.partner); err != nil {
+		if c.partner.slot >= 0 && c.logP > threshold(m.alpha, len(m.live), c.pool, c.partner.pool) {
+			joined, err := s.join(ctx, c.pool, c.partner.pool)
+			if err != nil {
 				return nil, err
 			}
+			m.remove(c.partner)
+			m.remove(c)
+			c = m.add(joined)
 		}
 		m.search(c, len(m.live), &screens[0])
 	}
@@ -81,17 +112,6 @@ func mergeAlike(ctx context.Context, pools []*pool, alpha float64, join func(con
 	return merged, err
 }
 
-func newMerger(pools []*pool, alpha float64) *merger {
-	m := &merger{alpha: alpha, lanes: newLanes(len(pools[0].Beta), len(pools)), logFactorials: []float64{0}}
-	for _, p := range pools {
-		m.add(p)
-		for range p.groups {
-			m.logFactorials = append(m.logFactorials, logFactorial(len(m.logFactorials)))
-		}
-	}
-	return m
-}
-
 func (m *merger) add(p *pool) *candidate {
 	c := &candidate{pool: p, slot: len(m.live)}
 	m.live = append(m.live, c)
@@ -99,29 +119,12 @@ func (m *merger) add(p *pool) *candidate {
 	return c
 }
 
-func (m *merger) merge(ctx context.Context, a, b *candidate) (*candidate, error) {
-	joined, err := m.join(ctx, a.pool, b.pool)
-	if err != nil {
-		return nil, err
-	}
-	for _, gone := range []*candidate{a, b} {
-		last := m.live[len(m.live)-1]
-		m.lanes.move(gone.slot, last.slot)
-		m.live[gone.slot], last.slot = last, gone.slot
-		m.live = m.live[:len(m.live)-1]
-		*gone = candidate{slot: -1}
-	}
-	return m.add(joined), nil
-}
-
-// threshold returns the log p-value at or under which two pools are told apart:
-// alpha over the number of pairs, and over the ways to have split their groups
-// in two. Merging sorts groups by their noise as well as by their laws, so
-// without the second factor many groups of one law would always end as several.
-func (m *merger) threshold(a, b *pool) float64 {
-	i, j, k := len(a.groups), len(b.groups), len(m.live)
-	tries := float64(k*(k-1)/2) * float64((i+j)/2) / (1 + indicator(i == j))
-	return math.Log(m.alpha/tries) - (m.logFactorials[i+j] - m.logFactorials[i] - m.logFactorials[j])
+func (m *merger) remove(c *candidate) {
+	last := m.live[len(m.live)-1]
+	m.lanes.move(c.slot, last.slot)
+	m.live[c.slot], last.slot = last, c.slot
+	m.live = m.live[:len(m.live)-1]
+	*c = candidate{slot: -1}
 }
 
 // search finds c's partner among the first so many pools.
@@ -129,8 +132,8 @@ func (m *merger) search(c *candidate, among int, s *screen) {
 	c.partner, c.logP = nil, math.Inf(-1)
 	s.each(m.lanes, c.slot, among, func(slot int, ceiling float64) float64 {
 		other := m.live[slot]
-		if threshold := m.threshold(c.pool, other.pool); ceiling > threshold {
-			if logP := c.logPAgainst(other.pool); logP > max(threshold, c.logP) {
+		if apart := threshold(m.alpha, len(m.live), c.pool, other.pool); ceiling > apart {
+			if logP := c.logPAgainst(other.pool); logP > max(apart, c.logP) {
 				c.partner, c.logP = other, logP
 			}
 		}

@@ -5,9 +5,15 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/special"
 )
 
-const misfitCode = "misfit"
+// The codes of the warnings that the answer repeats.
+const (
+	misfitCode   = "misfit"
+	unevenCode   = "uneven-segment"
+	unplacedCode = "unplaced-groups"
+)
 
 // misfits warns of segments that leave no noise, and of sampled rows that normal noise would not give.
 func misfits(p *problem, segments []piece, shown *picture) (warnings []occam.Warning) {
@@ -59,4 +65,49 @@ func spike(values []float64) (value float64, count int) {
 		return 0, 0
 	}
 	return value, count
+}
+
+func smallGroups(groups []group) (warnings []occam.Warning) {
+	var placed, astray []string
+	for _, g := range groups {
+		if g.Segment < 0 {
+			astray = append(astray, g.Name)
+		} else if !g.Tested {
+			placed = append(placed, g.Name)
+		}
+	}
+	if placed != nil {
+		warnings = append(warnings, occam.Warn("small-groups", "%s %s too few rows for a law of %s, and joined the segment that predicts %s best.",
+			some(phrase.Quoted(placed), "group"), phrase.Agree(len(placed), "has", "have"), phrase.Agree(len(placed), "its own", "their own"), phrase.Agree(len(placed), "it", "each")))
+	}
+	if astray != nil {
+		warnings = append(warnings, occam.Warn(unplacedCode, "No segment's law fits %s, which %s too few rows for another and %s in no segment; check those rows, or choose fewer --features.",
+			some(phrase.Quoted(astray), "group"), phrase.Agree(len(astray), "has", "have"), phrase.Agree(len(astray), "is", "are")))
+	}
+	return warnings
+}
+
+// unevenSegments warns of those whose groups differ from their law by more than
+// chance, by Fisher's combination of the p-values, though no split of them holds.
+func unevenSegments(segments, alone []*pool, groups []group) []occam.Warning {
+	var uneven []string
+	for s, segment := range segments {
+		var sum, count float64
+		for _, i := range segment.groups {
+			if groups[i].Tested && len(segment.groups) > 1 {
+				sum, count = sum-alone[i].logPAgainst(segment), count+1
+			}
+		}
+		if count < 2 {
+			continue
+		}
+		if _, logP := special.LogIncompleteGamma(count, min(sum, 1e100)); logP < math.Log(0.01/float64(len(segments))) {
+			uneven = append(uneven, segmentName(s))
+		}
+	}
+	if uneven == nil {
+		return nil
+	}
+	return []occam.Warning{occam.Warn(unevenCode, "Within %s the groups differ by more than chance, though too gradually to be sorted further. "+
+		"Such a law is their average, and its intervals are too narrow.", segmentsNamed(uneven))}
 }

@@ -151,6 +151,7 @@ var (
 
 // Check implements [em.Checker]. A law can pass through as many rows as it has
 // parameters, and by luck close to a few more, where its likelihood has no useful bound.
+// Maximum likelihood has no prior to discount that, so it needs three rows for each coefficient.
 func (m *mixture) Check() error {
 	held, parameters, widest := m.occupied(), m.size()+1, 0.0
 	if len(held) < m.k && !m.bayesian() {
@@ -164,7 +165,7 @@ func (m *mixture) Check() error {
 		exact := noise <= max(1.001*m.floor, 1e3*leastNoise)
 		switch {
 		case len(held) == 1:
-		case m.weight(c) <= float64(parameters):
+		case m.weight(c) <= float64(parameters), !m.bayesian() && m.weight(c) < float64(3*m.size()):
 			return errFewRows
 		case m.logistic():
 		case (exact || noise < widest/tightRatio) && !m.holdsDistinct(c, 3*parameters, m.x.Rows):

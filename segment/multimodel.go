@@ -72,8 +72,9 @@ const DefaultMaxK = 5
 const (
 	MaxExperts      = 20
 	MaxGroups       = 50_000
-	MaxCoefficients = 300 // of one law, counting each level
-	maxCells        = 1e9 // rows × coefficients, where the rows are held in memory
+	MaxCoefficients = 300        // of one law, counting each level
+	maxGroupCells   = 50_000_000 // groups × coefficients²
+	maxCells        = 1e9        // rows × coefficients, where the rows are held in memory
 )
 
 // Check reports a fault in the settings that no table could mend.

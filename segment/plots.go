@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
@@ -136,14 +137,21 @@ func (f *Fit) lawsPlot(level float64) occam.Plot {
 func (f *Fit) gatePlot() occam.Plot {
 	plot, j, place := f.along(func(s *piece) []float64 { return s.Odds })
 	plot.Title, plot.Y, plot.Layers = "Who is in each segment", "probability", f.layers(occam.Line, true)
-	if plot.Caption = "The gate's probability of each segment, before the target is seen."; f.problem.size() > 2 {
-		plot.Caption += " The other features are held at their means."
+	plot.Caption = "The gate's probability of each segment before the target is seen, averaged over the rows near each value."
+	bins := 15
+	if f.problem.size() == 2 {
+		bins = curvePoints
 	}
-	low, high, x := simd.Min(f.shown.x.Row(j)), simd.Max(f.shown.x.Row(j)), make([]float64, f.problem.size())
-	for step := range 2*curvePoints + 1 {
-		x[j], x[len(x)-1] = low+(high-low)*float64(step)/(2*curvePoints), 1
-		for i, weight := range f.weights(nil, x)[:len(plot.Layers)] {
-			plot.Layers[i].Add(place(x[j]), weight)
+	// A bin sums its rows' weights, their values and 1.
+	k, low, high := len(plot.Layers), simd.Min(f.shown.x.Row(j)), simd.Max(f.shown.x.Row(j))
+	sums := linalg.New(bins+1, k+2)
+	f.eachShown(func(_ int, x []float64, _ float64) {
+		bin := sums.Row(int(float64(bins) * (x[j] - low) / (high - low + 1e-9)))
+		simd.Add(bin, bin, append(f.weights(nil, x)[:k], x[j], 1))
+	})
+	for _, bin := range rowsOf(sums) {
+		for i := 0; i < k && bin[k+1] > 0; i++ {
+			plot.Layers[i].Add(place(bin[k]/bin[k+1]), bin[i]/bin[k+1])
 		}
 	}
 	return plot
@@ -228,6 +236,6 @@ func (f *Fit) tracePlot() occam.Plot {
 	for i, objective := range f.shown.trace {
 		line.Add(float64(i+1), objective)
 	}
-	return occam.Plot{Title: "The last climb", X: "iteration", Y: "objective", Layers: []occam.Layer{line},
-		Caption: "The bound, or for EM the log likelihood, of the fit that won. It never falls."}
+	return occam.Plot{Title: "The climb", X: "iteration", Y: "objective", Layers: []occam.Layer{line},
+		Caption: "The bound, or for EM the log likelihood, from the start that won, before the priors' scales were set. It never falls."}
 }

@@ -2,6 +2,7 @@ package segment
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -24,7 +25,7 @@ func (f *Fit) Result(level float64) occam.Result {
 		tables = append(tables, f.profilesTable())
 	}
 	if len(f.Segments) > 1 && f.gated() {
-		tables = append(tables, f.gateTable())
+		tables = append(tables, f.rulesTable(), f.gateTable())
 	}
 	return occam.Result{Command: "segment", Answer: f.answer(), Notes: f.notes(level), Summary: f.summary(level),
 		Tables: tables, Warnings: slices.Clone(f.Warnings), Plots: f.plots(level)}
@@ -56,20 +57,8 @@ func (f *Fit) segmentsTable() occam.Table {
 	for _, s := range f.Segments {
 		t.Rows = append(t.Rows, []any{s.Name, int64(math.Round(s.Rows)), s.Rows / float64(f.Rows)})
 	}
-	ofRule := func(value func(*rule) any) func(int) any {
-		return func(i int) any {
-			if rule := f.found.Segments[i].Who; rule != nil {
-				return value(rule)
-			}
-			return nil
-		}
-	}
-	if f.levels != nil {
+	if slices.ContainsFunc(f.Segments, func(s Segment) bool { return s.Who != "" }) {
 		t.AddColumn("who", func(i int) any { return f.Segments[i].Who })
-	} else if len(f.Segments) > 1 && f.gated() {
-		t.AddColumn("who", ofRule(func(r *rule) any { return r.Where }))
-		t.AddColumn("there", ofRule(func(r *rule) any { return r.Inside }))
-		t.AddColumn("elsewhere", ofRule(func(r *rule) any { return r.Outside }))
 	}
 	if t.AddColumn("law", func(i int) any { return f.Segments[i].Law }); !f.problem.logistic() {
 		t.AddColumn("noise_sd", func(i int) any { return f.Segments[i].Noise })
@@ -110,7 +99,7 @@ func (f *Fit) modelsTable() occam.Table {
 func (f *Fit) pairsTable() occam.Table {
 	t := occam.Table{Name: "pairs", Title: "How alike the parts were, before merging", Columns: []string{"a", "b", "s_score", "p_value"}}
 	if f.tested() > mostPairedGroups {
-		t.Title = "Each group and its nearest, before merging"
+		t.Title = fmt.Sprintf("How alike the %d largest groups were, before merging", largestPaired)
 	}
 	for _, pair := range f.Pairs {
 		t.Rows = append(t.Rows, []any{pair.A, pair.B, pair.Score, pair.P})
@@ -151,6 +140,17 @@ func (f *Fit) profilesTable() occam.Table {
 				own = 0
 			}
 			t.Rows = append(t.Rows, []any{segmentName(i), p.columnName(j), own, mean})
+		}
+	}
+	return t
+}
+
+func (f *Fit) rulesTable() occam.Table {
+	t := occam.Table{Name: "rules", Title: "How well each rule holds: the share of the segment that it covers, and the segment's share there and elsewhere",
+		Columns: []string{"segment", "where", "covers", "there", "elsewhere"}}
+	for i, s := range f.found.Segments {
+		if r := s.Who; r != nil {
+			t.Rows = append(t.Rows, []any{segmentName(i), r.Where, r.Covers, r.Inside, r.Outside})
 		}
 	}
 	return t

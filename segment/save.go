@@ -84,5 +84,5 @@ func (s *piece) belongsTo(p *problem) bool {
 		noisy = s.Noise == 0 && s.DF == 0
 	}
 	share := func(v float64) bool { return 0 <= v && v <= 1 }
-	return shaped && noisy && 0 < s.Rows && s.Rows <= p.n+1 && s.DF <= p.n+3*noiseShape && (s.Who == nil || share(s.Who.Inside) && share(s.Who.Outside))
+	return shaped && noisy && 0 < s.Rows && s.Rows <= p.n+1 && s.DF <= p.n+3*noiseShape && (s.Who == nil || share(s.Who.Covers) && share(s.Who.Inside) && share(s.Who.Outside))
 }

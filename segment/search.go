@@ -4,12 +4,20 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
+)
+
+const (
+	// margin is how far below the best log evidence a mixture has lost.
+	margin = 10
+	// cheapRows are so few that no effort is worth saving.
+	cheapRows = 1000
 )
 
 // A search fits mixtures with ever more experts.
@@ -19,13 +27,16 @@ type search struct {
 	loop     em.Loop
 	// tried has an entry for each number of experts, in order.
 	tried []*attempt
+	races uint64 // so far, to give each its own random streams
 }
 
 // An attempt is the best mixture found with some number of experts, or else why there is none.
 type attempt struct {
 	score
 	run *em.Run[*mixture]
-	err error
+	// trace is that of the first climb, before any tuning.
+	trace []float64
+	err   error
 }
 
 func (p *problem) findExperts(ctx context.Context, src table.Source) (*findings, *picture, error) {
@@ -53,28 +64,29 @@ func newSearch(all *data) *search {
 // explore tries every number of experts up to the most, since each starts from the one before.
 func (s *search) explore(ctx context.Context) error {
 	m := s.all.settings
-	var smaller *mixture // the last fit to the few rows
-	for k := 1; k <= m.MaxK; k++ {
+	var smaller *em.Run[*mixture] // the last fit to the few rows
+	for k := 1; k <= m.MaxK && ctx.Err() == nil; k++ {
 		occam.ReportProgress(ctx, "fitting "+phrase.Count(k, "expert"), math.Pow(float64(k-1)/float64(m.MaxK), 2))
 		run, err := s.race(ctx, k, smaller)
-		if smaller = nil; err == nil {
-			smaller = run.Fit
+		last := smaller
+		if smaller = run; k < m.MinK {
+			continue
 		}
-		if s.few != s.all && k >= m.MinK {
-			run, err = s.extend(ctx, k, smaller, err)
+		if s.few != s.all {
+			run, err = s.extend(ctx, k, last, run, err)
 		}
-		a := &attempt{score: score{K: k}, err: err}
-		if err == nil && k >= m.MinK {
-			a = s.assess(ctx, run)
+		if err != nil {
+			s.keep(&attempt{score: score{K: k}, err: err})
+			continue
 		}
-		if ctx.Err() != nil {
-			return ctx.Err()
+		a := s.assess(ctx, run)
+		if best := s.best(); k > 2 && s.few == s.all && a.Converged && (best == nil || a.LogEvidence > best.LogEvidence-margin) {
+			a = s.reshuffle(ctx, a)
+			smaller = a.run
 		}
-		if k >= m.MinK {
-			s.keep(a)
-		}
+		s.keep(a)
 	}
-	return nil
+	return ctx.Err()
 }
 
 // keep records an attempt, and lets go of the rows' shares in those that are no longer needed.
@@ -99,38 +111,62 @@ func (s *search) best() (best *attempt) {
 }
 
 // race climbs on the few rows from the splits of a smaller mixture, and from random starts.
-func (s *search) race(ctx context.Context, k int, smaller *mixture) (*em.Run[*mixture], error) {
+// It tries harder while more experts are still paying off.
+func (s *search) race(ctx context.Context, k int, smaller *em.Run[*mixture]) (*em.Run[*mixture], error) {
 	d, loop := s.few, s.loopFor(k)
-	if k > 1 && len(d.y) <= k*(d.size()+1) {
-		return nil, errFewRows
-	}
-	starts := []start{func(*rand.Rand) []int { return make([]int, len(d.y)) }}
-	if k > 1 {
-		starts = nil
-		for range 4 {
-			starts = append(starts, d.aroundLines(k), d.aroundRows(k, 1), d.aroundRows(k, 0.1))
-		}
-	}
-	if smaller != nil {
-		starts = append(smaller.splits(byBend, bySlope, byLevel, byNoise, byPlace), starts...)
-	}
 	if d != s.all {
 		loop.Tolerance, loop.MaxSteps, loop.Hopeless = 0.1, 100, nil
 	}
-	return s.compete(ctx, loop, d, k, nil, starts)
+	if k == 1 {
+		return s.compete(ctx, loop, d, k, nil, []start{func(*rand.Rand) []int { return make([]int, len(d.y)) }})
+	}
+	if len(d.y) <= k*(d.size()+1) {
+		return nil, errFewRows
+	}
+	var starts []start
+	if smaller != nil {
+		starts = smaller.Fit.splits(byBend, bySlope, byLevel, byNoise, byPlace)
+	}
+	random := []start{d.aroundLines(k), d.aroundRows(k, 1), d.aroundRows(k, 0.1)}
+	if best := s.best(); best != nil && best.K < k-1 && len(s.all.y) > cheapRows {
+		return s.compete(ctx, loop, d, k, nil, slices.Concat(starts[:min(len(starts), 3)], random))
+	}
+	return s.compete(ctx, loop, d, k, nil, slices.Concat(starts, slices.Repeat(random, 4)))
 }
 
-// extend climbs on all rows from the winner on the few. Those may be too few to
-// show the next expert, so the largest of the best mixture so far is also split on all rows.
-func (s *search) extend(ctx context.Context, k int, winner *mixture, failure error) (*em.Run[*mixture], error) {
+// reshuffle looks for a higher peak beside an attempt's, by dissolving one expert and splitting another.
+func (s *search) reshuffle(ctx context.Context, a *attempt) *attempt {
+	const mostRounds, tries = 4, 16
+	for range mostRounds {
+		run, err := s.compete(ctx, s.loop, s.all, a.K, nil, slices.Repeat([]start{a.run.Fit.swap}, tries))
+		if err != nil {
+			break
+		}
+		other := s.assess(ctx, run)
+		if !other.Converged || other.LogEvidence < a.LogEvidence+0.1 {
+			break
+		}
+		a = other
+	}
+	return a
+}
+
+// extend climbs on all rows from the winner on the few. Unless that has plainly gained on the smaller
+// mixture, they may be too few to show the next expert, so the largest of the best so far is also split on all rows.
+func (s *search) extend(ctx context.Context, k int, smaller, winner *em.Run[*mixture], failure error) (*em.Run[*mixture], error) {
+	var carried *mixture
 	var starts []start
-	if best := s.best(); best != nil && best.K == k-1 {
+	if winner != nil {
+		carried = winner.Fit
+	}
+	plain := winner != nil && smaller != nil && winner.Objective-smaller.Objective > s.all.penalty(k)-s.all.penalty(k-1)
+	if best := s.best(); best != nil && best.K == k-1 && !plain {
 		starts = best.run.Fit.splits(byBend, bySlope, byLevel)[:3]
 	}
-	if winner == nil && starts == nil {
+	if carried == nil && starts == nil {
 		return nil, failure
 	}
-	return s.compete(ctx, s.loopFor(k), s.all, k, winner, starts)
+	return s.compete(ctx, s.loopFor(k), s.all, k, carried, starts)
 }
 
 // compete races starts, after a mixture carried over from other rows if there is one.
@@ -138,7 +174,8 @@ func (s *search) compete(ctx context.Context, loop em.Loop, d *data, k int, carr
 	if carried != nil {
 		starts = append([]start{nil}, starts...)
 	}
-	return em.Race(ctx, loop, len(starts), d.settings.Seed<<8+uint64(k), func(i int, random *rand.Rand) (*mixture, error) {
+	s.races++
+	return em.Race(ctx, loop, len(starts), d.settings.Seed<<16+s.races, func(i int, random *rand.Rand) (*mixture, error) {
 		if starts[i] == nil {
 			return d.carry(carried), nil
 		}
@@ -148,9 +185,8 @@ func (s *search) compete(ctx context.Context, loop em.Loop, d *data, k int, carr
 
 // loopFor gives up on k experts once they are sure to lose to fewer, unless the rows are too few for that to save time.
 func (s *search) loopFor(k int) em.Loop {
-	const margin, cheap = 10, 1000
 	loop, best := s.loop, s.best()
-	if best == nil || best.K >= k || len(s.all.y) <= cheap {
+	if best == nil || best.K >= k || len(s.all.y) <= cheapRows {
 		return loop
 	}
 	// What the evidence charges beyond the objective grows with k, at least half in proportion.
@@ -205,6 +241,7 @@ func (s *search) assess(ctx context.Context, run *em.Run[*mixture]) *attempt {
 		}
 		a = tuned
 	}
+	a.trace = run.Trace
 	return a
 }
 

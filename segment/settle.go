@@ -8,80 +8,139 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/parallel"
-	"github.com/occam/occam/internal/phrase"
-	"github.com/occam/occam/internal/special"
 )
 
-// sortGroups merges the groups that can be tested, and returns the segments of all, the largest first.
-func (p *problem) sortGroups(ctx context.Context, g grouping, alone, tested []*pool) ([]*pool, error) {
-	// Early merges of small groups are guesses, which the laws of whole segments can correct.
+// A sorter puts groups into segments.
+type sorter struct {
+	grouping
+	alone []*pool // each group by itself
+	alpha float64
+}
+
+// sort returns the segments, the largest first. Those groups that can be tested are
+// merged, and then segments are split for as long as that finds more that can be told apart.
+func (s *sorter) sort(ctx context.Context, tested []*pool) ([]*pool, error) {
+	const mostSplits = 8
+	if len(tested) == 0 {
+		all, err := s.join(ctx, s.alone...)
+		if err != nil {
+			return nil, err
+		}
+		tested = []*pool{all}
+	}
+	segments, err := s.settle(ctx, tested)
+	for round := 0; round < mostSplits && err == nil; round++ {
+		occam.ReportProgress(ctx, "splitting segments", -1)
+		var more []*pool
+		if more, err = s.splitEach(ctx, segments); err != nil || len(more) == len(segments) {
+			break
+		}
+		if more, err = s.settle(ctx, more); err != nil || len(more) <= len(segments) {
+			break
+		}
+		segments = more
+	}
+	return segments, err
+}
+
+// settle merges, and moves groups between the segments, until neither changes them.
+// Early merges of small groups are guesses, which the laws of whole segments can correct.
+func (s *sorter) settle(ctx context.Context, segments []*pool) ([]*pool, error) {
 	const mostRounds, mostRevised = 10, 50
-	segments, moved := tested, true
-	for round := 0; moved; round++ {
-		merged, err := mergeAlike(ctx, segments, p.settings.Alpha, g.join)
+	for round, moved := 0, true; moved; round++ {
+		occam.ReportProgress(ctx, "merging groups", -1)
+		merged, err := s.mergeAlike(ctx, segments)
 		if err != nil {
 			return nil, err
 		}
 		slices.SortFunc(merged, largestFirst)
-		if segments, moved, err = p.rehome(ctx, g, alone, merged, round < mostRounds && len(merged) <= mostRevised); err != nil {
+		before := s.homes(merged)
+		after, err := s.rehome(ctx, merged, before, round < mostRounds && len(merged) <= mostRevised)
+		if err != nil {
 			return nil, err
 		}
+		if segments, err = s.gather(ctx, s.alone, after, len(merged)); err != nil {
+			return nil, err
+		} else if segments == nil { // the moves left none with the rows for a law
+			return s.gather(ctx, s.alone, before, len(merged))
+		}
+		moved = !slices.Equal(before, after)
 	}
-	slices.SortFunc(segments, largestFirst)
 	return segments, nil
 }
 
-// rehome puts the groups that have no segment, or to revise all, in the one that makes their rows likeliest, and refits.
-// A small group stays out if its rows refute every law; a tested one moves only to a law that it is like.
-func (p *problem) rehome(ctx context.Context, g grouping, alone, segments []*pool, revise bool) (refitted []*pool, moved bool, err error) {
-	before := slices.Repeat([]int{-1}, len(alone))
-	for s, segment := range segments {
+// homes returns the segment of each group, or −1.
+func (s *sorter) homes(segments []*pool) []int {
+	homes := slices.Repeat([]int{-1}, len(s.alone))
+	for home, segment := range segments {
 		for _, i := range segment.groups {
-			before[i] = s
+			homes[i] = home
 		}
 	}
+	return homes
+}
+
+// rehome gives the groups that have no segment, or to revise all, the one that makes their rows likeliest.
+// A small group stays out if its rows refute every law; a tested one moves only to a law that it is like.
+func (s *sorter) rehome(ctx context.Context, segments []*pool, before []int, revise bool) ([]int, error) {
 	homes := slices.Clone(before)
-	err = parallel.For(ctx, len(alone), func(_, i int) {
-		best, testable := math.Inf(-1), g.testable(alone[i])
-		if before[i] >= 0 && !revise {
+	return homes, parallel.For(ctx, len(homes), func(_, i int) {
+		if before[i] >= 0 && (!revise || len(segments) == 1) {
 			return
 		}
-		for s, segment := range segments {
-			log, logP := g.score(alone[i], segment)
-			if log += math.Log(float64(len(segment.groups))); log <= best {
-				continue
-			}
-			if s == before[i] || testable && alone[i].logPAgainst(segment) > math.Log(p.settings.Alpha) ||
-				!testable && logP > math.Log(misfitChance/float64(len(alone))) {
-				best, homes[i] = log, s
+		one, best := s.alone[i], math.Inf(-1)
+		for home, segment := range segments {
+			log := s.logChance(one, segment)
+			if log > best && (home == before[i] || s.admits(segment, one)) {
+				best, homes[i] = log, home
 			}
 		}
 	})
-	if err != nil {
-		return nil, false, err
+}
+
+// logChance is that of a group's rows and their being in a segment, but for a constant.
+func (s *sorter) logChance(one, segment *pool) float64 {
+	return s.logLikelihood(one, segment) + math.Log(float64(len(segment.groups)))
+}
+
+func (s *sorter) admits(segment, one *pool) bool {
+	if s.testable(one) {
+		return one.logPAgainst(segment) > math.Log(s.alpha)
 	}
-	members := make([][]*pool, len(segments))
+	return s.misfit(one, segment) > math.Log(misfitChance/float64(len(s.alone)))
+}
+
+// gather fits the groups of each of so many homes, and leaves out those with too few rows for a law.
+func (s *sorter) gather(ctx context.Context, groups []*pool, homes []int, count int) (segments []*pool, err error) {
+	members := make([][]*pool, count)
 	for i, home := range homes {
 		if home >= 0 {
-			members[home] = append(members[home], alone[i])
+			members[home] = append(members[home], groups[i])
 		}
 	}
 	for _, own := range members {
 		if own == nil {
 			continue
 		}
-		segment, err := g.join(ctx, own...)
+		segment, err := s.join(ctx, own...)
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
-		if g.testable(segment) { // else it has only small groups left, which will find others
-			refitted = append(refitted, segment)
+		if s.testable(segment) {
+			segments = append(segments, segment)
 		}
 	}
-	return refitted, !slices.Equal(homes, before), nil
+	return segments, nil
 }
 
-// misfitChance is how often a warning of misfit may be raised by chance.
+// each runs tasks that may fail, on one thread each, and returns the error of the first that does.
+func each(ctx context.Context, n int, task func(ctx context.Context, i int) error) error {
+	errs, alone := make([]error, n), parallel.WithThreads(ctx, 1)
+	err := parallel.For(ctx, n, func(_, i int) { errs[i] = task(alone, i) })
+	return cmp.Or(err, cmp.Or(errs...))
+}
+
+// misfitChance is how often any small group may be left out of its segment by chance.
 const misfitChance = 0.001
 
 func largestFirst(a, b *pool) int {
@@ -99,50 +158,3 @@ func union(pools []*pool) *pool {
 	}
 	return all
 }
-
-func smallGroups(groups []group) (warnings []occam.Warning) {
-	var placed, astray []string
-	for _, g := range groups {
-		if g.Segment < 0 {
-			astray = append(astray, g.Name)
-		} else if !g.Tested {
-			placed = append(placed, g.Name)
-		}
-	}
-	if placed != nil {
-		warnings = append(warnings, occam.Warn("small-groups", "%s %s too few rows for a law of %s, and joined the segment that predicts %s best.",
-			some(phrase.Quoted(placed), "group"), phrase.Agree(len(placed), "has", "have"), phrase.Agree(len(placed), "its own", "their own"), phrase.Agree(len(placed), "it", "each")))
-	}
-	if astray != nil {
-		warnings = append(warnings, occam.Warn("unplaced-groups", "No segment's law fits %s, which %s too few rows for another and %s in no segment; check those rows, or choose fewer --features.",
-			some(phrase.Quoted(astray), "group"), phrase.Agree(len(astray), "has", "have"), phrase.Agree(len(astray), "is", "are")))
-	}
-	return warnings
-}
-
-// unevenSegments warns of those whose groups differ from their law by more than
-// chance, by Fisher's combination of the p-values, though no split of them holds.
-func unevenSegments(segments, alone []*pool, groups []group) []occam.Warning {
-	var uneven []string
-	for s, segment := range segments {
-		var sum, count float64
-		for _, i := range segment.groups {
-			if groups[i].Tested && len(segment.groups) > 1 {
-				sum, count = sum-alone[i].logPAgainst(segment), count+1
-			}
-		}
-		if count < 2 {
-			continue
-		}
-		if _, logP := special.LogIncompleteGamma(count, min(sum, 1e100)); logP < math.Log(misfitChance/float64(len(segments))) {
-			uneven = append(uneven, segmentName(s))
-		}
-	}
-	if uneven == nil {
-		return nil
-	}
-	return []occam.Warning{occam.Warn(unevenCode, "Within %s the groups differ by more than chance, though too gradually to be sorted further. "+
-		"Such a law is their average, and its intervals are too narrow.", segmentsNamed(uneven))}
-}
-
-const unevenCode = "uneven-segment"

@@ -41,10 +41,10 @@ func (d *data) carry(from *mixture) *mixture {
 }
 
 // nearest labels each row by the least of k distances, which measure sets.
-func (d *data) nearest(k int, measure func(distances []float64)) []int {
+func (d *data) nearest(k int, measure func(c int, distances []float64)) []int {
 	labels, least, distances := make([]int, len(d.y)), slices.Repeat([]float64{math.Inf(1)}, len(d.y)), make([]float64, len(d.y))
 	for c := range k {
-		measure(distances)
+		measure(c, distances)
 		for row, distance := range distances {
 			if distance < least[row] {
 				labels[row], least[row] = c, distance
@@ -58,7 +58,7 @@ func (d *data) nearest(k int, measure func(distances []float64)) []int {
 func (d *data) aroundRows(k int, target float64) start {
 	return func(random *rand.Rand) []int {
 		apart := make([]float64, len(d.y))
-		return d.nearest(k, func(distances []float64) {
+		return d.nearest(k, func(_ int, distances []float64) {
 			clear(distances)
 			row := random.IntN(len(d.y))
 			for j := range d.x.Rows + 1 {
@@ -76,7 +76,7 @@ func (d *data) aroundRows(k int, target float64) start {
 // aroundLines labels by the nearest of k lines, each through a few random rows.
 func (d *data) aroundLines(k int) start {
 	return func(random *rand.Rand) []int {
-		return d.nearest(k, func(distances []float64) {
+		return d.nearest(k, func(_ int, distances []float64) {
 			few := make([]int32, d.size()+1)
 			for i := range few {
 				few[i] = int32(random.IntN(len(d.y)))
@@ -108,35 +108,41 @@ const (
 	byPlace            // along a random column
 )
 
-// split keeps a smaller mixture's labels, and gives a new one to half the rows of its expert c.
-func (m *mixture) split(c int, how cut) start {
-	return func(random *rand.Rand) []int {
-		expert := -1
-		labels := m.nearest(m.k, func(distances []float64) { expert++; simd.Scale(distances, m.shares.Row(expert), -1) })
-		shares, residuals, key := m.shares.Row(c), m.residuals(c), make([]float64, len(m.y))
-		centred := func(v []float64) { simd.Affine(v, v, simd.Dot(v, shares)/m.weight(c), 1, 0) }
-		switch copy(key, residuals); how {
-		case byBend:
-			m.project(key, c, residuals)
-		case bySlope:
-			simd.Mul(key, key, key)
-			centred(key)
-			m.project(key, c, key)
-			centred(key)
-			simd.Mul(key, key, residuals)
-		case byNoise:
-			simd.Mul(key, key, key)
-		case byPlace:
-			copy(key, m.x.Row(random.IntN(max(1, m.size()-1))))
-		}
+// split keeps the mixture's labels, but gives half the rows of its expert c to another: a new one, or one whose rows go to their next best.
+func (m *mixture) split(c, other int, how cut, random *rand.Rand) []int {
+	labels := m.nearest(m.k, func(expert int, distances []float64) {
+		simd.Scale(distances, m.shares.Row(expert), 2*indicator(expert == other)-1)
+	})
+	shares, residuals, key := m.shares.Row(c), m.residuals(c), make([]float64, len(m.y))
+	centred := func(v []float64) { simd.Affine(v, v, simd.Dot(v, shares)/m.weight(c), 1, 0) }
+	switch copy(key, residuals); how {
+	case byBend:
+		m.project(key, c, residuals)
+	case bySlope:
+		simd.Mul(key, key, key)
 		centred(key)
-		for row, label := range labels {
-			if label == c && key[row] > 0 {
-				labels[row] = m.k
-			}
-		}
-		return labels
+		m.project(key, c, key)
+		centred(key)
+		simd.Mul(key, key, residuals)
+	case byNoise:
+		simd.Mul(key, key, key)
+	case byPlace:
+		copy(key, m.x.Row(random.IntN(max(1, m.size()-1))))
 	}
+	centred(key)
+	for row, label := range labels {
+		if label == c && key[row] > 0 {
+			labels[row] = other
+		}
+	}
+	return labels
+}
+
+// swap is a start that dissolves a random expert, and splits another.
+func (m *mixture) swap(random *rand.Rand) []int {
+	held := m.occupied()
+	c := held[random.IntN(len(held))]
+	return m.split(c, (c+1+random.IntN(m.k-1))%m.k, cut(random.IntN(int(byPlace)+1)), random)
 }
 
 // residuals returns the target less an expert's mean.
@@ -176,7 +182,7 @@ func (m *mixture) project(dst []float64, c int, v []float64) {
 func (m *mixture) splits(ways ...cut) (starts []start) {
 	for _, c := range m.occupied() {
 		for _, how := range ways {
-			starts = append(starts, m.split(c, how))
+			starts = append(starts, func(random *rand.Rand) []int { return m.split(c, m.k, how, random) })
 		}
 	}
 	return starts

@@ -15,12 +15,32 @@ type feature struct {
 	values []float64
 	order  []int // of the rows, by value
 	// spell gives the condition of being above or below a cut between two neighbouring values.
-	spell func(above bool, low, high float64) string
+	spell func(above bool, low, high float64) condition
+}
+
+// A condition reads like "age < 30" or "sex is male".
+type condition struct{ name, relation, value string }
+
+// spellConditions joins them, and writes two bounds on one column as a range.
+func spellConditions(conditions []condition) string {
+	var spelled []string
+	for i, c := range conditions {
+		find := func(relation string) int {
+			return slices.IndexFunc(conditions, func(other condition) bool { return other.name == c.name && other.relation == relation })
+		}
+		switch lower, upper := find(">"), find("<"); {
+		case lower < 0 || upper < 0:
+			spelled = append(spelled, c.name+" "+c.relation+" "+c.value)
+		case i == min(lower, upper):
+			spelled = append(spelled, conditions[lower].value+" < "+c.name+" < "+conditions[upper].value)
+		}
+	}
+	return phrase.And(spelled)
 }
 
 // features lists what can be said about these rows.
 func (p *problem) features(r rows) (features []feature) {
-	add := func(values []float64, spell func(bool, float64, float64) string) {
+	add := func(values []float64, spell func(bool, float64, float64) condition) {
 		order := upTo(len(values))
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
 		features = append(features, feature{values, order, spell})
@@ -28,19 +48,19 @@ func (p *problem) features(r rows) (features []feature) {
 	for t, term := range p.design.Terms {
 		if !p.design.Indicators(t) {
 			if j := slices.Index(p.columns, term.Columns[0]); j >= 0 {
-				add(r.x.Row(j), func(above bool, low, high float64) string { return p.spellCut(j, above, low, high) })
+				add(r.x.Row(j), func(above bool, low, high float64) condition { return p.spellCut(j, above, low, high) })
 			}
 			continue
 		}
 		names, others := p.design.Levels[term.Name].Names, make([]float64, len(r.y))
 		addLevel := func(level int, values []float64) {
-			add(values, func(above bool, _, _ float64) string {
+			add(values, func(above bool, _, _ float64) condition {
 				if above {
-					return term.Name + " is " + names[level]
+					return condition{term.Name, "is", names[level]}
 				} else if len(names) == 2 {
-					return term.Name + " is " + names[1-level]
+					return condition{term.Name, "is", names[1-level]}
 				}
-				return term.Name + " is not " + names[level]
+				return condition{term.Name, "is not", names[level]}
 			})
 		}
 		whole := len(term.Columns) == len(names)-1
@@ -64,13 +84,13 @@ func (p *problem) features(r rows) (features []feature) {
 	return features
 }
 
-func (p *problem) spellCut(j int, above bool, low, high float64) string {
+func (p *problem) spellCut(j int, above bool, low, high float64) condition {
 	_, unit := p.columnScale(j)
-	relation := " < "
+	relation := "<"
 	if above {
-		relation = " > "
+		relation = ">"
 	}
-	return p.columnName(j) + relation + p.spellValue(j, (low+high)/2, unit*max((high-low)/2, 0.05))
+	return condition{p.columnName(j), relation, p.spellValue(j, (low+high)/2, unit*max((high-low)/2, 0.05))}
 }
 
 // spellValue spells a standardised value of a column, to a resolution in its own unit.
@@ -95,6 +115,8 @@ func (p *problem) isTime(j int) bool {
 // A rule says in a few conditions where a segment's rows are.
 type rule struct {
 	Where string `json:"where"`
+	// Covers is the share of the segment that meets them.
+	Covers float64 `json:"covers"`
 	// Inside is the segment's share of the rows that meet them, and Outside of the rest.
 	Inside  float64 `json:"inside"`
 	Outside float64 `json:"outside"`
@@ -111,7 +133,7 @@ func who(features []feature, shares []float64) (found *rule) {
 	inside := slices.Repeat([]float64{1}, len(shares))
 	// A condition must beat what trying every cut of every feature would find by chance.
 	worthwhile, explained := max(0.05, (10+2*math.Log(float64(len(features))))/n), 0.0
-	var conditions []string
+	var conditions []condition
 	for range 3 {
 		var best struct {
 			feature
@@ -141,9 +163,13 @@ func who(features []feature, shares []float64) (found *rule) {
 		for row, v := range best.values {
 			inside[row] *= indicator(v > best.low == best.above)
 		}
-		explained, conditions = best.explained, append(conditions, best.spell(best.above, best.low, best.high))
+		next := best.spell(best.above, best.low, best.high)
+		conditions = slices.DeleteFunc(conditions, func(looser condition) bool {
+			return looser.name == next.name && looser.relation == next.relation && next.relation != "is not"
+		})
+		explained, conditions = best.explained, append(conditions, next)
 		rows, held := simd.Sum(inside), simd.Dot(inside, shares)
-		found = &rule{phrase.And(conditions), min(1, held/rows), max(0, min(1, (total-held)/(n-rows)))}
+		found = &rule{spellConditions(conditions), min(1, held/total), min(1, held/rows), max(0, min(1, (total-held)/(n-rows)))}
 	}
 	return found
 }
