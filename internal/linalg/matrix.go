@@ -71,8 +71,13 @@ func (m *Matrix) Extend(v []float64) {
 // Transposed returns mᵀ.
 func (m Matrix) Transposed() Matrix {
 	t := New(m.Columns, m.Rows)
-	transpose(t.Data, t.Columns, m.Data, m.Columns, m.Rows, m.Columns)
+	t.SetTransposed(m)
 	return t
+}
+
+// SetTransposed sets m to otherᵀ, with which it must share no memory.
+func (m Matrix) SetTransposed(other Matrix) {
+	transpose(m.Data, m.Columns, other.Data, other.Columns, other.Rows, other.Columns)
 }
 
 // Gram returns m·mᵀ.
