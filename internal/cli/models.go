@@ -13,6 +13,7 @@ import (
 	"github.com/occam/occam/cluster"
 	"github.com/occam/occam/dist"
 	"github.com/occam/occam/forecast"
+	"github.com/occam/occam/gp"
 	"github.com/occam/occam/modelfile"
 	"github.com/occam/occam/reduce"
 	"github.com/occam/occam/regress"
@@ -28,6 +29,7 @@ func decoders() modelfile.Decoders {
 		dist.Kind:     dist.Decode,
 		forecast.Kind: forecast.Decode,
 		reduce.Kind:   reduce.Decode,
+		gp.Kind:       gp.Decode,
 		regress.Kind:  regress.Decode,
 		segment.Kind:  segment.Decode,
 	}

@@ -1,0 +1,186 @@
+package gp
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/table"
+)
+
+// A feature describes a column. Its values are numbers, days since 1970, or positions in Levels.
+type feature struct {
+	table.Field
+	Levels []string `json:"levels,omitempty"`
+	// Two rows lie √2·spread apart in root mean square. For levels, mean is the commonest.
+	mean, spread float64
+	low, high    float64
+	// spacing is the usual gap between neighbouring values.
+	spacing float64
+}
+
+func (f feature) isTime() bool  { return f.Kind == table.Times }
+func (f feature) span() float64 { return f.high - f.low }
+
+func eachFeature(features []feature, value func(feature) float64) []float64 {
+	values := make([]float64, len(features))
+	for j, f := range features {
+		values[j] = value(f)
+	}
+	return values
+}
+
+func schemaOf(features []feature) (schema table.Schema) {
+	for _, f := range features {
+		schema = append(schema, f.Field)
+	}
+	return schema
+}
+
+// data are the rows, in order along the feature if there is only one.
+type data struct {
+	features []feature
+	target   feature
+	x        points
+	y        []float64
+	memory   float64 // the limit, in bytes
+}
+
+// Ranges stay within this factor of 1, so that variances and their products are ordinary numbers.
+const maxRange = 1e60
+
+// newData measures the columns, which it may reorder. The features must vary.
+func newData(features []feature, target feature, x points, y []float64, memory float64) (*data, error) {
+	d := &data{features, target, x, y, memory}
+	if len(features) == 1 && !slices.IsSorted(x[0]) {
+		order := d.order(func(a, b int) int { return cmp.Compare(x[0][a], x[0][b]) })
+		d.x, d.y = x.pick(order), pick(y, order)
+	}
+	faults := []error{d.target.measure(d.y)}
+	for j := range features {
+		faults = append(faults, features[j].measure(d.x[j]))
+		features[j].spacing = spacingOf(d.x[j], len(features) == 1)
+	}
+	return d, cmp.Or(faults...)
+}
+
+var errConstant = errors.New("has one value in every row, so there is nothing to explain")
+
+func (f *feature) measure(values []float64) error {
+	n := float64(len(values))
+	f.low, f.high = simd.Min(values), simd.Max(values)
+	switch span := f.span(); {
+	case span == 0:
+		return fmt.Errorf("%.80q %w", f.Name, errConstant)
+	case !(1/maxRange < span && span < maxRange):
+		return fmt.Errorf("%.80q runs from %g to %g, but its range must be between %g and %g; change its unit", f.Name, f.low, f.high, 1/maxRange, maxRange)
+	case f.Levels != nil:
+		shares := make([]float64, len(f.Levels))
+		for _, level := range values {
+			shares[int(level)] += 1 / n
+		}
+		f.mean, f.spread = float64(slices.Index(shares, simd.Max(shares))), math.Sqrt((1-simd.Dot(shares, shares))/2)
+		return nil
+	}
+	f.mean = values[0] + simd.SumAbout(values, values[0])/n
+	squares, centred := 0.0, make([]float64, stripSize)
+	for block := range slices.Chunk(values, stripSize) {
+		simd.Affine(centred[:len(block)], block, f.mean, 1, 0)
+		squares += simd.Dot(centred[:len(block)], centred)
+	}
+	f.spread = math.Sqrt(squares / n)
+	return nil
+}
+
+// spacingOf returns the median gap between distinct values, of a few thousand gaps at most.
+func spacingOf(values []float64, sorted bool) float64 {
+	if !sorted {
+		values = slices.Sorted(slices.Values(values))
+	}
+	var gaps []float64
+	for i, stride := 1, 1+len(values)/4096; i < len(values); i += stride {
+		for i < len(values)-1 && values[i] == values[i-1] {
+			i++
+		}
+		if values[i] > values[i-1] {
+			gaps = append(gaps, values[i]-values[i-1])
+		}
+	}
+	span := values[len(values)-1] - values[0]
+	if slices.Sort(gaps); len(gaps) == 0 {
+		return span
+	}
+	return max(gaps[len(gaps)/2], span*1e-9)
+}
+
+func (d *data) len() int { return len(d.y) }
+
+// isSeries reports whether the rows lie along one line.
+func (d *data) isSeries() bool { return len(d.features) == 1 && d.features[0].Levels == nil }
+
+func (d *data) variance() float64 { return d.target.spread * d.target.spread }
+
+// centred returns some rows of the target less its mean, in a buffer that it grows if need be.
+func (d *data) centred(buffer []float64, from, to int) []float64 {
+	buffer = slices.Grow(buffer[:0], to-from)[:to-from]
+	simd.Affine(buffer, d.y[from:to], d.target.mean, 1, 0)
+	return buffer
+}
+
+// order returns the rows sorted by a comparison, and where it ties as they were.
+func (d *data) order(compare func(a, b int) int) []int {
+	order := make([]int, d.len())
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(compare(a, b), a-b) })
+	return order
+}
+
+// sample returns some of the rows, with the measures of the whole. It draws one from
+// each band of the target, so the draw does not depend on the order of rows or columns.
+func (d *data) sample(size int, seed uint64) *data {
+	if size >= d.len() {
+		return d
+	}
+	columns := make([]int, len(d.features))
+	for j := range columns {
+		columns[j] = j
+	}
+	slices.SortFunc(columns, func(a, b int) int { return cmp.Compare(d.features[a].Name, d.features[b].Name) })
+	order := d.order(func(a, b int) int {
+		order := cmp.Compare(d.y[a], d.y[b])
+		for i := 0; order == 0 && i < len(columns); i++ {
+			order = cmp.Compare(d.x[columns[i]][a], d.x[columns[i]][b])
+		}
+		return order
+	})
+	rows, random := make([]int, size), rand.New(rand.NewPCG(seed, uint64(size)))
+	for i := range rows {
+		from, to := int64(i)*int64(d.len())/int64(size), int64(i+1)*int64(d.len())/int64(size)
+		rows[i] = order[from+random.Int64N(to-from)]
+	}
+	slices.Sort(rows)
+	return &data{d.features, d.target, d.x.pick(rows), pick(d.y, rows), d.memory}
+}
+
+// ladder returns ever larger samples that end with all rows. Each is far cheaper than the next, whose fit it starts.
+func (d *data) ladder(stateSpace bool, seed uint64) []*data {
+	least, ratio := 400, 3
+	if stateSpace {
+		least, ratio = 1000, 8
+	}
+	rungs := []*data{d}
+	for 2*rungs[0].len() > 3*least {
+		size := rungs[0].len() / ratio
+		if 2*size < ratio*least {
+			size = least
+		}
+		rungs = slices.Insert(rungs, 0, rungs[0].sample(size, seed))
+	}
+	return rungs
+}

@@ -1,0 +1,298 @@
+package gp
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	// maxSignals is the most terms that the search adds up, noise aside.
+	maxSignals = 5
+	// maxSmooth is the most rows of a series on which it tries rbf, which has no linear-time route.
+	maxSmooth = 1000
+)
+
+// assemble returns the sum of some products, with noise if they have none, in one order whatever theirs.
+func (d *data) assemble(products [][]part) *kernel {
+	if products = slices.Clone(products); !slices.ContainsFunc(products, isPlain(noise)) {
+		products = append(products, []part{newPart(noise)})
+	}
+	byShape := func(a, b part) int {
+		return cmp.Or(int(a.shape-b.shape), cmp.Compare(a.along, b.along), -slices.Compare(a.values[keyPeriod], b.values[keyPeriod]))
+	}
+	for i, product := range products {
+		products[i] = slices.SortedStableFunc(slices.Values(product), byShape)
+	}
+	slices.SortStableFunc(products, func(a, b []part) int {
+		return cmp.Or(byShape(a[len(a)-1], b[len(b)-1]), len(a)-len(b), slices.CompareFunc(a, b, byShape))
+	})
+	return d.guess(sumOf(products...), 1)
+}
+
+func isPlain(s shape) func([]part) bool {
+	return func(product []part) bool { return len(product) == 1 && product[0].shape == s }
+}
+
+func isCurve(product []part) bool { return len(product) == 1 && product[0].decays() }
+
+// curve returns a part that decays over a share of the standardised features' spread.
+func (d *data) curve(s shape, apart bool, share, variance float64) part {
+	p := newPart(s)
+	p.apart = apart
+	p.set(keyVariance, variance)
+	d.setLengths(p, eachFeature(d.features, func(f feature) float64 { return f.spread }), share)
+	return p
+}
+
+// line returns a linear part on the standardised features.
+func (d *data) line(origin func(feature) float64) part {
+	p := newPart(linear)
+	p.values[keyOrigin] = eachFeature(d.features, origin)
+	p.values[keyLength] = eachFeature(d.features, func(f feature) float64 { return f.spread })
+	return p
+}
+
+func middle(f feature) float64 { return f.mean }
+
+func (d *data) plainStarts(s shape, apart bool) (starts candidate) {
+	for _, share := range d.shares() {
+		k := d.assemble([][]part{{d.curve(s, apart, share, signalShare*d.variance())}})
+		starts = append(starts, k, withNoise(k, d.variance()))
+	}
+	return starts
+}
+
+// with returns a model's kernel with more terms.
+func (d *data) with(m *fitted, products ...[]part) *kernel {
+	return d.assemble(append(m.kernel.products(), products...))
+}
+
+// replacing returns a model's kernel with other terms, or none, in place of one.
+func (d *data) replacing(m *fitted, term int, products ...[]part) *kernel {
+	return d.assemble(slices.Replace(m.kernel.products(), term, term+1, products...))
+}
+
+// noiseOf returns the variance of a model's noise in an average row.
+func (d *data) noiseOf(k *kernel) (variance float64) {
+	for _, term := range k.terms {
+		if k.has(term, noise) {
+			variance += k.variance(term) * d.size(k, term)
+		}
+	}
+	return variance
+}
+
+// firstCycles tries a few periods beside a smooth curve, whether or not they stand out.
+func (s *search) firstCycles() []candidate {
+	if i := slices.IndexFunc(s.models, func(m *fitted) bool { return len(m.kernel.signal()) > 0 }); i >= 0 {
+		return s.cyclesOf(s.models[i], s.isSeries())
+	}
+	return nil
+}
+
+// cycles adds a cycle that stands out in what a model leaves.
+func (s *search) cycles(m *fitted) []candidate { return s.cyclesOf(m, false) }
+
+func (s *search) cyclesOf(m *fitted, eager bool) (candidates []candidate) {
+	const mostFeatures = 12
+	for axis := 0; axis < len(s.features) && len(s.features) <= mostFeatures; axis++ {
+		var hidden []float64
+		if s.isSeries() && s.plan(m.kernel).cost <= cheap {
+			hidden = slices.DeleteFunc(s.loudest(axis), func(period float64) bool {
+				follows := func(product []part) bool { return isCurve(product) && product[0].get(keyLength) < period }
+				return !eager && !slices.ContainsFunc(m.kernel.products(), follows)
+			})
+		}
+		for _, period := range s.propose(axis, m.alpha, eager, hidden) {
+			cycle := newPart(periodic)
+			if cycle.set(keyPeriod, period); len(s.features) > 1 {
+				cycle.along = s.features[axis].Name
+			}
+			known := false
+			for i, p := range m.kernel.parts {
+				if p.shape != periodic || p.along != cycle.along {
+					continue
+				}
+				own, span := p.get(keyPeriod), s.features[axis].span()
+				known = known || samePeriod(own/max(1, math.Round(own/period)), period, span/2)
+				// The model's cycle may be a harmonic of the true one, as the new one is.
+				for h := 2.0; h <= 4 && !known; h++ {
+					if samePeriod(h*own/max(1, math.Round(h*own/period)), period, span) {
+						longer := m.kernel.clone()
+						longer.parts[i].set(keyPeriod, h*own)
+						longer.parts[i].set(keyLength, min(p.get(keyLength), 1.5)/math.Sqrt(h))
+						candidates = append(candidates, candidate{s.assemble(longer.products())})
+						break
+					}
+				}
+			}
+			if !known && len(m.kernel.signal()) < maxSignals {
+				candidates = append(candidates, s.withCycle(m, cycle))
+			}
+		}
+	}
+	return candidates
+}
+
+// withCycle also starts with the model's curves made slower than the cycle, which they may have been following.
+func (s *search) withCycle(m *fitted, cycle part) (starts candidate) {
+	axis := cycle.axis(s.features)
+	for _, slowest := range []float64{0, 3 * cycle.get(keyPeriod), s.features[axis].span()} {
+		slower := &fitted{kernel: m.kernel.clone()}
+		for _, product := range slower.kernel.products() {
+			if isCurve(product) && (product[0].apart || s.isSeries()) {
+				product[0].values[keyLength][axis] = max(product[0].values[keyLength][axis], slowest)
+			}
+		}
+		for _, variance := range []float64{s.noiseOf(m.kernel), s.variance()} {
+			cycle.set(keyVariance, variance)
+			cycle.set(keyLength, 1.5)
+			starts = append(starts, s.with(slower, []part{cycle}))
+		}
+	}
+	return distinct(starts)
+}
+
+// simpler drops a term or a factor, straightens a curve, or takes a cycle for several of a shorter one.
+func (s *search) simpler(m *fitted) (candidates []candidate) {
+	products := m.kernel.products()
+	for t, product := range products {
+		if isPlain(noise)(product) {
+			continue
+		}
+		candidates = append(candidates, candidate{s.replacing(m, t)})
+		if isCurve(product) && !slices.ContainsFunc(products, isPlain(linear)) {
+			candidates = append(candidates, candidate{s.replacing(m, t, []part{s.line(middle)})})
+		} else if len(product) == 2 && product[0].decays() {
+			candidates = append(candidates, candidate{s.replacing(m, t, product[1:])})
+		} else if isPlain(periodic)(product) {
+			var starts candidate
+			for h := 2.0; h <= 5; h++ {
+				shorter := product[0].clone()
+				shorter.set(keyPeriod, product[0].get(keyPeriod)/h)
+				shorter.set(keyLength, product[0].get(keyLength)*h)
+				if shortest, _ := s.periods(shorter); shorter.get(keyPeriod) >= shortest && !s.features[shorter.axis(s.features)].aliasesWeek(shorter.get(keyPeriod)) {
+					starts = append(starts, s.replacing(m, t, []part{shorter}))
+				}
+			}
+			candidates = append(candidates, starts)
+		}
+	}
+	return candidates
+}
+
+// lengths gives each feature a length of its own, unless they are too many for the rows.
+func (s *search) lengths(m *fitted) (candidates []candidate) {
+	const mostFeatures = 40
+	for t, product := range m.kernel.products() {
+		if count := len(s.features); isCurve(product) && !product[0].apart && 1 < count && count <= min(mostFeatures, s.len()/3) {
+			product[0].apart = true
+			candidates = append(candidates, candidate{s.replacing(m, t, product)})
+		}
+	}
+	return candidates
+}
+
+// trends adds a line, a parabola, or a curve that is smoother or rougher than those that there are.
+func (s *search) trends(m *fitted) (candidates []candidate) {
+	products, curves := m.kernel.products(), 0
+	if len(m.kernel.signal()) >= maxSignals {
+		return nil
+	}
+	if line := s.line(middle); !slices.ContainsFunc(products, isPlain(linear)) {
+		slight := line.clone()
+		slight.set(keyVariance, s.variance()/100/float64(len(s.features)))
+		candidates = append(candidates, candidate{s.with(m, []part{line}), s.with(m, []part{slight})})
+	} else if !slices.ContainsFunc(products, isPlain(constant)) && !slices.ContainsFunc(products, isCurve) {
+		candidates = append(candidates, candidate{s.with(m, []part{newPart(constant)}, []part{line, line})})
+	}
+	for _, product := range products {
+		if isCurve(product) {
+			curves++
+		}
+	}
+	for _, shape := range []shape{matern52, matern12} {
+		if curves >= 2 || curves == 1 && shape == matern12 && slices.ContainsFunc(products, isPlain(matern12)) {
+			break
+		}
+		var starts candidate
+		shares := s.shares()
+		for i, share := range shares {
+			variance := s.noiseOf(m.kernel) / 2
+			if slow := 2*i < len(shares); shape == matern52 && slow && curves > 0 {
+				variance = s.variance() / 2
+			} else if curves > 0 && slow != (shape == matern52) {
+				continue
+			}
+			starts = append(starts, s.with(m, []part{s.curve(shape, s.ard, share, variance)}))
+		}
+		candidates = append(candidates, starts)
+	}
+	return candidates
+}
+
+// products lets a cycle of a series change its shape or its size, and noise grow either way.
+func (s *search) products(m *fitted) (candidates []candidate) {
+	if !s.isSeries() {
+		return nil
+	}
+	products := m.kernel.products()
+	for t, product := range products {
+		if !isPlain(periodic)(product) {
+			continue
+		}
+		candidates = append(candidates, candidate{
+			s.replacing(m, t, []part{s.curve(matern32, false, 10, 1), product[0]}),
+			s.replacing(m, t, []part{s.curve(matern32, false, 1, 1), product[0]}),
+		})
+	}
+	if len(m.kernel.terms) == len(m.kernel.signal())+1 {
+		var starts candidate
+		for _, origin := range []float64{s.features[0].low, s.features[0].high} {
+			growing := newPart(noise)
+			growing.set(keyVariance, s.noiseOf(m.kernel)/8)
+			starts = append(starts, withNoise(s.with(m, []part{s.line(func(feature) float64 { return origin }), growing}), s.noiseOf(m.kernel)/2))
+		}
+		candidates = append(candidates, starts)
+	}
+	return candidates
+}
+
+// smoothness makes a curve one step rougher or smoother.
+func (s *search) smoothness(m *fitted) []candidate {
+	steps := map[shape][]shape{matern12: {matern32}, matern32: {matern52, matern12}, matern52: {matern32}, rbf: {matern52}}
+	if !s.isSeries() {
+		steps[matern52] = []shape{rbf, matern32}
+	}
+	return s.reshaped(m, steps)
+}
+
+// polish tries the shapes that would have made the search slow.
+func (s *search) polish(m *fitted) []candidate {
+	if s.data != s.whole || s.len() > maxSmooth {
+		return nil
+	}
+	return s.reshaped(m, map[shape][]shape{matern52: {rbf, rq}, rbf: {rq}})
+}
+
+func (s *search) reshaped(m *fitted, steps map[shape][]shape) (candidates []candidate) {
+	for t, product := range m.kernel.products() {
+		for _, shape := range steps[product[0].shape] {
+			if !isCurve(product) {
+				continue
+			}
+			var starts candidate
+			for _, stretch := range []float64{1, math.Pow(2, math.Copysign(1, float64(shape-product[0].shape)))} {
+				p := product[0].clone() // a rougher curve needs a longer length for the same look
+				for j := range p.values[keyLength] {
+					p.values[keyLength][j] *= stretch
+				}
+				p.shape = shape
+				starts = append(starts, s.replacing(m, t, []part{p}))
+			}
+			candidates = append(candidates, starts)
+		}
+	}
+	return candidates
+}

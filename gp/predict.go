@@ -1,0 +1,160 @@
+package gp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/occam/occam"
+	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/special"
+	"github.com/occam/occam/table"
+)
+
+// A posterior is the best kernel conditioned on the rows.
+type posterior struct {
+	// inverse returns α and the diagonal of K⁻¹.
+	inverse func(context.Context) (slopes, error)
+	// predict sets the mean and variance of the centred target in new rows.
+	predict func(x points, mean, variance []float64)
+}
+
+// Prepare implements [table.Preparer]. It factors the covariance of the fit's own rows on
+// the threads of ctx, which takes as long as a step of fitting. Otherwise the first prediction does.
+func (f *Fit) Prepare(ctx context.Context, p table.Predictor, _ table.Source) (table.Predictor, error) {
+	_, err := f.conditioned(ctx)
+	return p, err
+}
+
+func (f *Fit) conditioned(ctx context.Context) (*posterior, error) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.posterior != nil {
+		return f.posterior, nil
+	}
+	s, p := newSolver(f.data), new(posterior)
+	s.chain.predicts = true
+	_, err := s.factor(ctx, f.kernel)
+	if p.inverse = func(ctx context.Context) (slopes, error) {
+		f.mutex.Lock() // a route has buffers
+		defer f.mutex.Unlock()
+		return s.slopes(ctx, nil)
+	}; err == nil {
+		p.predict, err = s.predictor(ctx)
+	}
+	s.chain.predicts = false
+	if err != nil {
+		return nil, fmt.Errorf("the kernel cannot predict: %w", err)
+	}
+	f.posterior = p
+	return p, nil
+}
+
+// Predict returns the distribution of the target in a new row under the best kernel, noise included.
+func (f *Fit) Predict(row table.Row) (family.Normal, error) {
+	t, err := table.FromRows(row)
+	if err != nil {
+		return family.Normal{}, err
+	}
+	answer, gaps, err := table.Predict(context.Background(), f, t, 0)
+	if err != nil {
+		return family.Normal{}, err
+	} else if len(gaps) > 0 {
+		return family.Normal{}, fmt.Errorf("%s", gaps[0].Message)
+	}
+	mean, _ := answer.Column("mean")
+	sd, _ := answer.Column("sd")
+	return family.Normal{Mu: mean.Values[0], Sigma: sd.Values[0]}, nil
+}
+
+// Inputs implements [table.Predictor].
+func (f *Fit) Inputs() []table.Field { return schemaOf(f.data.features) }
+
+// Outputs are the mean, sd, lower and upper of the predictive distribution.
+func (f *Fit) Outputs() (fields []table.Field) {
+	for _, name := range []string{"mean", "sd", "lower", "upper"} {
+		fields = append(fields, table.Field{Name: name, Kind: table.Numbers})
+	}
+	return fields
+}
+
+// PredictionWarnings are those of the fit's warnings that put its predictions in doubt.
+func (f *Fit) PredictionWarnings() []occam.Warning {
+	return slices.DeleteFunc(slices.Clone(f.found.Warnings), func(w occam.Warning) bool { return w.Code != poorFit })
+}
+
+// reachOf returns how many standard deviations an interval of this mass reaches on each side.
+func reachOf(level float64) float64 { return -special.TQuantile((1-level)/2, math.Inf(1)) }
+
+// PredictBatch implements [table.Predictor].
+func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.Column, gaps table.Gaps, err error) {
+	level = cmp.Or(level, f.found.Level)
+	if err := occam.CheckLevel(level); err != nil {
+		return nil, nil, err
+	}
+	p, err := f.conditioned(context.Background())
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, field := range f.Outputs() {
+		columns = append(columns, table.NumberColumn(field.Name, slices.Repeat([]float64{math.NaN()}, batch.Rows)))
+	}
+	x, rows, gaps := f.pointsOf(batch)
+	means, variances, z := make([]float64, len(rows)), make([]float64, len(rows)), reachOf(level)
+	p.predict(x.pick(rows), means, variances)
+	for i, row := range rows {
+		mean, sd := f.data.target.mean+means[i], math.Sqrt(max(variances[i], 0))
+		if !(math.Abs(mean)+z*sd < math.Inf(1)) {
+			gaps.Add(table.Gap{Cause: "its values are too far from those fitted", Rows: 1})
+			continue
+		}
+		for j, v := range [...]float64{mean, sd, mean - z*sd, mean + z*sd} {
+			columns[j].Values[row] = v
+		}
+	}
+	return columns, gaps, nil
+}
+
+// pointsOf returns a batch's features, and the rows that have them all.
+func (f *Fit) pointsOf(batch *table.Batch) (x points, rows []int, gaps table.Gaps) {
+	for j, feature := range f.data.features {
+		values := batch.Columns[j].Values
+		if feature.isTime() {
+			values = slices.Clone(values)
+			inDays(values, values)
+		} else if feature.Levels != nil {
+			values = numbered(batch.Columns[j], f.levels[j])
+		}
+		x = append(x, values)
+	}
+	for row := range batch.Rows {
+		switch j := slices.IndexFunc(x, func(values []float64) bool { return math.IsNaN(values[row]) }); {
+		case j < 0:
+			rows = append(rows, row)
+		case batch.Columns[j].Missing(row):
+			gaps.Add(table.Gap{Cause: f.data.features[j].Name + " is missing", Rows: 1})
+		default:
+			gaps.Add(table.Gap{Cause: f.data.features[j].Name + " has a level that the fit has not seen", Example: batch.Columns[j].Text(row), Rows: 1})
+		}
+	}
+	return x, rows, gaps
+}
+
+// finder returns a function that gives a label's place in the feature's levels, or −1.
+func (f feature) finder(rule table.Case) (func(label string) int, error) {
+	counts := map[string]float64{}
+	for _, level := range f.Levels {
+		counts[level] = 1
+	}
+	sets, err := table.Selection{Case: rule}.LevelSets(map[string]map[string]float64{f.Name: counts})
+	if err != nil {
+		return nil, err
+	}
+	places := slices.Repeat([]int{-1}, 1+len(f.Levels))
+	for i, level := range f.Levels {
+		places[1+sets[f.Name].Find(level)] = i
+	}
+	return func(label string) int { return places[1+sets[f.Name].Find(label)] }, nil
+}
