@@ -99,7 +99,8 @@ func (s *scratch) addLogBeta(dst []float64) {
 }
 
 // binary is the law of segments of zeros and ones, each with a Beta(½, ½) chance of a one or, in
-// a Markov chain, with one after a zero and another after a one. Its stats count the zeros and the ones.
+// a Markov chain, with a Beta(2, 2) chance after a zero and another after a one: a chain that
+// hardly ever moves would pass for a change. Its stats count the zeros and the ones.
 type binary struct {
 	*view
 	markov bool
@@ -136,10 +137,14 @@ func (b binary) settled(dst columns) {
 
 func (b binary) score(dst []float64, sums columns, offset stats, work *scratch) {
 	work.resize(len(dst))
-	simd.Affine(dst, sums[0], 0, 0, -math.Log(math.Pi)*float64(len(sums)/2))
+	prior := 0.5
+	if b.markov {
+		prior = 2
+	}
+	simd.Affine(dst, sums[0], 0, 0, -special.LogBeta(prior, prior)*float64(len(sums)/2))
 	for j := 0; j < len(sums); j += 2 {
-		simd.Affine(work[0], sums[j], -offset[j], 1, 0.5)
-		simd.Affine(work[1], sums[j+1], -offset[j+1], 1, 0.5)
+		simd.Affine(work[0], sums[j], -offset[j], 1, prior)
+		simd.Affine(work[1], sums[j+1], -offset[j+1], 1, prior)
 		work.addLogBeta(dst)
 	}
 }

@@ -45,7 +45,7 @@ type pool struct {
 
 const (
 	// The grains for ranking models, and for the answer.
-	roughGrain, fineGrain = 4, 24
+	roughGrain, fineGrain = 4, 20
 	// mostUnpooled is the longest series whose answer pools nothing.
 	mostUnpooled = 500
 	// hopeless is how far a log weight must fall to be dropped. A weight recovers only by what its rivals pay for further changes.

@@ -75,32 +75,49 @@ func (s *scratch) resize(n int) {
 // stirlingFrom is where three terms of Stirling's series are good to 1e-9.
 const stirlingFrom = 8
 
-var logGammaOfHalves = func() (table [2 * stirlingFrom]float64) {
-	for i := range table {
-		table[i] = special.LogGamma(float64(i) / 2)
+func stirlingError(x float64) float64 { return special.LogGammaExcess(x) + math.Log(x)/2 - halfLog2Pi }
+
+var stirlingErrorOfHalves = func() (table [2 * stirlingFrom]float64) {
+	for i := 1; i < len(table); i++ {
+		table[i] = stirlingError(float64(i) / 2)
 	}
 	return table
 }()
 
-// addLogGamma adds sign·ln Γ(x) to dst. It overwrites the last two vectors.
-func (s *scratch) addLogGamma(dst, x []float64, sign float64) {
-	logs, values := s[3], s[4]
-	simd.Log(logs, x)
-	var small, ofSmall float64 // a run of zeros asks for the same one again and again
+// addStirling adds sign·[ln Γ(x) − (x − ½) ln x] to dst. It overwrites the last two vectors.
+func (s *scratch) addStirling(dst, x []float64, sign float64) {
+	inverse, sum := s[3], s[4]
+	simd.Affine(inverse, x, 0, 0, 1)
+	simd.Div(inverse, inverse, x)
+	simd.Mul(sum, inverse, inverse)
+	// 1/12 − u/360 + u²/1260, by completing the square.
+	simd.Affine(sum, sum, 1.75, 1, 0)
+	simd.Mul(sum, sum, sum)
+	simd.Affine(sum, sum, 1.75*1.75, 1.0/1260, 1.0/12)
+	simd.Mul(sum, sum, inverse)
+	var last, ofLast float64 // a run of zeros asks for the same one again and again
 	for i, v := range x {
 		if v >= stirlingFrom {
-			r := 1 / v
-			values[i] = (v-0.5)*logs[i] - v + halfLog2Pi + r*(1.0/12-r*r*(1.0/360-r*r*(1.0/1260)))
-		} else if halves := int(2 * v); float64(halves) == 2*v {
-			values[i] = logGammaOfHalves[halves]
-		} else {
-			if v != small {
-				small, ofSmall = v, special.LogGamma(v)
-			}
-			values[i] = ofSmall
+			continue
 		}
+		if halves := int(2 * v); float64(halves) == 2*v {
+			last, ofLast = v, stirlingErrorOfHalves[halves]
+		} else if v != last {
+			last, ofLast = v, stirlingError(v)
+		}
+		sum[i] = ofLast
 	}
-	simd.AddScaled(dst, dst, values, sign)
+	simd.Sub(sum, sum, x)
+	simd.Affine(sum, sum, -halfLog2Pi, sign, 0)
+	simd.Add(dst, dst, sum)
+}
+
+// addLogGamma adds sign·ln Γ(x) to dst. It overwrites the last two vectors.
+func (s *scratch) addLogGamma(dst, x []float64, sign float64) {
+	s.addStirling(dst, x, sign)
+	simd.Log(s[3], x)
+	simd.Affine(s[4], x, 0.5, sign, 0)
+	simd.MulAdd(dst, dst, s[3], s[4])
 }
 
 const halfLog2Pi = 0.918938533204672741780329736406

@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sync"
@@ -101,13 +102,23 @@ func newCatalogue(values []float64) (c catalogue, kind support) {
 	}
 	scaled, _ := shrunk(values)
 	sorted := slices.Sorted(slices.Values(scaled))
-	c.addScale("normal", newCells(scaled, sorted, plainScale), events)
-	if low >= 0 && high > 1.5*low { // over a narrower range the scales are all alike
-		c.addScale("root-normal", newCells(scaled, sorted, rootScale), nil)
-		if low > 0 {
-			c.addScale("lognormal", newCells(scaled, sorted, logScale), nil)
-		}
+	on := func(to scale) cells { return newCells(scaled, sorted, to) }
+	plain := on(plainScale)
+	c.addScreened("normal", plain, events)
+	if low > 0 && high > 1.5*low { // over a narrower range a logarithm is straight
+		c.addScreened("lognormal", on(logScale), nil)
 	}
+	// The other scales straighten skew and heavy tails.
+	least, most, middle := sorted[0], sorted[len(sorted)-1], sorted[len(sorted)/2]
+	c.addNormal(group{name: "root-normal", weight: 2}, newView(on(rootScale(least)), nil), "")
+	c.addNormal(group{name: "left-skewed", weight: 1}, newView(on(mirrored(rootScale(-most))), nil), "")
+	if middle-least > tiny {
+		c.addNormal(group{name: "skewed", weight: 1}, newView(on(asinhScale(least, (middle-least)/4)), nil), "")
+	}
+	for _, tail := range heavyTails(scaled) {
+		c.addNormal(group{name: tail.name, weight: 1}, newView(on(tail.scale), nil), "")
+	}
+	c.addHeavyInnovations(plain)
 	return c, kind
 }
 
@@ -121,19 +132,56 @@ func shrunk(values []float64) (scaled []float64, exponent int) {
 	return scaled, exponent
 }
 
-// addScale adds the normal models of one scale and, given events, the models of counts that share its outliers.
-func (c *catalogue) addScale(name string, all cells, events []float64) {
+// addNormal adds the normal models of a view, in a group for each kind of memory. The suffix ends their names.
+func (c *catalogue) addNormal(g group, v *view, suffix string) {
+	for i, d := range dependences() {
+		var laws []law
+		for _, m := range d.memories {
+			if v.shocks == nil || m.lagOne > 0 && len(m.predictors) <= 3 {
+				laws = append(laws, newNormal(v, m))
+			}
+		}
+		c.add(group{name: g.name + d.name + suffix, weight: g.weight * d.weight, independent: i == 0, whole: cmp.Or(g.whole, v)}, v, i > 1, laws...)
+	}
+}
+
+// addHeavyInnovations adds an AR(1) whose innovations, and not its values, have heavy tails.
+// Of the grid of coefficients only the one with the least absolute innovations is tried.
+func (c *catalogue) addHeavyInnovations(plain cells) {
+	n, first := len(plain.middles), dependences()[1]
+	z, u := make([]float64, n), make([]float64, n)
+	simd.Affine(z, plain.middles, roughQuantile(plain.middles, 0.5), 1, 0)
+	innovate := func(m *memory) (size float64) {
+		u[0] = z[0]
+		simd.AddScaled(u[1:], z[1:], z, -m.lagOne)
+		for _, v := range u[1:] {
+			size += math.Abs(v)
+		}
+		return size
+	}
+	sizes := make([]float64, len(first.memories))
+	for i, m := range first.memories {
+		sizes[i] = innovate(m)
+	}
+	best := first.memories[slices.Index(sizes, slices.Min(sizes))]
+	innovate(best)
+	for _, tail := range heavyTails(u) {
+		bent := cells{make([]float64, n), make([]float64, n)}
+		for i, width := range plain.widths {
+			bent.middles[i], bent.widths[i] = tail.cell(u[i], width)
+		}
+		v := newView(bent, nil)
+		v.prewhitened = best.lagOne
+		name := "AR(1) with " + tail.name + " innovations"
+		c.add(group{name: name, weight: first.weight / float64(len(sizes)), whole: v}, v, false, newNormal(v, newMemory()))
+	}
+}
+
+// addScreened adds the normal models of one scale, with and without outliers, and given events the models of counts too.
+func (c *catalogue) addScreened(name string, all cells, events []float64) {
 	whole := newView(all, nil)
 	addView := func(v *view, suffix string, weight float64) {
-		for i, d := range dependences() {
-			var laws []law
-			for _, m := range d.memories {
-				if v.shocks == nil || m.lagOne > 0 && len(m.predictors) <= 3 {
-					laws = append(laws, newNormal(v, m))
-				}
-			}
-			c.add(group{name: name + d.name + suffix, weight: weight * d.weight, independent: i == 0, whole: whole}, v, i > 1, laws...)
-		}
+		c.addNormal(group{name: name, weight: weight, whole: whole}, v, suffix)
 		if events != nil && v.shocks == nil {
 			v.setCounts(events)
 			c.addCounts(v, whole, suffix, weight)
@@ -145,18 +193,18 @@ func (c *catalogue) addScale(name string, all cells, events []float64) {
 	}
 	steps := make([]float64, whole.n-1)
 	simd.Sub(steps, whole.z[1:], whole.z)
-	ofValues := newScreen(all.middles, quantile(slices.Clone(all.widths), 0.5)/2)
-	ofSteps := newScreen(steps, max(math.Sqrt(6*quantile(slices.Clone(whole.rounding), 0.5)), tiny))
+	ofValues := newScreen(all.middles, roughQuantile(all.widths, 0.5)/2)
+	ofSteps := newScreen(steps, max(math.Sqrt(6*roughQuantile(whole.rounding, 0.5)), tiny))
 	var outliers, shocks int
 	for i, limit := range []float64{4.5, 2.5} {
 		degree := []string{" with far", " with"}[i]
-		if near, far := ofValues.split(limit); len(far) > outliers {
+		if _, far := ofValues.split(limit); len(far) > outliers {
 			outliers = len(far)
-			addView(ofValues.withoutOutliers(all, near, far), degree+" outliers", 1)
+			addView(ofValues.withoutOutliers(all, limit), degree+" outliers", 1)
 		}
 		if _, far := ofSteps.split(limit); len(far) > shocks {
 			shocks = len(far)
-			addView(ofSteps.withShocks(*whole, far), degree+" shocks", 1)
+			addView(ofSteps.withShocks(*whole, limit), degree+" shocks", 1)
 		}
 	}
 }
@@ -197,7 +245,7 @@ type rate struct{ chance, logPrior float64 }
 
 // newRates returns those that expect ¼, 2, 16… changes, each a quarter as probable as the one before.
 func newRates(rows int) (rates []rate) {
-	for expected := 0.25; len(rates) == 0 || expected <= float64(rows)/8; expected *= 8 {
+	for expected := 0.25; len(rates) == 0 || expected <= float64(rows)/40; expected *= 8 {
 		rates = append(rates, rate{chance: expected / float64(rows)})
 	}
 	for i := range rates {

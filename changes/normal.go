@@ -67,6 +67,7 @@ type normal struct {
 	*view
 	*memory
 	noise, weight float64
+	logPrior      float64 // ln[noise·√weight]
 }
 
 // The fields of its stats, for innovations u of mean gain·μ.
@@ -80,7 +81,8 @@ const (
 
 func newNormal(v *view, m *memory) law {
 	noise := v.jitter / (1 - m.lagOne)
-	return &normal{v, m, noise, min(4*noise, 1)} // a view spans −1 to 1, so μ has a prior sd of about ½
+	weight := min(4*noise, 1) // a view spans −1 to 1, so μ has a prior sd of about ½
+	return &normal{v, m, noise, weight, math.Log(noise * math.Sqrt(weight))}
 }
 
 func (n *normal) fields() int { return 5 }
@@ -89,21 +91,29 @@ func (n *normal) openingRows() int { return max(len(n.predictors)-1, 1) }
 
 func (n *normal) constant() float64 { return n.logWidths + n.logOutliers }
 
-func (n *normal) worth(segment stats, _ int) float64 { return segment[gainSquares] }
+func (n *normal) worth(segment stats, _ int) float64 {
+	return segment[gainSquares] * (1 - n.prewhitened) / (1 + n.prewhitened)
+}
 
 func (n *normal) settled(dst columns) {
-	p, u, sum := n.last(), dst[products], dst[squares]
-	clear(u)
-	clear(sum)
-	for lag, tap := range p.taps[:min(len(p.taps), len(u))] {
-		simd.AddScaled(u[lag:], u[lag:], n.z, tap)
-		simd.AddScaled(sum[lag:], sum[lag:], n.rounding, tap*tap)
+	const block = 1024 // stays in the cache for all the taps
+	p := n.last()
+	for from := 0; from < n.n; from += block {
+		to := min(from+block, n.n)
+		u, sum := dst[products][from:to], dst[squares][from:to]
+		clear(u)
+		clear(sum)
+		for lag, tap := range p.taps[:min(len(p.taps), to)] {
+			skip := max(lag-from, 0)
+			simd.AddScaled(u[skip:], u[skip:], n.z[from+skip-lag:], tap)
+			simd.AddScaled(sum[skip:], sum[skip:], n.rounding[from+skip-lag:], tap*tap)
+		}
+		simd.MulAdd(sum, sum, u, u)
+		simd.Scale(u, u, p.gain)
+		simd.Affine(dst[rowCount][from:to], u, 0, 0, 1)
+		simd.Affine(dst[gainSquares][from:to], u, 0, 0, p.gain*p.gain)
+		simd.Affine(dst[logRest][from:to], u, 0, 0, p.logScale-halfLog2Pi)
 	}
-	simd.MulAdd(sum, sum, u, u)
-	simd.Scale(u, u, p.gain)
-	simd.Affine(dst[rowCount], u, 0, 0, 1)
-	simd.Affine(dst[gainSquares], u, 0, 0, p.gain*p.gain)
-	simd.Affine(dst[logRest], u, 0, 0, p.logScale-halfLog2Pi)
 	for _, row := range n.shocks {
 		for _, column := range dst {
 			column[row] = 0
@@ -139,16 +149,16 @@ func (n *normal) score(dst []float64, c columns, offset stats, work *scratch) {
 	simd.Div(shape, dst, precision)
 	simd.Affine(scale, c[squares], 0, 1, offset[squares])
 	simd.MulSub(scale, scale, dst, shape)
-	simd.Affine(scale, scale, 0, 0.5/n.noise, 1) // in units of the noise
-	simd.Log(scale, scale)
+	simd.Affine(scale, scale, 0, 0.5, n.noise)
 	simd.Affine(shape, c[rowCount], -offset[rowCount], 0.5, 1)
 
-	logNoise := math.Log(n.noise)
-	simd.Affine(scale, scale, 0, 1, logNoise)
-	simd.Affine(dst, c[logRest], -offset[logRest], 1, logNoise)
+	// The powers of the shape in Stirling's formula share the logarithms of the scale and the precision.
+	simd.Div(scale, scale, shape)
+	simd.Log(scale, scale)
+	simd.Affine(dst, c[logRest], -offset[logRest], 1, n.logPrior)
 	simd.MulSub(dst, dst, shape, scale)
-	simd.Scale(precision, precision, 1/n.weight)
+	simd.Mul(precision, precision, shape)
 	simd.Log(precision, precision)
 	simd.AddScaled(dst, dst, precision, -0.5)
-	work.addLogGamma(dst, shape, 1)
+	work.addStirling(dst, shape, 1)
 }

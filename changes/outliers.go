@@ -42,8 +42,12 @@ func newScreen(values []float64, floor float64) screen {
 		window = append(window[:0], s.distances[start:min(start+spreadWindow, n)]...)
 		spreads = append(spreads, max(quantile(window, 0.68), floor))
 	}
+	// A spread that is near the usual one gives way to it, lest its own noise leave some stretches more trimmed than others.
+	usual := roughQuantile(spreads, 0.5)
 	for i := range values {
-		s.spreads[i] = max(spreads[i/stride], spreads[i/stride+2])
+		if s.spreads[i] = max(spreads[i/stride], spreads[i/stride+2]); usual/2 < s.spreads[i] && s.spreads[i] < 2*usual {
+			s.spreads[i] = usual
+		}
 		s.distances[i] /= s.spreads[i]
 	}
 	return s
@@ -61,10 +65,11 @@ func (s screen) split(limit float64) (near, far []int) {
 	return near, far
 }
 
-// logDensity is that of a row as an outlier: Cauchy, at four times the spread.
-func (s screen) logDensity(row int) float64 {
-	const wider = 4
-	return -math.Log(math.Pi*wider*s.spreads[row]) - 2*math.Log(math.Hypot(1, s.distances[row]/wider))
+// logDensity is that of a row as an outlier beyond a limit, on either side. With u = ln(distance/limit)
+// it is an even mixture of a Pareto tail, P(> u) = e^(−3u), and of one that nothing surprises, 1/(1+u).
+func (s screen) logDensity(row int, limit float64) float64 {
+	u := math.Log(s.distances[row] / limit)
+	return math.Log((3*math.Exp(-3*u)+1/((1+u)*(1+u)))/4) - math.Log(s.distances[row]*s.spreads[row])
 }
 
 // logRates returns the log probability that a row is an outlier, and that all the other rows are not.
@@ -75,23 +80,25 @@ func logRates(outliers, rows int) (each, others float64) {
 }
 
 // withoutOutliers is the view of the near rows.
-func (s screen) withoutOutliers(c cells, near, far []int) *view {
+func (s screen) withoutOutliers(c cells, limit float64) *view {
+	near, far := s.split(limit)
 	v := newView(c, near)
 	each, others := logRates(len(far), len(c.middles))
 	v.logOutliers = others
 	for _, row := range far {
-		v.logOutliers += each + min(s.logDensity(row)+math.Log(c.widths[row]), 0)
+		v.logOutliers += each + min(s.logDensity(row, limit)+math.Log(c.widths[row]), 0)
 	}
 	return v
 }
 
 // withShocks is the whole view with the far steps as shocks, for a screen of its steps.
-func (s screen) withShocks(whole view, far []int) *view {
+func (s screen) withShocks(whole view, limit float64) *view {
+	_, far := s.split(limit)
 	each, others := logRates(len(far), whole.n)
 	whole.logOutliers, whole.logShock = others, make([]float64, whole.n)
 	for _, step := range far {
 		whole.shocks = append(whole.shocks, step+1)
-		whole.logShock[step+1] = each + s.logDensity(step)
+		whole.logShock[step+1] = each + s.logDensity(step, limit)
 	}
 	return &whole
 }

@@ -23,15 +23,12 @@ type posterior struct {
 // faintest is the log of the least weight that a part needs to be mixed in, relative to the heaviest.
 const faintest = -9
 
-// mix filters the heaviest parts finely, in both directions.
+// mix filters the heaviest parts in both directions.
 func (s *search) mix(ctx context.Context, parts []*part, rows int) (*posterior, error) {
 	top := parts[0].logWeight
 	parts = slices.DeleteFunc(parts, func(p *part) bool { return p.logWeight < top+faintest })
 	post := &posterior{parts: parts, probabilities: make([]float64, rows)}
-	next, total, grain := 0, math.Inf(-1), fineGrain
-	if rows <= mostUnpooled {
-		grain = rows
-	}
+	next, total := 0, math.Inf(-1)
 	err := parallel.Ordered(ctx, func(worker int) (parallel.Work, error) {
 		if next == len(parts) {
 			return nil, nil
@@ -39,7 +36,7 @@ func (s *search) mix(ctx context.Context, parts []*part, rows int) (*posterior, 
 		p := parts[next]
 		next++
 		return func() (func() error, error) {
-			forward, err := smooth(ctx, s.scorer(worker, p), p.rate.logOdds(), grain)
+			forward, err := smooth(ctx, s.scorer(worker, p), p.rate.logOdds(), grainFor(rows, p.logWeight-top))
 			if err != nil {
 				return nil, err
 			}
@@ -67,6 +64,17 @@ func (s *search) mix(ctx context.Context, parts []*part, rows int) (*posterior, 
 	}
 	post.changes.normalise()
 	return post, nil
+}
+
+// grainFor spends less on a light part, whose error counts for less.
+func grainFor(rows int, logWeight float64) int {
+	switch {
+	case logWeight < -4:
+		return roughGrain
+	case rows <= mostUnpooled:
+		return rows
+	}
+	return fineGrain
 }
 
 // smooth runs a filter backward and then forward, and returns the latter.

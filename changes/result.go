@@ -97,7 +97,7 @@ func (f *Fit) answer(s *Series, level float64) string {
 	if changes > 0 && s.None >= 0.05 {
 		text += fmt.Sprintf(" That it did not change at all has probability %s.", phrase.Percent(s.None))
 	}
-	if strings.Contains(s.Model, " AR") || strings.Contains(s.Model, "autoregression") || strings.Contains(s.Model, "markov") {
+	if strings.Contains(s.Model, "AR(") || strings.Contains(s.Model, "ARMA") || strings.Contains(s.Model, "autoregression") || strings.Contains(s.Model, "markov") {
 		text += " Neighbouring values are correlated, which is allowed for."
 	}
 	if n := len(s.Outliers); n > 0 {

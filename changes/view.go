@@ -8,71 +8,6 @@ import (
 	"github.com/occam/occam/internal/special"
 )
 
-// cells are the intervals that recorded values stand for, on some scale. A density on that scale
-// gives them a probability, so it can be compared with a law of counts, and ties cannot make it infinite.
-type cells struct{ middles, widths []float64 }
-
-// A scale maps the interval from low to low+width, and returns the same of its image.
-type scale func(low, width float64) (float64, float64)
-
-func plainScale(low, width float64) (float64, float64) { return low, width }
-
-func rootScale(low, width float64) (float64, float64) {
-	if low < 0 {
-		low, width = 0, width+low
-	}
-	return math.Sqrt(low), width / (math.Sqrt(low+width) + math.Sqrt(low))
-}
-
-func logScale(low, width float64) (float64, float64) {
-	if half := (low + width/2) / 2; low < half {
-		low, width = half, low+width-half
-	}
-	return math.Log(max(low, tiny)), math.Log1p(width / max(low, tiny))
-}
-
-// tiny keeps widths and scales clear of underflow.
-const tiny = 1e-305
-
-// newCells takes values of at most 1 in size, and the same in order, of which three or more differ.
-// The cells are as wide as the least gap between values.
-func newCells(values, sorted []float64, to scale) cells {
-	n, gap := len(values), math.Inf(1)
-	for i := 1; i < n; i++ {
-		if step := sorted[i] - sorted[i-1]; step > 0 {
-			gap = min(gap, max(step, tiny))
-		}
-	}
-	cell := func(v float64) (middle, width float64) {
-		low, width := to(v-gap/2, gap)
-		return low + width/2, width
-	}
-	c := cells{make([]float64, n), make([]float64, n)}
-	for i, v := range values {
-		c.middles[i], c.widths[i] = cell(v)
-	}
-	// A pile at either end, like the dry days of rainfall, is censored: its cell
-	// reaches as far out as the same number of the other values reach in.
-	for _, at := range []func(int) float64{func(i int) float64 { return sorted[i] }, func(i int) float64 { return sorted[n-1-i] }} {
-		pile := 1
-		for at(pile) == at(0) {
-			pile++
-		}
-		if pile < max(3, n/50) {
-			continue
-		}
-		next, _ := cell(at(pile))
-		inner, _ := cell(at(pile + min(pile, (n-pile)*3/4)))
-		for i, v := range values {
-			if v == at(0) {
-				c.middles[i] -= (inner - next) / 2
-				c.widths[i] += math.Abs(inner - next)
-			}
-		}
-	}
-	return c
-}
-
 // A view is a series as some models see it: on one scale, and perhaps without its outliers or with shocks.
 type view struct {
 	n int
@@ -86,6 +21,8 @@ type view struct {
 	logWidths   float64
 	// jitter is the variance of z from one row to the next, in a quiet stretch.
 	jitter float64
+	// prewhitened is the AR(1) coefficient of the series, if z holds its innovations.
+	prewhitened float64
 	// shocks are the rows whose step from the one before is an outlier, unless they start a segment.
 	// logShock is each row's log density as a shock, or 0.
 	shocks   []int
@@ -99,7 +36,7 @@ type view struct {
 func newView(c cells, kept []int) *view {
 	z, widths := pick(c.middles, kept), pick(c.widths, kept)
 	v := &view{n: len(z), kept: kept, z: z, rounding: widths}
-	centre := quantile(slices.Clone(z), 0.5)
+	centre := roughQuantile(z, 0.5)
 	reach := max(simd.Max(z)-centre, centre-simd.Min(z), simd.Max(widths))
 	simd.Affine(z, z, centre, 1/reach, 0)
 	simd.Scale(widths, widths, 1/reach)
@@ -177,4 +114,13 @@ func quantile(values []float64, p float64) float64 {
 	slices.Sort(values)
 	at := p * float64(len(values)-1)
 	return (values[int(at)] + values[int(math.Ceil(at))]) / 2
+}
+
+// roughQuantile reads at most a few thousand evenly spaced values, and leaves them as they are.
+func roughQuantile(values []float64, p float64) float64 {
+	var sample []float64
+	for i := 0; i < len(values); i += len(values)/4096 | 1 {
+		sample = append(sample, values[i])
+	}
+	return quantile(sample, p)
 }
