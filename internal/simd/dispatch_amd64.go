@@ -18,7 +18,7 @@ func available() []kernels {
 		countBoth: countBothAVX2, intersect: intersectAVX2,
 		dot: dotAVX2, quadratic: quadraticAVX2, sumAbout: sumAboutAVX2, min: minAVX2, max: maxAVX2,
 		triangleDistances: triangleDistancesAVX2, diagonalDistances: diagonalDistancesAVX2, deviations: deviationsAVX2,
-		productColumns: 8, productTile: productTileAVX2, eliminate: eliminateAVX2, addSquares: addSquaresAVX2, sinPi: sinPiAVX2,
+		productColumns: 8, productTile: productTileAVX2, eliminate: eliminateAVX2, addSquares: addSquaresAVX2, sinPi: sinPiAVX2, addStirling: addStirlingAVX2,
 		downdate: downdateAVX2, runSteps: runStepsAVX2,
 		tileRows: 3, dotTile: dotTileAVX2, positions: positionsAVX2, decimals: decimalsAVX2,
 	}
@@ -33,7 +33,7 @@ func available() []kernels {
 		countBoth: countBothAVX512, intersect: intersectAVX512,
 		dot: dotAVX512, quadratic: quadraticAVX512, sumAbout: sumAboutAVX512, min: minAVX512, max: maxAVX512,
 		triangleDistances: triangleDistancesAVX512, diagonalDistances: diagonalDistancesAVX512, deviations: deviationsAVX512,
-		productColumns: 32, productTile: productTileAVX512, eliminate: eliminateAVX512, addSquares: addSquaresAVX512, sinPi: sinPiAVX512,
+		productColumns: 32, productTile: productTileAVX512, eliminate: eliminateAVX512, addSquares: addSquaresAVX512, sinPi: sinPiAVX512, addStirling: addStirlingAVX512,
 		downdate: downdateAVX512, runSteps: runStepsAVX512,
 		tileRows: 6, dotTile: dotTileAVX512, positions: positionsAVX512,
 		decimals: decimalsAVX2, // a cell fills no more than 128 bits

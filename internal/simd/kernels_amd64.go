@@ -77,6 +77,9 @@ func addSquaresAVX2(dst []float64, a []float64, x []float64, origin float64, sca
 func sinPiAVX2(dst []float64, x []float64)
 
 //go:noescape
+func addStirlingAVX2(dst []float64, a []float64, x []float64, logs []float64, scale float64)
+
+//go:noescape
 func triangleDistancesAVX2(dst []float64, x []float64, stride int, root []float64, shift []float64)
 
 //go:noescape
@@ -165,6 +168,9 @@ func addSquaresAVX512(dst []float64, a []float64, x []float64, origin float64, s
 
 //go:noescape
 func sinPiAVX512(dst []float64, x []float64)
+
+//go:noescape
+func addStirlingAVX512(dst []float64, a []float64, x []float64, logs []float64, scale float64)
 
 //go:noescape
 func triangleDistancesAVX512(dst []float64, x []float64, stride int, root []float64, shift []float64)

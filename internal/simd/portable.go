@@ -113,7 +113,7 @@ var portable = kernels{
 	},
 	triangleDistances: triangleDistancesPortable, diagonalDistances: diagonalDistancesPortable, deviations: deviationsPortable,
 
-	eliminate: eliminatePortable, addSquares: addSquaresPortable, sinPi: sinPiPortable,
+	eliminate: eliminatePortable, addSquares: addSquaresPortable, sinPi: sinPiPortable, addStirling: addStirlingPortable,
 	tileRows: 2,
 	dotTile: func(out *[24]float64, a, b []float64, stride, n int) {
 		a0, a1 := a[:n], a[stride:][:n]

@@ -34,6 +34,7 @@ type kernels struct {
 	eliminate      func(dst, rows, weights []float64, stride, step, count int, scale float64)
 	addSquares     func(dst, a, x []float64, origin, scale, most float64)
 	sinPi          func(dst, x []float64)
+	addStirling    func(dst, a, x, logs []float64, scale float64)
 	positions      func(dst []uint32, text []byte, set uint32) int
 	decimals       func(dst []float64, text []byte, cells []Span, stride int, mark uint32) int
 

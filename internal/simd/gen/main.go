@@ -21,6 +21,7 @@ func main() {
 		s.eliminate()
 		s.addSquares()
 		s.sinPi()
+		s.addStirling()
 		s.panel()
 		s.positions()
 		s.bitset()
