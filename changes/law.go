@@ -64,7 +64,7 @@ type opener interface {
 }
 
 // scratch is room for the steps of a score.
-type scratch [5][]float64
+type scratch [4][]float64
 
 func (s *scratch) resize(n int) {
 	for i := range s {
@@ -72,10 +72,10 @@ func (s *scratch) resize(n int) {
 	}
 }
 
-// stirlingFrom is where three terms of Stirling's series are good to 1e-9.
+// stirlingFrom is where [simd.Stirling] needs no correction.
 const stirlingFrom = 8
 
-func stirlingError(x float64) float64 { return special.LogGammaExcess(x) + math.Log(x)/2 - halfLog2Pi }
+func stirlingError(x float64) float64 { return special.LogGamma(x) - simd.Stirling(x, math.Log(x)) }
 
 var stirlingErrorOfHalves = func() (table [2 * stirlingFrom]float64) {
 	for i := 1; i < len(table); i++ {
@@ -84,17 +84,9 @@ var stirlingErrorOfHalves = func() (table [2 * stirlingFrom]float64) {
 	return table
 }()
 
-// addStirling adds sign·[ln Γ(x) − (x − ½) ln x] to dst. It overwrites the last two vectors.
-func (s *scratch) addStirling(dst, x []float64, sign float64) {
-	inverse, sum := s[3], s[4]
-	simd.Affine(inverse, x, 0, 0, 1)
-	simd.Div(inverse, inverse, x)
-	simd.Mul(sum, inverse, inverse)
-	// 1/12 − u/360 + u²/1260, by completing the square.
-	simd.Affine(sum, sum, 1.75, 1, 0)
-	simd.Mul(sum, sum, sum)
-	simd.Affine(sum, sum, 1.75*1.75, 1.0/1260, 1.0/12)
-	simd.Mul(sum, sum, inverse)
+// addLogGammaOver adds sign·ln[Γ(x)/b^(x−½)] to dst, given the logarithms of x/b.
+func addLogGammaOver(dst, x, logs []float64, sign float64) {
+	simd.AddStirling(dst, dst, x, logs, sign)
 	var last, ofLast float64 // a run of zeros asks for the same one again and again
 	for i, v := range x {
 		if v >= stirlingFrom {
@@ -105,19 +97,14 @@ func (s *scratch) addStirling(dst, x []float64, sign float64) {
 		} else if v != last {
 			last, ofLast = v, stirlingError(v)
 		}
-		sum[i] = ofLast
+		dst[i] += sign * ofLast
 	}
-	simd.Sub(sum, sum, x)
-	simd.Affine(sum, sum, -halfLog2Pi, sign, 0)
-	simd.Add(dst, dst, sum)
 }
 
-// addLogGamma adds sign·ln Γ(x) to dst. It overwrites the last two vectors.
+// addLogGamma adds sign·ln Γ(x) to dst. It overwrites the last vector.
 func (s *scratch) addLogGamma(dst, x []float64, sign float64) {
-	s.addStirling(dst, x, sign)
 	simd.Log(s[3], x)
-	simd.Affine(s[4], x, 0.5, sign, 0)
-	simd.MulAdd(dst, dst, s[3], s[4])
+	addLogGammaOver(dst, x, s[3], sign)
 }
 
 const halfLog2Pi = 0.918938533204672741780329736406

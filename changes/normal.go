@@ -152,13 +152,11 @@ func (n *normal) score(dst []float64, c columns, offset stats, work *scratch) {
 	simd.Affine(scale, scale, 0, 0.5, n.noise)
 	simd.Affine(shape, c[rowCount], -offset[rowCount], 0.5, 1)
 
-	// The powers of the shape in Stirling's formula share the logarithms of the scale and the precision.
-	simd.Div(scale, scale, shape)
-	simd.Log(scale, scale)
-	simd.Affine(dst, c[logRest], -offset[logRest], 1, n.logPrior)
-	simd.MulSub(dst, dst, shape, scale)
-	simd.Mul(precision, precision, shape)
+	simd.Mul(precision, precision, scale)
 	simd.Log(precision, precision)
+	simd.Affine(dst, c[logRest], -offset[logRest], 1, n.logPrior)
 	simd.AddScaled(dst, dst, precision, -0.5)
-	work.addStirling(dst, shape, 1)
+	simd.Div(scale, shape, scale)
+	simd.Log(scale, scale)
+	addLogGammaOver(dst, shape, scale, 1)
 }

@@ -68,13 +68,10 @@ func (s *search) mix(ctx context.Context, parts []*part, rows int) (*posterior, 
 
 // grainFor spends less on a light part, whose error counts for less.
 func grainFor(rows int, logWeight float64) int {
-	switch {
-	case logWeight < -4:
-		return roughGrain
-	case rows <= mostUnpooled:
+	if rows <= mostUnpooled && logWeight > -4 {
 		return rows
 	}
-	return fineGrain
+	return max(int(fineGrain*math.Exp(logWeight/3)), roughGrain)
 }
 
 // smooth runs a filter backward and then forward, and returns the latter.
