@@ -8,7 +8,10 @@ type Plot struct {
 	// top, and Columns those of the horizontal one.
 	Rows, Columns []string
 	// Dates says that the horizontal axis holds seconds since 1970, to be labelled as dates.
-	Dates  bool
+	Dates bool
+	// Nodes, if set, make the plot a diagram without axes, whose layers are
+	// Arrows and Links. They must have no cycle, and the drawing places the nodes.
+	Nodes  []string
 	Layers []Layer
 }
 
@@ -26,6 +29,8 @@ const (
 	Ranges             // a line from X to End in row Y
 	Band               // the area from Y up to End along X; bands that overlap darken
 	Cells              // a tile in column X and row Y, shaded by End from −1 to 1, with its Text if any
+	Arrows             // from node X down to node Y
+	Links              // the same without heads
 )
 
 // A Tone is the meaning of a layer's colour.

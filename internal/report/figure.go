@@ -34,6 +34,8 @@ type figure struct {
 	Shapes template.HTML
 	Labels []label
 	Key    []keyEntry
+	// Wide says that it takes the whole width of the page.
+	Wide bool
 }
 
 // A keyEntry names a colour.
@@ -41,8 +43,7 @@ type keyEntry struct{ Name, Colour string }
 
 func newKey(layers []occam.Layer) (key []keyEntry) {
 	for _, layer := range layers {
-		c := colourOf(layer.Tone)
-		entry := keyEntry{layer.Name, fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B)}
+		entry := keyEntry{layer.Name, hex(layer.Tone)}
 		if entry.Name != "" && !slices.Contains(key, entry) {
 			key = append(key, entry)
 		}
@@ -50,14 +51,22 @@ func newKey(layers []occam.Layer) (key []keyEntry) {
 	return key
 }
 
+func hex(tone occam.Tone) string {
+	c := colourOf(tone)
+	return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B)
+}
+
 func newFigure(p occam.Plot) figure {
+	if len(p.Nodes) > 0 {
+		return newDiagram(p)
+	}
 	height := vg.Length(usualHeight)
 	if len(p.Rows) > 0 {
 		height = vg.Length(len(p.Rows)*rowHeight + axisHeight + 2*figureMargin)
 	}
 	canvas, letters := vgsvg.New(figureWidth, height), newTypesetter(height)
 	newChart(p, letters).Draw(draw.Crop(draw.New(canvas), figureMargin, -figureMargin, figureMargin, -figureMargin))
-	return figure{p.Title, p.Caption, figureWidth, height, fontSize, shapes(canvas), letters.labels, newKey(p.Layers)}
+	return figure{p.Title, p.Caption, figureWidth, height, fontSize, shapes(canvas), letters.labels, newKey(p.Layers), false}
 }
 
 // shapes returns what is inside the canvas's <svg> element.
