@@ -35,6 +35,12 @@ type Preparer interface {
 	Prepare(ctx context.Context, p Predictor, src Source) (Predictor, error)
 }
 
+// A Targeter is a model that can predict any of its columns from the others.
+type Targeter interface {
+	// ForTarget returns a predictor of one column, which reads those of the others that the schema has.
+	ForTarget(target string, schema Schema) (Predictor, error)
+}
+
 // RequestFor matches a predictor's inputs with the columns of a schema.
 func RequestFor(p Predictor, schema Schema) (Request, error) {
 	fields, err := schema.Match(p.Inputs())

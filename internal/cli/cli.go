@@ -106,7 +106,7 @@ func (a *app) root() *cobra.Command {
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(suggestFlag)
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "use at most `N` cores (default all); results do not depend on it")
-	root.AddCommand(a.regress(), a.classify(), a.cluster(), a.reduce(), a.evidence(), a.dist(), a.gp(), a.forecast(), a.prior(), a.bayes(), a.test(), a.adjust(), a.power(), a.segment(), a.changes(), a.predict(), a.show(), a.merge())
+	root.AddCommand(a.regress(), a.classify(), a.cluster(), a.reduce(), a.evidence(), a.dist(), a.gp(), a.forecast(), a.prior(), a.bayes(), a.test(), a.adjust(), a.power(), a.segment(), a.changes(), a.graph(), a.query(), a.predict(), a.show(), a.merge())
 	if a.engine != nil {
 		a.engine.Adapt(root)
 	}

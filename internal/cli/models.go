@@ -14,6 +14,7 @@ import (
 	"github.com/occam/occam/dist"
 	"github.com/occam/occam/forecast"
 	"github.com/occam/occam/gp"
+	"github.com/occam/occam/graph"
 	"github.com/occam/occam/modelfile"
 	"github.com/occam/occam/reduce"
 	"github.com/occam/occam/regress"
@@ -28,6 +29,7 @@ func decoders() modelfile.Decoders {
 		changes.Kind:  changes.Decode,
 		dist.Kind:     dist.Decode,
 		forecast.Kind: forecast.Decode,
+		graph.Kind:    graph.Decode,
 		reduce.Kind:   reduce.Decode,
 		gp.Kind:       gp.Decode,
 		regress.Kind:  regress.Decode,
@@ -37,7 +39,11 @@ func decoders() modelfile.Decoders {
 
 func load(ctx context.Context, path string) (occam.Model, error) {
 	occam.ReportProgress(ctx, "opening the model", -1)
-	return decoders().Load(path)
+	model, err := decoders().Load(path)
+	if errors.Is(err, modelfile.ErrNotModel) && namesBIF(path) {
+		return loadBIF(path)
+	}
+	return model, err
 }
 
 func (a *app) show() *cobra.Command {

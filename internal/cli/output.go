@@ -29,6 +29,8 @@ type output struct {
 	replacesModels bool
 	// alsoReads is a flag that names another input.
 	alsoReads *string
+	// alsoWrites are the flags that name other outputs.
+	alsoWrites []string
 }
 
 func (a *app) outputFlags(command *cobra.Command, format string, level float64) *output {
@@ -71,8 +73,12 @@ func (o *output) check(command *cobra.Command, inputs []string) error {
 	if o.alsoReads != nil && *o.alsoReads != "" {
 		inputs = append(slices.Clip(inputs), *o.alsoReads)
 	}
+	targets := [][2]string{{"--save", o.save}, {"--report", o.report}, {"--output", o.file}}
+	for _, name := range o.alsoWrites {
+		targets = append(targets, [2]string{"--" + name, command.Flag(name).Value.String()})
+	}
 	var written []string
-	for _, target := range [][2]string{{"--save", o.save}, {"--report", o.report}, {"--output", o.file}} {
+	for _, target := range targets {
 		flag, path := target[0], target[1]
 		same := func(other string) bool { return sameFile(path, other) || other == "-" && o.readsFrom(path) }
 		switch {

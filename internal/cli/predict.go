@@ -23,6 +23,7 @@ matched by name, and rows stream through in constant memory.`,
 		Example: "  occam predict crime.occam new.csv --output predicted.csv",
 		Args:    needs(2, true, "a MODEL written by --save, and a FILE of rows to predict"),
 	}
+	target := command.Flags().String("target", "", "the `COLUMN` to infer from the others, if the model is a network")
 	loss := command.Flags().String("loss", "", "decide by the losses in `FILE`: a row for each true class, a column for each action")
 	explain := command.Flags().Bool("explain", false, "add the features that moved each decision most")
 	reasons := command.Flags().Int("reasons", 3, "explain each decision by up to `N` features")
@@ -35,10 +36,26 @@ matched by name, and rows stream through in constant memory.`,
 			return err
 		}
 		predictor, ok := model.(table.Predictor)
-		if !ok {
+		targeter, hasTargets := model.(table.Targeter)
+		switch {
+		case hasTargets && *target == "":
+			return occam.BadSetting("%s holds a %s, which can infer any column; name one with --target", paths[0], model.Kind())
+		case !hasTargets && *target != "":
+			return occam.BadSetting("%s holds a %s, but --target is for a fit of graph", paths[0], model.Kind())
+		case !ok && !hasTargets:
 			return fmt.Errorf("%s holds a %s, which does not predict rows", paths[0], model.Kind())
 		}
-		if doubtful, ok := model.(interface{ PredictionWarnings() []occam.Warning }); ok {
+		files, err := reading.Open(ctx, paths[1:]...)
+		if err != nil {
+			return err
+		}
+		defer files.Close()
+		if hasTargets {
+			if predictor, err = targeter.ForTarget(*target, files.Schema()); err != nil {
+				return err
+			}
+		}
+		if doubtful, ok := predictor.(interface{ PredictionWarnings() []occam.Warning }); ok {
 			defer a.warn(doubtful.PredictionWarnings())
 		}
 		if *explain || command.Flags().Changed("reasons") {
@@ -55,11 +72,6 @@ matched by name, and rows stream through in constant memory.`,
 				return fmt.Errorf("--loss %s: %w", *loss, err)
 			}
 		}
-		files, err := reading.Open(ctx, paths[1:]...)
-		if err != nil {
-			return err
-		}
-		defer files.Close()
 		if preparer, ok := model.(table.Preparer); ok {
 			if predictor, err = preparer.Prepare(ctx, predictor, files); err != nil {
 				return err

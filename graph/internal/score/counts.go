@@ -1,0 +1,167 @@
+package score
+
+import (
+	"maps"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
+)
+
+// mostBitsets is the most levels of a column that has a bitset for each.
+const mostBitsets = 32
+
+// A counter counts the combinations of levels in distinct rows.
+//
+// A small table is counted by intersecting bitsets. In those a row has a bit
+// for each binary digit of its weight, in a block that counts as that digit.
+type counter struct {
+	coded
+	weights []int64
+	total   uint64
+	shifts  []uint64     // of each block
+	all     []uint64     // the bits that stand for a row
+	bitsets [][][]uint64 // by column and level
+}
+
+func newCounter(rows Rows) *counter {
+	rows = rows.Distinct()
+	c := &counter{coded: coded{rows.Levels, rows.Codes, len(rows.Weights)}, weights: rows.Weights}
+	factors, _ := columnsOf(rows.Levels)
+	c.makeBitsets(factors)
+	return c
+}
+
+func (c *counter) makeBitsets(factors []int) {
+	const blockBits = 64 * simd.BlockWords
+	var rowsOf [64][]int32 // by digit
+	for row, weight := range c.weights {
+		c.total += uint64(weight)
+		for rest := uint64(weight); rest != 0; rest &= rest - 1 {
+			digit := bits.TrailingZeros64(rest)
+			rowsOf[digit] = append(rowsOf[digit], int32(row))
+		}
+	}
+	var words [][]int32 // the rows of each
+	for digit, rows := range rowsOf {
+		for block := range slices.Chunk(rows, blockBits) {
+			c.shifts = append(c.shifts, uint64(digit))
+			for start := 0; start < blockBits; start += 64 {
+				words = append(words, block[min(start, len(block)):min(start+64, len(block))])
+				c.all = append(c.all, 1<<len(words[len(words)-1])-1)
+			}
+		}
+	}
+	c.bitsets = make([][][]uint64, len(c.levels))
+	for _, column := range factors {
+		if c.levels[column] > mostBitsets {
+			continue
+		}
+		sets, codes := slices.Collect(slices.Chunk(make([]uint64, c.levels[column]*len(words)), len(words))), c.codes[column]
+		for word, rows := range words {
+			var ofLevel [mostBitsets]uint64
+			for bit, row := range rows {
+				ofLevel[codes[row]%mostBitsets] |= 1 << (bit % 64)
+			}
+			for level, set := range sets {
+				set[word] = ofLevel[level]
+			}
+		}
+		c.bitsets[column] = sets
+	}
+}
+
+// tally sets that of the scratch to the counts of a set's cells, by whichever way is quicker.
+func (c *counter) tally(s *scratch, set []int) {
+	s.tally.reset()
+	const wordsPerCall, wordsPerRow = 40, 4 // the cost of a call, and that of a cell of a row
+	byBits := combinations(c.levels, set)*float64(len(c.all)+wordsPerCall) <= float64(wordsPerRow*c.rows*(len(set)+4))
+	if byBits && !slices.ContainsFunc(set, func(column int) bool { return c.bitsets[column] == nil }) {
+		c.split(&s.tally, c.all, c.total, set, sized(&s.bitsets, len(set)*len(c.all)))
+		return
+	}
+	s.grouping.set(c.coded, set)
+	for _, count := range s.grouping.total(&s.totals, c.weights) {
+		s.tally.add(uint64(count))
+	}
+}
+
+// split tallies the cells into which more columns divide some rows of this weight.
+func (c *counter) split(t *tally, rows []uint64, weight uint64, columns []int, room []uint64) {
+	if len(columns) == 0 || weight == 1 {
+		t.add(weight)
+		return
+	}
+	sets := c.bitsets[columns[0]]
+	if len(columns) == 1 {
+		for i := 1; i < len(sets) && weight > 0; i++ {
+			count := simd.CountBoth(rows, sets[i], c.shifts)
+			t.add(count)
+			weight -= count
+		}
+		t.add(weight)
+		return
+	}
+	for i := 0; weight > 0; i++ {
+		if count := simd.Intersect(room, rows, sets[i], c.shifts); count > 0 {
+			c.split(t, room[:len(rows)], count, columns[1:], room[len(rows):])
+			weight -= count
+		}
+	}
+}
+
+// A tally holds the counts of a table's cells. Most are small and alike.
+type tally struct {
+	small [64]int32 // how many cells have each count
+	large []uint64
+}
+
+func (t *tally) reset() { *t = tally{large: t.large[:0]} }
+
+func (t *tally) add(count uint64) {
+	if count < uint64(len(t.small)) {
+		t.small[count]++
+	} else {
+		t.large = append(t.large, count)
+	}
+}
+
+func (t *tally) occupied() int {
+	cells := len(t.large)
+	for _, n := range t.small[1:] {
+		cells += int(n)
+	}
+	return cells
+}
+
+// logRising returns Σ ln Γ(prior + count)/Γ(prior) over the cells.
+func (t *tally) logRising(prior float64) (sum float64) {
+	rising := 1.0 // at most (2500 + 63)⁶³, which is in range
+	for count := 1; count < len(t.small); count++ {
+		if rising *= prior + float64(count-1); t.small[count] > 0 {
+			sum += float64(t.small[count]) * math.Log(rising)
+		}
+	}
+	for _, count := range t.large {
+		sum += special.LogGamma(prior + float64(count))
+	}
+	return sum - float64(len(t.large))*special.LogGamma(prior)
+}
+
+// Counts returns the cells of a family of levels that have any rows, in order,
+// and how many each has. The child runs fastest, and then the last parent.
+func (t *Table) Counts(child int, parents []int) (cells []int, counts []int64) {
+	var g grouping
+	columns, ofCell := append(slices.Clone(parents), child), map[int]int64{}
+	g.set(t.counts.coded, columns)
+	for group, count := range g.total(new([]int64), t.counts.weights) {
+		ofCell[t.counts.cell(columns, g.first[group])] = count
+	}
+	cells = slices.Sorted(maps.Keys(ofCell))
+	for _, cell := range cells {
+		counts = append(counts, ofCell[cell])
+	}
+	return cells, counts
+}
