@@ -2,6 +2,7 @@ package classify
 
 import (
 	"math"
+	"strings"
 
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/simd"
@@ -23,7 +24,8 @@ func (l *labels) number(name string) int {
 		if l.index == nil {
 			l.index = map[string]int{}
 		}
-		i, l.index[name], l.Names = len(l.Names), len(l.Names), append(l.Names, name)
+		i, name = len(l.Names), strings.Clone(name) // it may be a small part of a large string
+		l.index[name], l.Names = i, append(l.Names, name)
 	}
 	return i
 }

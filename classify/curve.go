@@ -2,10 +2,8 @@ package classify
 
 import (
 	"math"
-	"sync"
 
 	"github.com/occam/occam/family"
-	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
 )
 
@@ -35,6 +33,8 @@ type curve struct {
 	// Values under floor are outside the support, and count as missing. Others are moved
 	// in to between low and high, which keeps z² finite.
 	floor, low, high float64
+	// largest bounds 1 + z² in every class.
+	largest float64
 }
 
 func newCurve(l *law, classes []moments, bayes bool) *curve {
@@ -49,6 +49,13 @@ func newCurve(l *law, classes []moments, bayes bool) *curve {
 	}
 	for _, m := range classes {
 		c.bells = append(c.bells, l.curve(m, bayes))
+	}
+	for _, x := range [...]float64{c.low, c.high} { // z rises with x
+		u, v, _ := c.read(x)
+		for _, b := range c.bells {
+			z := (u - b.centre) * b.scale * v
+			c.largest = max(c.largest, 1+z*z)
+		}
 	}
 	return c
 }
@@ -95,62 +102,6 @@ func (c *curve) addCell(scores []float64, x float64, _ string, s *scratch) {
 	}
 }
 
-// stripRows is how many rows are scored at a time, to stay in the first-level cache.
-const stripRows = 256
-
-type strips struct{ x, known, u, v, log, z [stripRows]float64 }
-
-var stripPool = sync.Pool{New: func() any { return new(strips) }}
-
 func (c *curve) addColumn(scores [][]float64, column table.Column) {
-	s := stripPool.Get().(*strips)
-	defer stripPool.Put(s)
-	for from := 0; from < len(column.Values); from += stripRows {
-		x, known := c.clean(column.Values[from:min(from+stripRows, len(column.Values))], s)
-		n := len(x)
-		u, v, log, z := x, s.v[:n], s.log[:n], s.z[:n]
-		if c.reading > asRootOrZero {
-			simd.Log(log, x)
-		}
-		switch c.reading {
-		case asRoot, asRootOrZero:
-			u = s.u[:n]
-			simd.Sqrt(u, x)
-		case asLog:
-			u = log
-		case overRoot:
-			simd.Sqrt(v, x)
-		}
-		for class, b := range c.bells {
-			if simd.Affine(z, u, b.centre, b.scale, 0); c.reading == overRoot {
-				simd.Div(z, z, v)
-			}
-			if simd.Mul(z, z, z); c.heavy {
-				simd.Affine(z, z, 0, 1, 1)
-				simd.Log(z, z)
-			}
-			if simd.Affine(z, z, 0, -b.power, b.constant); c.reading > asRootOrZero {
-				simd.AddScaled(z, z, log, b.slope)
-			}
-			if sum := scores[class][from : from+n]; known == nil {
-				simd.Add(sum, sum, z)
-			} else {
-				simd.MulAdd(sum, sum, z, known)
-			}
-		}
-	}
-}
-
-// clean returns values between low and high and, unless all count, 1 for each that does.
-func (c *curve) clean(values []float64, s *strips) (x, known []float64) {
-	if simd.Min(values) >= c.low && simd.Max(values) <= c.high && !math.IsNaN(simd.Sum(values)) {
-		return values, nil
-	}
-	x, known = s.x[:len(values)], s.known[:len(values)]
-	for i, value := range values {
-		if x[i], known[i] = c.high, 0; value >= c.floor {
-			x[i], known[i] = min(max(value, c.low), c.high), 1
-		}
-	}
-	return x, known
+	addCurves(scores, []*curve{c}, [][]float64{column.Values})
 }

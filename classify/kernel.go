@@ -1,92 +1,14 @@
 package classify
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sort"
 
-	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
-
-// A sketch holds a class's values as weighted points: each value itself at first,
-// and later the means of close neighbours. Closeness is relative to the quartiles, so units do not matter.
-type sketch [][2]float64
-
-// The two parts of a point.
-const place, weight = 0, 1
-
-// A sketch that outgrows mostPoints is condensed to half of that or fewer.
-const mostPoints = 4096
-
-func (s *sketch) add(values []float64) {
-	for _, x := range values {
-		*s = append(*s, [2]float64{x, 1})
-	}
-	s.bound()
-}
-
-func (s *sketch) merge(other sketch) {
-	*s = append(*s, other...)
-	s.bound()
-}
-
-func (s *sketch) bound() {
-	if len(*s) <= mostPoints {
-		return
-	}
-	s.sort()
-	width := (s.quantile(0.75) - s.quantile(0.25)) / 128
-	for s.condense(width); len(*s) > mostPoints/2; s.condense(width) {
-		width = cmp.Or(2*width, ((*s)[len(*s)*3/4][place]-(*s)[len(*s)/4][place])/128)
-	}
-}
-
-func (s sketch) sort() {
-	slices.SortFunc(s, func(a, b [2]float64) int { return cmp.Compare(a[place], b[place]) })
-}
-
-// condense joins the runs of a sorted sketch that span no more than width.
-func (s *sketch) condense(width float64) {
-	kept, start := (*s)[:0], math.Inf(-1)
-	for _, point := range *s {
-		if point[weight] == 0 {
-			continue
-		}
-		if point[place]-start > width {
-			kept, start = append(kept, point), point[place]
-			continue
-		}
-		last := &kept[len(kept)-1]
-		last[weight] += point[weight]
-		last[place] += (point[place] - last[place]) * (point[weight] / last[weight])
-	}
-	*s = kept
-}
-
-// quantile needs a sorted sketch with a point.
-func (s sketch) quantile(p float64) float64 {
-	var total float64
-	for _, point := range s {
-		total += point[weight]
-	}
-	left := p * total
-	for _, point := range s {
-		if left -= point[weight]; left < 0 {
-			return point[place]
-		}
-	}
-	return s[len(s)-1][place]
-}
-
-func (s sketch) valid() bool {
-	return !slices.ContainsFunc(s, func(point [2]float64) bool {
-		return math.Abs(point[place]) > family.Largest || !isWeight(point[weight])
-	})
-}
 
 // A kernelDensity puts a normal kernel on each point. One more row's worth is spread as a
 // Cauchy distribution about the class's mean, so that the density is never next to nothing.

@@ -110,11 +110,16 @@ func (n *naive) score(scores [][]float64, columns []table.Column) {
 	for class, log := range n.logPriors {
 		fill(scores[class], log)
 	}
+	var curves []*curve
+	var values [][]float64
 	for i, p := range n.parts {
-		if p.used {
+		if c, isCurve := p.term.(*curve); p.used && isCurve {
+			curves, values = append(curves, c), append(values, columns[i].Values)
+		} else if p.used {
 			p.addColumn(scores, columns[i])
 		}
 	}
+	addCurves(scores, curves, values)
 }
 
 func (n *naive) scoreRow(scores []float64, row Row, s *scratch) {

@@ -2,10 +2,12 @@ package classify
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/occam/occam"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
 )
@@ -110,7 +112,7 @@ func (o *Online) renew(ctx context.Context) (*Fit, error) {
 		return o.current.Load(), nil
 	}
 	o.mutex.Lock()
-	f, err := o.stats.order()
+	f, err := o.order()
 	o.changed, o.allowed = 0, staleShare*simd.Sum(o.stats.counts)
 	o.due.Store(0)
 	o.mutex.Unlock()
@@ -123,6 +125,19 @@ func (o *Online) renew(ctx context.Context) (*Fit, error) {
 	}
 	o.current.Store(f)
 	return f, nil
+}
+
+// order keeps apart labels that differ only in letter case, unless the settings say
+// otherwise. A table's are an error, but one such row must not stop a service for good.
+func (o *Online) order() (*Fit, error) {
+	f, err := o.stats.order()
+	if err == nil || o.stats.settings.Case != "" {
+		return f, err
+	}
+	kept := *o.stats
+	kept.settings.Case = table.KeepCase
+	kept.leftOut = append(slices.Clip(kept.leftOut), occam.Warn("case", "Kept both, though %v.", err))
+	return kept.order()
 }
 
 // Recent returns the fit that predictions come from. While another goroutine renews that, it returns the one before.
@@ -145,4 +160,14 @@ func (o *Online) Predict(row table.Row) (Prediction, error) {
 		return Prediction{}, err
 	}
 	return f.Predict(row)
+}
+
+// Score is [Fit.Score] of the recent fit. New classes may join at any time, so to
+// name the probabilities, call Score and Classes on the one fit that [Online.Recent] returns.
+func (o *Online) Score(row Row, buffer []float64) (class string, probabilities []float64, err error) {
+	f, err := o.Recent()
+	if err != nil {
+		return "", nil, err
+	}
+	return f.Score(row, buffer)
 }

@@ -95,7 +95,7 @@ func moderate(x []float64) bool {
 var panelPool = sync.Pool{New: func() any { return new(simd.Panel) }}
 
 func (b *bowls) score(scores [][]float64, x linalg.Matrix) {
-	panel, s := panelPool.Get().(*simd.Panel), stripPool.Get().(*strips)
+	panel, s := panelPool.Get().(*simd.Panel), stripPool.Get().(*strip)
 	defer panelPool.Put(panel)
 	defer stripPool.Put(s)
 	for from := 0; from < x.Columns; from += stripRows {

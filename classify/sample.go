@@ -9,6 +9,7 @@ import (
 
 // A sample is a bounded, uniform choice among the rows that have a class: those whose random key is under a bar.
 type sample struct {
+	fields []table.Field
 	kept   *table.Builder
 	keys   []uint64
 	bar    uint64
@@ -25,19 +26,20 @@ func newSample(s *Stats) *sample {
 	if s.settings.Model != Naive {
 		most = min(max(1<<25/len(fields), 2000), 1<<17)
 	}
-	return &sample{kept: table.NewBuilder(fields), bar: math.MaxUint64, most: most, random: rand.NewPCG(s.settings.Seed, 0)}
+	return &sample{fields: fields, kept: table.NewBuilder(fields), bar: math.MaxUint64, most: most, random: rand.NewPCG(s.settings.Seed, 0)}
 }
 
 func (s *sample) whole() bool { return s.bar == math.MaxUint64 }
 
-func (s *sample) offer(batch *table.Batch) {
+// offer takes columns of the features and, last, the target.
+func (s *sample) offer(columns []table.Column) {
 	var rows []int32
-	for row, class := range batch.Columns[len(batch.Columns)-1].Codes {
+	for row, class := range columns[len(columns)-1].Codes {
 		if key := s.random.Uint64(); key <= s.bar && class >= 0 {
 			rows, s.keys = append(rows, int32(row)), append(s.keys, key)
 		}
 	}
-	s.kept.Append(pick(batch.Columns, rows))
+	s.kept.Append(pick(columns, rows))
 	for len(s.keys) > s.most {
 		keys, columns := s.keys, s.kept.Columns
 		s.bar, s.keys, rows = s.bar/2, keys[:0], rows[:0]
@@ -46,7 +48,7 @@ func (s *sample) offer(batch *table.Batch) {
 				rows, s.keys = append(rows, int32(row)), append(s.keys, key)
 			}
 		}
-		s.kept = table.NewBuilder(s.request.Fields)
+		s.kept = table.NewBuilder(s.fields)
 		s.kept.Append(pick(columns, rows))
 	}
 }

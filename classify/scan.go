@@ -22,11 +22,9 @@ func requestFor(src table.Source, fields []table.Field) (table.Request, error) {
 }
 
 // scan counts a table, and offers its rows to a sample unless that is nil.
-func (s *Stats) scan(ctx context.Context, src table.Source, rows *sample) (err error) {
+func (s *Stats) scan(ctx context.Context, src table.Source, rows *sample) error {
 	if s.settings.ID != "" {
-		if src, err = s.settings.joinEvents(ctx, src); err != nil {
-			return err
-		}
+		return s.scanLog(ctx, src, rows)
 	}
 	request, err := requestFor(src, s.fields())
 	if err != nil {
@@ -48,7 +46,7 @@ func (s *Stats) scan(ctx context.Context, src table.Source, rows *sample) (err e
 		defer func() { lanes <- lane }()
 		return func() error {
 			if rows != nil {
-				rows.offer(batch)
+				rows.offer(batch.Columns)
 			}
 			return s.join(part, part.features)
 		}, part.addBatch(batch, lane)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/family"
@@ -93,6 +92,14 @@ func (s *Stats) meet(names ...string) []int {
 	return numbers
 }
 
+// classNumber is meet for one class, and allocates only if that is new.
+func (s *Stats) classNumber(name string) int {
+	if number, known := s.classes.index[name]; known {
+		return number
+	}
+	return s.meet(name)[0]
+}
+
 func (s *Stats) tooManyClasses() error {
 	return fmt.Errorf("the target %q has more than %s classes; if it is a quantity, use regress", s.settings.Target, phrase.Whole(MaxClasses))
 }
@@ -138,10 +145,7 @@ func (s *Stats) Learn(class string, row Row) error {
 	if err := s.admit(class, row); err != nil {
 		return err
 	}
-	number, known := s.classes.index[class]
-	if !known {
-		number = s.meet(class)[0]
-	}
+	number := s.classNumber(class)
 	s.counts[number]++
 	s.rows++
 	for _, f := range s.features {
@@ -223,114 +227,6 @@ func (s *Stats) AddTable(ctx context.Context, src table.Source) error {
 		return err
 	}
 	return s.join(more, more.features)
-}
-
-// join counts the rows of other, whose features are given in the order of those of s.
-func (s *Stats) join(other *Stats, features []feature) error {
-	if s.classes.overflows(other.classes, MaxClasses) {
-		return s.tooManyClasses()
-	}
-	for i, f := range s.features {
-		if theirs := features[i].Levels; f.Levels != nil && theirs != nil && f.Levels.overflows(theirs.labels, MaxLevels) {
-			return f.tooManyLevels()
-		}
-	}
-	s.absorb(other, features, s.meet(other.classes.Names...))
-	return nil
-}
-
-// overflows reports whether the names of both would be too many.
-func (l *labels) overflows(other labels, most int) bool {
-	count := len(l.Names)
-	for i := 0; i < len(other.Names) && count+len(other.Names)-i > most; i++ {
-		if _, known := l.index[other.Names[i]]; !known {
-			count++
-		}
-	}
-	return count > most
-}
-
-func (s *Stats) absorb(other *Stats, features []feature, classOf []int) {
-	for from, to := range classOf {
-		s.counts[to] += other.counts[from]
-	}
-	s.rows, s.skipped = s.rows+other.rows, s.skipped+other.skipped
-	for i, f := range s.features {
-		if f.Kind != features[i].Kind && f.empty() && !features[i].empty() { // the kind of an empty column was a guess
-			f = s.settings.newFeature(table.Field{Name: f.Name, Kind: features[i].Kind})
-			f.grow(len(s.counts))
-			s.features[i] = f
-		}
-		f.merge(features[i], classOf)
-	}
-}
-
-func (s *Stats) clone() *Stats {
-	c := s.empty()
-	c.absorb(s, s.features, c.meet(s.classes.Names...))
-	return c
-}
-
-// Merge counts the rows of other, which must have the same target, features and
-// options. Classes, levels and words are united. After an error s is as it was.
-func (s *Stats) Merge(other *Stats) error {
-	if other == s {
-		other = s.clone()
-	}
-	theirs := other.settings.modelFlags()
-	for i, flag := range s.settings.modelFlags() {
-		if flag != theirs[i] {
-			return fmt.Errorf("%s differs: %s and %s", flag[0], flag[1], theirs[i][1])
-		}
-	}
-	byName, matched := map[string]feature{}, make([]feature, len(s.features))
-	for _, f := range other.features {
-		byName[f.Name] = f
-	}
-	for i, f := range s.features {
-		match, found := byName[f.Name]
-		if !found {
-			return errOnlyInOne(f.Name)
-		}
-		if match.Kind != f.Kind && !match.empty() && !f.empty() {
-			return fmt.Errorf("the column %q holds %s in one and %s in the other", f.Name, f.Kind, match.Kind)
-		}
-		matched[i] = match
-		delete(byName, f.Name)
-	}
-	for _, f := range other.features {
-		if _, left := byName[f.Name]; left {
-			return errOnlyInOne(f.Name)
-		}
-	}
-	if err := s.join(other, matched); err != nil {
-		return err
-	}
-	for _, warning := range other.leftOut {
-		if !slices.Contains(s.leftOut, warning) {
-			s.leftOut = append(slices.Clip(s.leftOut), warning)
-		}
-	}
-	return nil
-}
-
-func errOnlyInOne(name string) error {
-	return fmt.Errorf("the column %q is a feature of only one; fit both with the same --features", name)
-}
-
-// modelFlags spells the settings that decide what is fitted.
-func (c Classifier) modelFlags() [][2]string {
-	set := func(names ...string) string { return fmt.Sprintf("%q", slices.Sorted(slices.Values(names))) }
-	order := "by evidence"
-	if c.Order != nil {
-		order = fmt.Sprint(*c.Order)
-	}
-	quoted := func(name string) string { return fmt.Sprintf("%q", name) }
-	return [][2]string{
-		{"--target", quoted(c.Target)}, {"--estimator", string(c.Estimator)}, {"--no-select", fmt.Sprint(c.NoSelect)},
-		{"--text", set(c.Text...)}, {"--sequence", quoted(c.Sequence)}, {"--id", quoted(c.ID)}, {"--order", order},
-		{"--baseline", set(c.Baseline...)}, {"--case", quoted(string(c.Case))},
-	}
 }
 
 // Decay multiplies the weight of every row so far by a factor above 0 and at
