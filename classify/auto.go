@@ -34,7 +34,8 @@ type contest struct {
 	// parts are the folds and, last, the rows that are never held out; blocks are the same rows encoded.
 	parts  []examples
 	blocks []block
-	// truth has the classes of the folds, one after another.
+	// tests are the rows of each fold that are predicted, and truth their classes, one fold after another.
+	tests []examples
 	truth []int32
 	logit *glm.MultinomialFit
 }
@@ -47,12 +48,21 @@ type entry struct {
 	logs          []float64
 }
 
+// A contest takes as many rows as make about contestWork products in a pass over them, but
+// no fewer than the least. Of those it predicts as many as have mostHeldOut probabilities.
+const (
+	contestWork       = 3e7
+	leastRows         = 4000
+	leastRowsPerClass = 20
+	mostHeldOut       = 1 << 22
+)
+
 // choose keeps the model that best predicts held-out rows, and calibrates it.
 func (f *Fit) choose(ctx context.Context, t training) error {
 	c := &contest{Fit: f, encoder: f.newEncoder()}
 	size := f.sizeWith(c.encoder)
 	sorted := f.canonical(t.examples, c.encoder)
-	rows := sorted.evenly(max(int(3e7/(size.columns+4)/(size.classes+2)), 4000))
+	rows := sorted.evenly(max(int(contestWork/(size.columns+4)/(size.classes+2)), leastRows, leastRowsPerClass*len(f.classes)))
 	folds := 10
 	if len(rows.classes) > 20_000 || min(size.rows, size.columns) > 500 {
 		folds = 5
@@ -69,7 +79,8 @@ func (f *Fit) choose(ctx context.Context, t training) error {
 			c.blocks = append(c.blocks, c.encoder.block(part))
 		}
 		if i < len(c.parts)-1 {
-			c.truth = append(c.truth, part.classes...)
+			c.tests = append(c.tests, part.evenlyFrom(float64(i)/float64(folds), mostHeldOut/len(f.classes)/folds))
+			c.truth = append(c.truth, c.tests[i].classes...)
 		}
 	}
 	entries, err := c.run(ctx, models)
@@ -78,7 +89,7 @@ func (f *Fit) choose(ctx context.Context, t training) error {
 	}
 	best := entries[0]
 	f.calibration, f.check = best.calibration, newCheck(best.probabilities, c.truth)
-	f.check.Folds = len(c.parts) - 1
+	f.check.Folds = len(c.tests)
 	switch {
 	case best.Model == Logistic && int64(len(rows.classes)) == f.stats.rows:
 		f.joint = f.logistic(c.encoder, c.logit)
@@ -93,18 +104,18 @@ func (c *contest) candidates(s size) (models []Model) {
 	if s.columns == 0 {
 		return nil
 	}
+	rank := min(s.rows, s.columns)
+	slow := map[Model]bool{Linear: rank > 1500, Quadratic: s.classes*math.Pow(s.columns, 3) > 3e8, Logistic: s.classes*s.columns*rank > 1e8 || s.classes > 300}
 	var passed []string
 	for _, m := range []Model{Linear, Logistic, Quadratic} {
-		slow := m == Linear && min(s.rows, s.columns) > 1500 || m == Quadratic && s.classes*math.Pow(s.columns, 3) > 3e8 ||
-			m == Logistic && s.classes*s.columns*min(s.rows, s.columns) > 1e8
-		if slow || s.admits(m) != nil {
+		if slow[m] || s.admits(m) != nil {
 			passed = append(passed, string(m))
 		} else {
 			models = append(models, m)
 		}
 	}
 	if passed != nil {
-		c.passed = append(c.passed, occam.Warn("too-large", "The table is too large to cross-validate the %s %s; --model fits one alone.",
+		c.passed = append(c.passed, occam.Warn("too-large", "There are too many columns or classes to cross-validate the %s %s.",
 			phrase.And(passed), phrase.Agree(len(passed), "model", "models")))
 	}
 	return models
@@ -178,20 +189,20 @@ func (c *contest) heldOut(ctx context.Context, m Model) (scores [][]float64, err
 	if err != nil {
 		return nil, err
 	}
-	scores, failures := newScores(len(c.classes), len(c.truth)), make([]error, len(c.parts)-1)
+	scores, failures := newScores(len(c.classes), len(c.truth)), make([]error, len(c.tests))
 	err = parallel.For(outer, len(failures), func(_, fold int) {
 		var model scorer
 		if model, failures[fold] = without(fold); failures[fold] != nil {
 			return
 		}
 		from, own := 0, make([][]float64, len(scores))
-		for _, part := range c.parts[:fold] {
+		for _, part := range c.tests[:fold] {
 			from += len(part.classes)
 		}
 		for class := range own {
-			own[class] = scores[class][from:][:len(c.parts[fold].classes)]
+			own[class] = scores[class][from:][:len(c.tests[fold].classes)]
 		}
-		model.score(own, c.parts[fold].columns)
+		model.score(own, c.tests[fold].columns)
 	})
 	return scores, cmp.Or(err, cmp.Or(failures...))
 }

@@ -80,17 +80,20 @@ func logsOfTruth(logs []float64, probabilities [][]float64, truth []int32) {
 	simd.Log(logs, logs)
 }
 
+// calibrationCells is about how many probabilities a calibration is fitted to.
+const calibrationCells = 1 << 17
+
 // calibrate finds the posterior mode, given held-out scores from a model of so many rows. The
 // priors lean towards changing little, and keep the mode finite when no row was misjudged.
 func calibrate(scores [][]float64, truth []int32, logPriors []float64, rows float64) *calibration {
-	const mostCells = 1 << 17
-	some := evenRows(len(truth), max(mostCells/len(scores), 2000))
+	some := evenRows(0, len(truth), max(calibrationCells/len(scores), 500))
 	behind, probabilities := make([][]float64, len(scores)), newScores(len(scores), len(some))
 	for class := range scores {
 		behind[class] = gather(scores[class], some)
 	}
 	subtractBest(behind)
 	truth, logs := gather(truth, some), make([]float64, len(some))
+	// The three coordinates are standard normal a priori. The floor is that of Dirichlet(½) on a new row being like no other.
 	at := func(u []float64) *calibration {
 		return &calibration{Slope: math.Exp(0.7 * u[0]), Reach: 20 * math.Exp(1.5*u[1]), Shift: 0.3 * u[2], Floor: 0.5 / (rows + 1)}
 	}

@@ -61,7 +61,13 @@ func (j *joint) fitNormal(ctx context.Context, size size, rows blocks) error {
 	} else if size.columns <= size.rows {
 		s.products = rowsOf(linalg.New(1, linalg.PackedSize(d)))
 	}
-	if err := rows(s.add); err != nil {
+	err := rows(func(b block) {
+		s.add(b)
+		if j.Model == Quadratic && b.gappy.Rows > 0 { // or a class with more gaps would seem narrower
+			j.Encoder.eachGap(b.gappy, func(row int, g *gap) { g.addCovariance(s.products[b.classes[row]]) })
+		}
+	})
+	if err != nil {
 		return err
 	}
 	means, df := s.sums.Clone(), 0.0

@@ -91,12 +91,7 @@ func upTo(n int) []int32 {
 // link ties the encoder to a fit's features, and reports whether it suits them.
 func (e *encoder) link(f *Fit) bool {
 	features := f.stats.features
-	e.owners, e.cells = nil, make([]int, len(features))
-	counted := map[bool]int{}
-	for i, feature := range features {
-		e.cells[i] = counted[feature.Numbers != nil]
-		counted[feature.Numbers != nil]++
-	}
+	e.owners, e.cells = nil, f.stats.cells()
 	for _, n := range e.Numbers {
 		if n.Feature < 0 || n.Feature >= len(features) || features[n.Feature].Numbers == nil || !(n.SD > 1e-200) {
 			return false

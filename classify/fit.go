@@ -131,6 +131,27 @@ func (f *Fit) settle() {
 		}
 	}
 	f.warnOfClasses()
+	f.warnOfOutliers()
+}
+
+// warnOfOutliers names the columns that are taken as normal, though one value makes most of their variance.
+func (f *Fit) warnOfOutliers() {
+	var names []string
+	for i, feature := range f.Features {
+		s := f.stats.features[i].Numbers
+		if s == nil || !s.Fractions && s.High-s.Low <= mostTallied || f.Model == Naive && feature.Family != normal.name {
+			continue
+		}
+		all := pool(s.Classes)
+		reach := max(s.High-all.Mean, all.Mean-s.Low)
+		if all.N >= 30 && reach*reach > 0.9*all.Squares && s.Low < s.High {
+			names = append(names, feature.Name)
+		}
+	}
+	if names != nil {
+		f.Warnings = append(f.Warnings, occam.Warn("outlier", "One value makes over 90%% of the variance of %s, and may hide what the others tell. "+
+			"If it stands for a gap, name it in --missing; if it is real, try --model naive --estimator kde.", phrase.And(phrase.Quoted(names))))
+	}
 }
 
 func (f *Fit) warnOfClasses() {

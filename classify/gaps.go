@@ -11,7 +11,8 @@ import (
 	"github.com/occam/occam/internal/special"
 )
 
-// A joint model takes a row's missing numbers to be normal given its others.
+// A row's missing numbers are taken to be normal given its others, whatever the class. Only
+// a fitted quadratic model knows better.
 
 // mostCorrelated is the most numbers whose covariance is used for that.
 const mostCorrelated = 128
@@ -27,21 +28,13 @@ func (e *encoder) learnGaps(rows examples) {
 	numbers := &encoder{Numbers: e.Numbers, owners: e.owners[:d]}
 	x := numbers.encode(rows.columns, len(rows.classes))
 	for range steps {
-		filled, scatter, gappy := x.Clone(), linalg.New(d, d), false
+		filled, unseen, gappy := x.Clone(), make([]float64, linalg.PackedSize(d)), false
 		e.eachGap(x, func(row int, g *gap) {
 			g.fill(filled, row)
+			g.addCovariance(unseen)
 			gappy = true
-			covariance := g.precision.Inverse()
-			for a, i := range g.missing {
-				if !g.correlated {
-					scatter.Row(i)[i]++
-					continue
-				}
-				for b, j := range g.missing {
-					scatter.Row(i)[j] += covariance.At(a, b)
-				}
-			}
 		})
+		scatter := linalg.Unpack(unseen, d)
 		scatter.AddABt(1, filled, filled)
 		covariance, _ := shrunk(scatter, float64(x.Columns-1))
 		if factor, ok := covariance.Cholesky(); ok {
@@ -55,7 +48,8 @@ func (e *encoder) learnGaps(rows examples) {
 
 // A gap is the distribution of a row's missing numbers.
 type gap struct {
-	missing []int
+	// before is what the previous row was missing, whose factor serves again if that is the same.
+	missing, before []int
 	// row has the columns of the model, with the means of the missing ones.
 	row []float64
 	// Unless they are correlated, each missing number is standard normal.
@@ -66,8 +60,7 @@ type gap struct {
 
 // condition reads g.row, and reports whether it has gaps. The mean is −P_mm⁻¹·P_mo·x_o.
 func (g *gap) condition(e *encoder) bool {
-	before := slices.Clone(g.missing)
-	g.missing = g.missing[:0]
+	g.before, g.missing = g.missing, g.before[:0]
 	for j, value := range g.row[:len(e.Numbers)] {
 		if math.IsNaN(value) {
 			g.missing, g.row[j] = append(g.missing, j), 0
@@ -76,7 +69,7 @@ func (g *gap) condition(e *encoder) bool {
 	if len(g.missing) == 0 || e.Precision.Rows == 0 {
 		return len(g.missing) > 0
 	}
-	if !slices.Equal(before, g.missing) {
+	if !slices.Equal(g.before, g.missing) {
 		g.correlated = g.precision.Factor(e.Precision.Square(g.missing))
 	}
 	if g.shift = g.shift[:0]; g.correlated {
@@ -93,13 +86,12 @@ func (g *gap) condition(e *encoder) bool {
 
 // eachGap visits the rows that lack a number.
 func (e *encoder) eachGap(x linalg.Matrix, visit func(row int, g *gap)) {
-	numbers := x.Slice(0, len(e.Numbers))
-	if !math.IsNaN(simd.Sum(numbers.Data)) {
+	if !e.hasGaps(x) {
 		return
 	}
 	sums := make([]float64, x.Columns)
-	for j := range numbers.Rows {
-		simd.Add(sums, sums, numbers.Row(j))
+	for j := range e.Numbers {
+		simd.Add(sums, sums, x.Row(j))
 	}
 	g := &gap{row: make([]float64, x.Rows)}
 	for row, sum := range sums {
@@ -118,6 +110,27 @@ func (g *gap) fill(x linalg.Matrix, row int) {
 	for _, j := range g.missing {
 		x.Row(j)[row] = g.row[j]
 	}
+}
+
+// addCovariance adds to a packed triangle the spread that filling the gaps leaves out.
+func (g *gap) addCovariance(packed []float64) {
+	if !g.correlated {
+		for _, i := range g.missing {
+			packed[linalg.PackedIndex(i, i)]++
+		}
+		return
+	}
+	covariance := g.precision.Inverse()
+	for a, i := range g.missing {
+		for b, j := range g.missing[:a+1] {
+			packed[linalg.PackedIndex(i, j)] += covariance.At(a, b)
+		}
+	}
+}
+
+// hasGaps reports whether some row lacks a number.
+func (e *encoder) hasGaps(x linalg.Matrix) bool {
+	return math.IsNaN(simd.Sum(x.Slice(0, len(e.Numbers)).Data))
 }
 
 // filled is x itself, with every gap at its mean.
@@ -147,29 +160,27 @@ var standardDraws = sync.OnceValue(func() [][draws]float64 {
 	return cube
 })
 
-// average returns the log of each class's mean probability over draws of the missing numbers.
-func (g *gap) average(scores []float64, b boundary, s *scratch) {
+// scoreGap gives each class the log of its mean probability over draws of the missing numbers.
+func (p *planes) scoreGap(scores []float64, g *gap, s *scratch) {
 	cube, m := standardDraws(), len(g.missing)
-	s.drawn = grown(s.drawn, (len(g.row)+len(scores)+m+1)*draws)
-	x := linalg.Matrix{Rows: len(g.row), Columns: draws, Data: s.drawn[:len(g.row)*draws]}
-	noise := linalg.Matrix{Rows: m, Columns: draws, Data: s.drawn[len(x.Data):][:m*draws]}
-	p := linalg.Matrix{Rows: len(scores), Columns: draws, Data: s.drawn[len(x.Data)+len(noise.Data):][:len(scores)*draws]}
+	s.drawn = grown(s.drawn, (m+len(scores)+1)*draws)
+	memory := linalg.Matrix{Rows: m + len(scores) + 1, Columns: draws, Data: s.drawn}
+	noise, logits := memory.Slice(0, m), rowsOf(memory.Slice(m, m+len(scores)))
 	for a := range m {
 		copy(noise.Row(a), cube[a%len(cube)][:])
 	}
 	if g.correlated {
 		g.precision.SolveUpperColumns(noise)
 	}
-	for j, value := range g.row {
-		fill(x.Row(j), value)
+	p.scorePoint(scores, g.row, s)
+	for class, row := range logits {
+		fill(row, scores[class])
+		for a, j := range g.missing {
+			simd.AddScaled(row, row, noise.Row(a), p.At(class, j))
+		}
 	}
-	for a, j := range g.missing {
-		simd.Add(x.Row(j), x.Row(j), noise.Row(a))
-	}
-	rows := rowsOf(p)
-	b.score(rows, x)
-	special.Softmax(rows, s.drawn[len(x.Data)+len(noise.Data)+len(p.Data):][:draws])
-	for class, row := range rows {
+	special.Softmax(logits, memory.Row(memory.Rows-1))
+	for class, row := range logits {
 		scores[class] = math.Log(simd.Sum(row)/draws + 1e-300)
 	}
 }

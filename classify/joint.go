@@ -33,6 +33,8 @@ type boundary interface {
 	// score takes a row of x for each column, and overwrites scores.
 	score(scores [][]float64, x linalg.Matrix)
 	scorePoint(scores, x []float64, s *scratch)
+	// scoreGap integrates a point's missing numbers out.
+	scoreGap(scores []float64, g *gap, s *scratch)
 	// split sets each column's part in the log odds of one class against another.
 	split(parts, x []float64, of, against int32)
 }
@@ -71,7 +73,7 @@ func (j *joint) scoreGap(scores []float64, g *gap, s *scratch) {
 	if len(g.missing) == len(j.Encoder.Numbers) && simd.Dot(g.row, g.row) == 0 { // nothing is known
 		copy(scores, j.logPriors)
 	} else {
-		g.average(scores, j.boundary(), s)
+		j.boundary().scoreGap(scores, g, s)
 	}
 }
 
@@ -135,13 +137,20 @@ func (p *planes) split(parts, x []float64, of, against int32) {
 type block struct {
 	x       linalg.Matrix
 	classes []int32
+	// gappy has the numbers as they were, if there were gaps.
+	gappy linalg.Matrix
 }
 
 // blocks visit all the rows to learn from, in order.
 type blocks func(visit func(block)) error
 
 func (e *encoder) block(rows examples) block {
-	return block{e.filled(e.encode(rows.columns, len(rows.classes))), rows.classes}
+	b := block{x: e.encode(rows.columns, len(rows.classes)), classes: rows.classes}
+	if e.hasGaps(b.x) {
+		b.gappy = b.x.Slice(0, len(e.Numbers)).Clone()
+		e.filled(b.x)
+	}
+	return b
 }
 
 // blocksOf reads the source again if the sample is not all of it.
@@ -171,13 +180,18 @@ const (
 	mostQuadraticCells = 1 << 24 // classes times columns squared
 	mostHeldCells      = 1 << 28 // rows times columns and classes
 	mostSlopes         = 1 << 24
+	mostLogits         = 1000 // classes of a logistic model
 )
 
 // admits says why a model is beyond its limits, or returns nil.
 func (s size) admits(m Model) error {
 	held := s.rows * (s.columns + s.classes)
-	if m == Linear && (min(s.rows, s.columns) > mostLinear || s.columns > s.rows && held > mostHeldCells) || s.classes*s.columns > mostSlopes ||
-		m == Quadratic && s.classes*s.columns*s.columns > mostQuadraticCells || m == Logistic && held > mostHeldCells {
+	tooLarge := map[Model]bool{
+		Linear:    min(s.rows, s.columns) > mostLinear || s.columns > s.rows && held > mostHeldCells,
+		Quadratic: s.classes*s.columns*s.columns > mostQuadraticCells,
+		Logistic:  held > mostHeldCells || s.classes > mostLogits,
+	}
+	if tooLarge[m] || s.classes*s.columns > mostSlopes {
 		return fmt.Errorf("%s, %s and %s classes are too many for the %s model; use fewer --features, or --model naive",
 			phrase.Count(int64(s.rows), "row"), phrase.Count(int64(s.columns), "column"), phrase.Whole(int64(s.classes)), m)
 	}

@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"sync"
@@ -25,51 +26,43 @@ type scorer interface {
 // A term adds one feature's log likelihood under each class, or nothing where the cell is missing.
 type term interface {
 	addColumn(scores [][]float64, column table.Column)
+}
+
+// A cellTerm is any but a [curve], whose cells are scored in [bundles].
+type cellTerm interface {
+	term
 	addCell(scores []float64, x float64, label string, s *scratch)
 }
 
 // scratch is the memory for scoring one row.
 type scratch struct {
-	// Each score is still to lose powers·ln(bases), which run over the classes again and again.
-	bases, powers      []float64
-	used               int
 	values, row, drawn []float64
+	factor             linalg.Cholesky
 }
 
 var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
-
-func (s *scratch) reserve(classes int) (bases, powers []float64) {
-	from := s.used
-	if s.used += classes; s.used > len(s.bases) {
-		s.bases, s.powers = grown(s.bases, s.used), grown(s.powers, s.used)
-	}
-	return s.bases[from:s.used], s.powers[from:s.used]
-}
-
-func (s *scratch) settle(scores []float64) {
-	logs := s.bases[:s.used]
-	simd.Log(logs, logs)
-	for class := range scores {
-		var sum float64
-		for i := class; i < len(logs); i += len(scores) {
-			sum += s.powers[i] * logs[i]
-		}
-		scores[class] -= sum
-	}
-	s.used = 0
-}
 
 // naive is a product of independent terms.
 type naive struct {
 	logPriors []float64
 	parts     []part
+	// The parts in use are among these two.
+	curves bundles
+	others []placedTerm
 }
 
 // A part is a feature's term, if it has one, and what the evidence says of it.
 type part struct {
 	term
 	verdict
-	isNumber, used bool
+	used bool
+}
+
+// A placedTerm has its place among the features, and among the numbers or the labels of a [Row].
+type placedTerm struct {
+	cellTerm
+	feature, cell int
+	isNumber      bool
 }
 
 // fitNaive takes statistics whose classes are in order, and the levels of each feature that has any.
@@ -83,14 +76,23 @@ func fitNaive(ctx context.Context, s *Stats, levels []*levelFinder) (*naive, err
 		f, p := s.features[i], &n.parts[i]
 		p.term, p.verdict, failures[i] = f.fit(&s.settings, len(s.counts), levels[i])
 		// A feature that the data cannot judge stays, and so do words and sequences, which are smoothed instead.
-		p.isNumber, p.used = f.Numbers != nil, p.term != nil && (s.settings.NoSelect || f.hasTokens() || p.logFactor > -1e-9)
+		p.used = p.term != nil && (s.settings.NoSelect || f.hasTokens() || p.logFactor > -1e-9)
 	})
-	for _, failure := range failures {
-		if failure != nil {
-			return nil, failure
+	if err := cmp.Or(err, cmp.Or(failures...)); err != nil {
+		return nil, err
+	}
+	for i, cell := range s.cells() {
+		if !n.parts[i].used {
+			continue
+		}
+		switch t := n.parts[i].term.(type) {
+		case *curve:
+			n.curves.add(member{curve: t, feature: i, cell: cell})
+		case cellTerm:
+			n.others = append(n.others, placedTerm{t, i, cell, s.features[i].Numbers != nil})
 		}
 	}
-	return n, err
+	return n, nil
 }
 
 func logPriors(counts []float64, bayes bool) []float64 {
@@ -110,27 +112,22 @@ func (n *naive) score(scores [][]float64, columns []table.Column) {
 	for class, log := range n.logPriors {
 		fill(scores[class], log)
 	}
-	var curves []*curve
-	var values [][]float64
-	for i, p := range n.parts {
-		if c, isCurve := p.term.(*curve); p.used && isCurve {
-			curves, values = append(curves, c), append(values, columns[i].Values)
-		} else if p.used {
-			p.addColumn(scores, columns[i])
-		}
+	n.curves.addColumns(scores, columns)
+	for _, t := range n.others {
+		t.addColumn(scores, columns[t.feature])
 	}
-	addCurves(scores, curves, values)
 }
 
 func (n *naive) scoreRow(scores []float64, row Row, s *scratch) {
 	copy(scores, n.logPriors)
-	for i := range n.parts {
-		p := &n.parts[i]
-		if x, label := row.cell(p.isNumber); p.used {
-			p.addCell(scores, x, label, s)
+	n.curves.addRow(scores, row.Numbers, s)
+	for _, t := range n.others {
+		if t.isNumber {
+			t.addCell(scores, row.Numbers[t.cell], "", s)
+		} else {
+			t.addCell(scores, nan, row.Labels[t.cell], s)
 		}
 	}
-	s.settle(scores)
 }
 
 func (n *naive) weigh(columns []table.Column, of, against []int32, visit func(int, []float64)) {

@@ -124,6 +124,27 @@ func (b *bowls) scorePoint(scores, x []float64, s *scratch) {
 	}
 }
 
+// scoreGap uses the marginal t of the other columns. With d = x − mean and v = (P·d)ₘ, its squared
+// distance is dᵀP·d − vᵀPₘₘ⁻¹v wherever the missing ones are put, and its scale has the determinant |Pₘₘ|/|P|.
+func (b *bowls) scoreGap(scores []float64, g *gap, s *scratch) {
+	s.values = grown(s.values, len(g.row)+len(g.missing))
+	d, v := s.values[:len(g.row)], s.values[len(g.row):][:len(g.missing)]
+	for class := range b.Classes {
+		c := &b.Classes[class]
+		simd.Sub(d, g.row, c.Mean)
+		distance, power, constant := c.precision.Quadratic(d), c.power, c.constant
+		if s.factor.Factor(c.precision.Square(g.missing)) {
+			for a, j := range g.missing {
+				v[a] = simd.Dot(c.precision.Row(j), d)
+			}
+			s.factor.SolveLower(v)
+			distance, power = distance-simd.Dot(v, v), (c.DF+float64(max(b.Rank-len(v), 0)))/2
+			constant += special.LogGamma(power) - special.LogGamma(c.power) - s.factor.LogDet()/2
+		}
+		scores[class] = constant - power*math.Log(1+max(distance, 0))
+	}
+}
+
 // split shares each class's loss by the columns' terms in its squared distance.
 func (b *bowls) split(parts, x []float64, of, against int32) {
 	gap, terms := make([]float64, len(x)), make([]float64, len(x))

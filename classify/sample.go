@@ -95,17 +95,20 @@ func (e examples) pick(rows []int32) examples {
 }
 
 // evenly returns at most so many of the rows, evenly spaced.
-func (e examples) evenly(most int) examples {
+func (e examples) evenly(most int) examples { return e.evenlyFrom(0, most) }
+
+// evenlyFrom starts a share of one step from the first row.
+func (e examples) evenlyFrom(share float64, most int) examples {
 	if len(e.classes) <= most {
 		return e
 	}
-	return e.pick(evenRows(len(e.classes), most))
+	return e.pick(evenRows(share, len(e.classes), most))
 }
 
-func evenRows(all, most int) []int32 {
+func evenRows(share float64, all, most int) []int32 {
 	rows := make([]int32, min(all, most))
 	for i := range rows {
-		rows[i] = int32(int64(i) * int64(all) / int64(len(rows)))
+		rows[i] = int32((float64(i) + share) * float64(all) / float64(len(rows)))
 	}
 	return rows
 }

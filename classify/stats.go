@@ -131,6 +131,20 @@ func (r Row) check(numbers, labels int) error {
 	return nil
 }
 
+// cells returns each feature's place among the numbers or the labels of a [Row].
+func (s *Stats) cells() []int {
+	cells, numbers := make([]int, len(s.features)), 0
+	for i, f := range s.features {
+		if f.Numbers == nil {
+			cells[i] = i - numbers
+		} else {
+			cells[i] = numbers
+			numbers++
+		}
+	}
+	return cells
+}
+
 func (s *Stats) countNumbers() (numbers int) {
 	for i := range s.features {
 		if s.features[i].Numbers != nil {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/table"
 )
 
 // stripRows is how many rows are scored at a time, to stay in the first-level cache.
@@ -22,52 +23,33 @@ var (
 	ones      = slices.Repeat([]float64{1}, stripRows)
 )
 
-// A product is what a class's scores have yet to gain: constant − power·ln(factors). Columns
-// with as many values have the same power, and so their factors 1 + z² share one logarithm.
+// A product is what a class's scores have yet to gain from a bundle: constant − power·ln(factors).
 type product struct {
-	factors         [stripRows]float64
-	constant, power float64
-	// largest bounds the factors, and is 0 if there are none.
-	largest float64
+	factors  [stripRows]float64
+	constant float64
 }
 
-func (p *product) multiply(scores, factors []float64, power, largest float64) {
-	if p.largest > 0 && (p.power != power || p.largest*largest > 1e300) {
-		p.flush(scores)
-	}
-	own := p.factors[:len(factors)]
-	if p.largest == 0 {
-		copy(own, factors)
-		p.power, p.largest = power, largest
-		return
-	}
-	simd.Mul(own, own, factors)
-	p.largest *= largest
-}
-
-func (p *product) flush(scores []float64) {
-	if logs := p.factors[:len(scores)]; p.largest > 0 {
-		simd.Log(logs, logs)
-		simd.AddScaled(scores, scores, logs, -p.power)
-	}
-	p.largest = 0
-}
-
-// addCurves adds the log densities of a column of values for each curve.
-func addCurves(scores [][]float64, curves []*curve, values [][]float64) {
+// addColumns adds the log densities of the members' columns.
+func (b *bundles) addColumns(scores [][]float64, columns []table.Column) {
 	s := stripPool.Get().(*strip)
 	defer stripPool.Put(s)
 	s.products = grown(s.products, len(scores))
 	for from := 0; from < len(scores[0]); from += stripRows {
 		to := min(from+stripRows, len(scores[0]))
-		for i, c := range curves {
-			s.add(scores, from, c, values[i][from:to])
-		}
-		for class := range scores {
-			p, own := &s.products[class], scores[class][from:to]
-			p.flush(own)
-			simd.AddScaled(own, own, ones, p.constant)
-			p.constant = 0
+		for i, bundle := range b.list {
+			for class := range scores {
+				copy(s.products[class].factors[:to-from], ones)
+				s.products[class].constant = 0
+			}
+			for _, m := range bundle.members {
+				s.add(scores, from, m.curve, columns[m.feature].Values[from:to])
+			}
+			for class := range scores {
+				logs, own := s.products[class].factors[:to-from], scores[class][from:to]
+				simd.Log(logs, logs)
+				simd.Affine(logs, logs, 0, -b.powers[i*len(scores)+class], s.products[class].constant)
+				simd.Add(own, own, logs)
+			}
 		}
 	}
 }
@@ -95,7 +77,7 @@ func (s *strip) add(scores [][]float64, from int, c *curve, values []float64) {
 			simd.MulAdd(z, ones, z, z)
 		}
 		if c.heavy {
-			p.multiply(own, z, b.power, c.largest)
+			simd.Mul(p.factors[:len(z)], p.factors[:], z)
 		} else {
 			simd.Sub(z, z, ones)
 			simd.AddScaled(own, own, z, -b.power)
@@ -113,7 +95,7 @@ func (s *strip) add(scores [][]float64, from int, c *curve, values []float64) {
 
 // read is [curve.read] for many values. Roots, which are 1/v, and logs are nil if the bells do not need them.
 func (s *strip) read(c *curve, x []float64) (u, roots, logs []float64) {
-	if c.reading > asRootOrZero {
+	if c.needsLog() {
 		logs = s.log[:len(x)]
 		simd.Log(logs, x)
 	}
@@ -137,10 +119,9 @@ func (s *strip) clean(c *curve, values []float64) (x, known []float64) {
 	}
 	x, known = s.x[:len(values)], s.known[:len(values)]
 	for i, value := range values {
+		x[i], known[i] = c.clamp(value), 0
 		if value >= c.floor {
-			x[i], known[i] = min(max(value, c.low), c.high), 1
-		} else {
-			x[i], known[i] = c.high, 0
+			known[i] = 1
 		}
 	}
 	return x, known

@@ -34,16 +34,21 @@ MOST_ROWS, FOLDS = 5000, 5
 
 # name: R's package and data set, the target, and an expression for the rows and columns to keep of d
 FROM_R = {
+    "banknote": ("mclust", "banknote", "Status", "d"),
     "biopsy": ("MASS", "biopsy", "class", "d[-1]"),
     "birthwt": ("MASS", "birthwt", "low", "transform(d[-10], race=factor(race))"),
+    "boston-rare": ("mlbench", "BostonHousing", "chas", "d"),
     "cars93": ("MASS", "Cars93", "Type", "d[-c(1, 2, 27)]"),
     "crabs": ("MASS", "crabs", "form", "data.frame(form=paste(d$sp, d$sex), d[4:8])"),
     "dna": ("mlbench", "DNA", "Class", "d"),
     "dna-wide": ("mlbench", "DNA", "Class", "d[1:120, ]"),
+    "fish": ("rrcov", "fish", "Species", "d"),
+    "fruit-wide": ("rrcov", "fruit", "cultivar", "d[seq(1, nrow(d), 10), ]"),
     "glass": ("mlbench", "Glass", "Type", "d"),
     "house-votes": ("mlbench", "HouseVotes84", "Class", "d"),
     "ionosphere": ("mlbench", "Ionosphere", "Class", "d"),
     "letters": ("mlbench", "LetterRecognition", "lettr", "d"),
+    "letters-rare": ("mlbench", "LetterRecognition", "q", "data.frame(q=d$lettr == 'Q', d[-1])"),
     "melanoma": ("MASS", "Melanoma", "status", "d[-1]"),
     "octane-wide": ("rrcov", "octane", "high", "data.frame(high=d$y > median(d$y), d[-1])"),
     "olitos": ("rrcov", "olitos", "grp", "d"),
@@ -53,6 +58,7 @@ FROM_R = {
     "sonar": ("mlbench", "Sonar", "Class", "d"),
     "soybean": ("mlbench", "Soybean", "Class", "d"),
     "survey": ("MASS", "survey", "Sex", "d[!is.na(d$Sex), ]"),
+    "thyroid": ("mclust", "thyroid", "Diagnosis", "d"),
     "vehicle": ("mlbench", "Vehicle", "Class", "d"),
     "vowel": ("mlbench", "Vowel", "Class", "d"),
     "zoo": ("mlbench", "Zoo", "type", "d"),
@@ -121,6 +127,7 @@ def main() -> None:
     cache = args.cache or Path(tempfile.mkdtemp())
     print("| table | rows | columns | classes | GaussianNB | LDA | LogisticRegressionCV | best of those | occam | its usual choice |")
     print("| --- |" + " ---: |" * 8 + " --- |")
+    cache.mkdir(parents=True, exist_ok=True)
     rows = []
     for name in args.tables:
         data, peers = cache / f"{name}.csv", cache / f"{name}.json"
