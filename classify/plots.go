@@ -70,7 +70,7 @@ func (f *Fit) confusionPlot() occam.Plot {
 			tiles.AddCell(row, column, share, phrase.Whole(cell.Rows))
 		}
 	}
-	return occam.Plot{Title: "Confusion matrix", X: "decision", Y: "true class", Rows: names, Columns: names, Layers: []occam.Layer{tiles},
+	return occam.Plot{Title: "Confusion matrix", X: "decision", Y: "truth", Rows: names, Columns: names, Layers: []occam.Layer{tiles},
 		Caption: "The decisions on " + f.checkedRows() + ", shaded by their share of the true class." + only(len(shown), len(f.classes), "classes")}
 }
 
@@ -131,6 +131,9 @@ func (f *Fit) densityPlot(i int) occam.Plot {
 	}
 	densities := newScores(len(f.classes), len(x))
 	t.addColumn(densities, table.NumberColumn("", x))
+	if len(x) > 0 { // the vertical axis must start at 0
+		plot.Layers = []occam.Layer{{Mark: occam.Line, Tone: occam.Muted, X: []float64{x[0], x[len(x)-1]}, Y: []float64{0, 0}}}
+	}
 	for tone, class := range shown {
 		y := densities[class]
 		simd.Exp(y, y)
