@@ -29,12 +29,12 @@ func stationary(partials []float64, shock float64, coefficients, covariances []f
 
 // burg returns Burg's partial autocorrelations of x, which has no gaps, up to
 // the order that pays its way, and roughly the log evidence per point of that autoregression.
-func burg(x []float64) (partials []float64, logEach float64) {
+func burg(x []float64, most int) (partials []float64, logEach float64) {
 	n, forward := float64(len(x)), make([]float64, len(x))
 	simd.Affine(forward, x, simd.Sum(x)/n, 1, 0)
 	backward, order := slices.Clone(forward), 0
 	log := -math.Log(simd.Dot(forward, forward)/n) / 2
-	for logEach = log; len(partials) < min(maxOrder, len(x)/5); {
+	for logEach = log; len(partials) < min(most, len(x)/5); {
 		forward, backward = forward[1:], backward[:len(backward)-1]
 		r := 2 * simd.Dot(forward, backward) / (simd.Dot(forward, forward) + simd.Dot(backward, backward))
 		if math.IsNaN(r) {

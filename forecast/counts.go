@@ -3,6 +3,7 @@ package forecast
 import (
 	"math"
 
+	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
 
@@ -12,13 +13,16 @@ import (
 //
 //	level′ = mean + persistence·(level + gain·(y/factor − level) − mean)
 //
-// Each factor has a gamma prior about 1, updated by the counts as they come.
+// Each factor has a gamma prior about 1, updated by the counts as they come. A long
+// cycle has too few counts at each place for that, so its first waves multiply the factor.
 type counting struct {
 	counts           []float64
 	average          float64
 	dispersed, moves bool
-	period           float64 // 1 for no season
+	season           *season
 
+	period                                     float64   // 1 for no season
+	smooth                                     []float64 // the waves' factor at each step
 	mean, dispersion, gain, persistence, level float64
 	// seen and expected are each place's counts and levels, with the prior's added to both.
 	seen, expected []float64
@@ -52,8 +56,10 @@ func (c *counting) build(next func(parameter) float64) {
 		c.gain, c.persistence = logistic(next(parameter{key{"gain", 0}, -2, 1.2})), logistic(next(parameter{key{"return", 0}, 3.5, 2}))
 	}
 	if c.seen == nil {
+		c.period = c.season.period()
 		c.seen, c.expected = make([]float64, int(math.Round(c.period))), make([]float64, int(math.Round(c.period)))
 	}
+	c.buildWaves(next)
 	shape := 1.0
 	if c.period > 1 {
 		shape = math.Exp(next(parameter{key{"evenness", 0}, 2, 2}))
@@ -63,13 +69,43 @@ func (c *counting) build(next func(parameter) float64) {
 	}
 }
 
+// Cycles longer than countedPlaces get this many harmonics.
+const countedPlaces, countedHarmonics = 12, 3
+
+func (c *counting) buildWaves(next func(parameter) float64) {
+	var sizes []float64
+	for _, cycle := range c.season.cycles {
+		for _, w := range cycle.waves {
+			if cycle.period > countedPlaces && w.harmonic <= countedHarmonics {
+				sizes = append(sizes, make([]float64, w.state+1-len(sizes))...)
+				sizes[w.state] = next(parameter{key{"wave", w.state}, 0, 0.7 / w.harmonic})
+			}
+		}
+	}
+	if sizes == nil {
+		return
+	}
+	c.smooth = c.smooth[:0]
+	for t := range len(c.season.rows) / c.season.states {
+		c.smooth = append(c.smooth, simd.Dot(sizes, c.season.row(t)))
+	}
+	simd.Exp(c.smooth, c.smooth)
+}
+
+func (c *counting) wave(t int) float64 {
+	if c.smooth == nil {
+		return 1
+	}
+	return c.smooth[t]
+}
+
 // factor returns the mean of a step's seasonal factor, and its variance over that mean squared.
 func (c *counting) factor(t int) (mean, doubt float64) {
 	if c.period == 1 {
 		return 1, 0
 	}
 	i := placeIn(c.period, t)
-	return c.seen[i] / c.expected[i], 1 / c.seen[i]
+	return c.wave(t) * c.seen[i] / c.expected[i], 1 / c.seen[i]
 }
 
 func (c *counting) score(out []*trace) {
@@ -91,9 +127,9 @@ func (c *counting) run(out *trace) (log float64) {
 				log += logCount(y, mean, excess)
 				i++
 			}
-			place, worth := placeIn(c.period, t), 1/(1+c.dispersion*c.level) // an overdispersed count says less
+			place, worth := placeIn(c.period, t), 1/(1+c.dispersion*c.level*c.wave(t)) // an overdispersed count says less
 			c.seen[place] += worth * y
-			c.expected[place] += worth * c.level
+			c.expected[place] += worth * c.level * c.wave(t)
 			c.level += c.gainAt(factor) * (y - c.level*factor)
 		}
 		c.level = c.mean + c.persistence*(c.level-c.mean)

@@ -39,6 +39,15 @@ const (
 	Zero    Absent = "zero"
 )
 
+// Spikes says what to do with a rare value that lies far from both its neighbours.
+type Spikes string
+
+// The choices.
+const (
+	Skip Spikes = "skip"
+	Keep Spikes = "keep"
+)
+
 // Models says what to forecast. The zero value takes the only column of
 // numbers, in the order of its rows, for [DefaultHorizon] steps.
 type Models struct {
@@ -53,6 +62,8 @@ type Models struct {
 	Periods []float64 `json:"periods,omitempty"`
 	// Absent is [Unknown] by default.
 	Absent Absent `json:"absent,omitempty"`
+	// Spikes is [Skip] by default.
+	Spikes Spikes `json:"spikes,omitempty"`
 	// Backtest is how many of the last values to forecast again, each with those after it, from the ones before.
 	Backtest int `json:"backtest,omitempty"`
 	// Quantiles are probabilities that get a column in the result, and Total adds the table of the horizon's sum.
@@ -70,8 +81,6 @@ func (m Models) Check() error {
 		return occam.BadSetting("--horizon is %d, but must be from 1 to %s steps", m.Horizon, phrase.Whole(MaxHorizon))
 	case m.Backtest < 0 || m.Backtest > MaxBacktest:
 		return occam.BadSetting("--backtest is %d, but must be from 1 to %s origins", m.Backtest, phrase.Whole(MaxBacktest))
-	case m.Absent != "" && m.Absent != Unknown && m.Absent != Zero:
-		return occam.BadSetting("--absent is %.80q, but must be unknown or zero", m.Absent)
 	case m.Absent == Zero && m.Time == "":
 		return occam.BadSetting("--absent zero needs --time, to tell which times have no row")
 	case len(m.Periods) > maxPeriods || repeats(m.Periods):
@@ -89,7 +98,8 @@ func (m Models) Check() error {
 			return occam.BadSetting("--quantiles has %v, but each must lie between 0 and 1, such as 0.95", p)
 		}
 	}
-	return occam.CheckLevel(cmp.Or(m.Level, occam.DefaultLevel))
+	return cmp.Or(occam.OneOf("--absent", m.Absent, Unknown, Zero), occam.OneOf("--spikes", m.Spikes, Skip, Keep),
+		occam.CheckLevel(cmp.Or(m.Level, occam.DefaultLevel)))
 }
 
 // A Fit is the forecasts of a table's series. It never changes.
@@ -149,8 +159,8 @@ type outcome struct {
 	name   string
 	series *Series
 	err    error
-	// steps is its length on its calendar, gaps of them empty; merged rows shared a step.
-	steps, gaps, merged int
+	// steps is its length on its calendar, gaps of them empty.
+	steps, gaps int
 }
 
 func (m Models) fitSeries(ctx context.Context, o *outcome, grid timeline.Grid, advance func()) {
@@ -164,7 +174,7 @@ func (m Models) fitSeries(ctx context.Context, o *outcome, grid timeline.Grid, a
 	}
 	advance()
 	s := o.series
-	s.Name, s.calendar, o.steps, o.merged = o.name, grid.Calendar, n, grid.Merged
+	s.Name, s.calendar, o.steps = o.name, grid.Calendar, n
 	s.calendar.Origin += float64(n) * s.calendar.Step
 	s.past = slices.Clone(grid.Values[max(n-pastSteps(s), 0):])
 	for _, v := range grid.Values {

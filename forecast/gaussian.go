@@ -108,11 +108,15 @@ func (g *gaussian) build(lane int, next func(parameter) float64) {
 			f.moment(f.xAt+(f.lags-i)%f.lags, f.xAt+(f.lags-j)%f.lags)[lane] = covariances[i-j]
 		}
 	}
-	for i, c := range g.season.cycles {
+	for _, c := range g.season.cycles {
+		i := int(c.period)
 		size, change := variance(parameter{key{"size", i}, 0.5, 2}), variance(parameter{key{"change", i}, -1.5, 1.2})/c.period
 		smoothness := next(parameter{key{"smoothness", i}, 2, 1.2})
+		weight, harmonic := 1.0, 1.0
 		for _, w := range c.waves {
-			weight := math.Exp(-smoothness * w.logHarmonic / 2)
+			if w.harmonic != harmonic {
+				weight, harmonic = math.Exp(-smoothness*math.Log(w.harmonic)/2), w.harmonic
+			}
 			set(w.state, size*weight*weight, change*weight)
 		}
 	}

@@ -74,8 +74,9 @@ func (c *candidate) guess() guess {
 
 const (
 	nudge      = 1e-4 // of a parameter, for derivatives
-	closeness  = 0.01 // to the peak of the log posterior
+	closeness  = 0.03 // to the peak of the log posterior
 	mostClimbs = 100
+	remembered = 4 // steps, whose gradients correct the next
 	// hopeless is the lead in log evidence beyond which a model is not pursued.
 	hopeless = 15
 )
@@ -144,13 +145,15 @@ func fitModel(ctx context.Context, m model, points int, start guess, toBeat floa
 		s.traces = append(s.traces, newTrace(theta, points))
 	}
 	s.slopes = linalg.New(len(theta), 2*points)
-	c, here, before := &candidate{model: m, points: points}, s.survey(theta), survey{}
+	c, here := &candidate{model: m, points: points}, s.survey(theta)
+	var path []survey
 	for climbs := range mostClimbs {
 		if !finite(here.height) || !c.precision.Factor(here.information) || ctx.Err() != nil {
 			return nil
 		}
 		c.mode, c.logPeak, c.logMass = here.theta, here.log, here.height-c.precision.LogDet()/2
-		step := here.direction(&c.precision, before)
+		step := slices.Clone(here.gradient)
+		here.direct(step, &c.precision, path[max(len(path)-remembered, 0):])
 		gain, length := simd.Dot(step, here.gradient)/2, 1.0
 		if gain < closeness {
 			return c
@@ -160,7 +163,8 @@ func fitModel(ctx context.Context, m model, points int, start guess, toBeat floa
 		for i, p := range s.priors {
 			length = min(length, p.sd/math.Abs(step[i]))
 		}
-		for before = here; ; length /= 3 {
+		path = append(path, here)
+		for before := here; ; length /= 3 {
 			if length*gain < closeness/10 { // rounding hides any higher ground
 				return c
 			}
@@ -174,22 +178,26 @@ func fitModel(ctx context.Context, m model, points int, start guess, toBeat floa
 	return nil
 }
 
-// direction returns the scoring step. Expected information can be far from the
-// curvature, so it is corrected by what the last step showed, as in BFGS.
-func (here survey) direction(information *linalg.Cholesky, before survey) []float64 {
-	step, moved, turned := slices.Clone(here.gradient), slices.Clone(before.theta), slices.Clone(before.gradient)
+// direct turns a gradient into the scoring step. Expected information can be far from
+// the curvature, so it is corrected by what the path here showed, as in L-BFGS.
+func (here survey) direct(step []float64, information *linalg.Cholesky, path []survey) {
+	if len(path) == 0 {
+		information.Solve(step)
+		return
+	}
+	before, earlier := path[len(path)-1], path[:len(path)-1]
+	moved, turned := slices.Clone(before.theta), slices.Clone(before.gradient)
 	simd.Sub(moved, here.theta, moved)
 	simd.Sub(turned, turned, here.gradient)
 	curvature := simd.Dot(moved, turned)
 	if !(curvature > 0) {
-		information.Solve(step)
-		return step
+		before.direct(step, information, earlier)
+		return
 	}
 	along := simd.Dot(moved, step) / curvature
 	simd.AddScaled(step, step, turned, -along)
-	information.Solve(step)
+	before.direct(step, information, earlier)
 	simd.AddScaled(step, step, moved, along-simd.Dot(turned, step)/curvature)
-	return step
 }
 
 func finite(x float64) bool { return x-x == 0 }

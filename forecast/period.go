@@ -3,24 +3,27 @@ package forecast
 import (
 	"math"
 	"math/bits"
-	"math/cmplx"
 	"slices"
 
 	"gonum.org/v1/gonum/dsp/fourier"
 
+	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 )
 
 // A spectrum says how far each frequency of a series stands out from its
 // neighbours. It only proposes cycles; the evidence decides on them.
 type spectrum struct {
-	steps int
+	steps  int
+	values []float64 // without gaps
 	// logOdds are for a line at each frequency from 0 to ½, against the background alone.
 	logOdds []float64
 }
 
 func newSpectrum(values []float64) *spectrum {
-	x := changesOf(bridged(values))
+	values = bridged(values)
+	x := changesOf(values)
 	n, mean := len(x), simd.Sum(x)/float64(len(x))
 	padded := make([]float64, 1<<bits.Len(uint(6*n)))
 	for t, v := range x {
@@ -30,9 +33,9 @@ func newSpectrum(values []float64) *spectrum {
 	power := make([]float64, len(padded)/2+1)
 	for i, c := range fourier.NewFFT(len(padded)).Coefficients(nil, padded) {
 		// Taking changes flattens a trend's spectrum but tilts that of noise, so half of it is undone.
-		power[i] = math.Pow(cmplx.Abs(c), 2) / (math.Sin(math.Pi*float64(i)/float64(len(padded))) + 1/float64(n))
+		power[i] = (real(c)*real(c) + imag(c)*imag(c)) / (math.Sin(math.Pi*float64(i)/float64(len(padded))) + 1/float64(n))
 	}
-	s := &spectrum{n, make([]float64, len(power))}
+	s := &spectrum{n, values, make([]float64, len(power))}
 	stride, least := len(padded)/n, simd.Max(power)*1e-6+1e-300
 	var near []float64
 	for from := 0; from < len(power); from += 2 * stride {
@@ -90,52 +93,114 @@ func (s *spectrum) erase(period float64) {
 	}
 }
 
+// familiar are the periods that rows numbered 1, 2, 3… most often have. Together they get half the prior.
+var familiar = []float64{4, 5, 7, 12, 24, 48, 52, 96, 168, 365}
+
 // propose returns the cycles worth trying: those of the calendar, and then any others that stand out.
 func (s *spectrum) propose(calendar []float64) (cycles []cycle) {
+	unexplained := &spectrum{s.steps, s.values, slices.Clone(s.logOdds)}
 	for _, period := range calendar {
-		if logOdds, _ := s.score(period); period <= 0.8*float64(s.steps) && period <= shortPeriod || period <= 0.67*float64(s.steps) && logOdds > -0.3 {
-			cycles = append(cycles, s.cycle(period, 0))
+		logOdds, _ := unexplained.score(period)
+		if period <= 0.8*float64(s.steps) && period <= shortPeriod || period <= 0.67*float64(s.steps) && logOdds > -0.3 {
+			cycles = append(cycles, unexplained.cycle(period, 0))
+			// A year of 52.18 weeks keeps its lines, in case 52 fits them better.
+			if unexplained.erase(period); period == math.Trunc(period) || period > 1000 {
+				s.erase(period)
+			}
 		}
 	}
-	longest := int(float64(s.steps) / 2.4)
-	cost := math.Log(float64(max(longest, 2)))
-	for _, c := range cycles {
-		if c.period <= shortPeriod {
-			s.erase(c.period)
+	longest := (s.steps + 1) / 2
+	cost := func(period float64) float64 {
+		log := math.Log(float64(2 * max(longest, 2)))
+		if len(calendar) == 0 && slices.Contains(familiar, period) {
+			return min(log, math.Log(float64(2*len(familiar))))
+		}
+		return log
+	}
+	add := func(period float64) {
+		if !slices.ContainsFunc(cycles, func(c cycle) bool { return c.period == period }) {
+			cycles = append(cycles, s.cycle(period, cost(period)))
 		}
 	}
 	for range 3 {
-		best, highest := 0.0, cost-1
-		for period := 2; period <= longest; period++ {
-			if logOdds, _ := s.score(float64(period)); logOdds > highest {
-				best, highest = float64(period), logOdds
+		best, highest := 0.0, -1.5
+		for period := 2.0; period <= float64(longest); period++ {
+			if logOdds, _ := s.score(period); logOdds-cost(period) > highest {
+				best, highest = period, logOdds-cost(period)
 			}
 		}
 		if best == 0 {
 			break
 		}
-		best = s.simplest(best, highest)
-		if !slices.ContainsFunc(cycles, func(c cycle) bool { return c.period == best }) {
-			cycles = append(cycles, s.cycle(best, cost))
+		period := s.sharpen(s.simplest(best))
+		if add(period); period != math.Trunc(period) && best <= shortPeriod && divides(period, best) {
+			add(best) // of which the other may be just the loudest harmonic
+			period = best
 		}
-		s.erase(best)
+		s.erase(period)
 	}
 	return cycles
 }
 
 // simplest returns the shortest whole fraction of a period that keeps most of its odds.
-func (s *spectrum) simplest(period, logOdds float64) float64 {
+func (s *spectrum) simplest(period float64) float64 {
+	logOdds, _ := s.score(period)
 	for parts := math.Floor(period / 2); parts >= 2; parts-- {
-		short := period / parts
-		if own, _ := s.score(short); own < 0.6*logOdds {
-			continue
+		if own, _ := s.score(period / parts); own >= 0.6*logOdds {
+			return period / parts
 		}
-		if whole := math.Round(short); math.Abs(1/whole-1/short)*float64(s.steps) < 0.3 {
-			return whole
-		}
-		return math.Round(short*1e4) / 1e4
 	}
 	return period
+}
+
+// sharpen refines a period by least squares on its first harmonics, since a spectrum places a
+// line only roughly. It returns the roundest number that fits about as well as the best.
+func (s *spectrum) sharpen(period float64) float64 {
+	_, harmonics := s.score(period)
+	if harmonics > mostHarmonics/2 && period == math.Trunc(period) { // high harmonics have placed it well
+		return period
+	}
+	harmonics = max(min(harmonics, mostHarmonics/2, s.steps/8, int(period/2.2)), 1)
+	lag := 0.0 // the autocorrelation of the residuals, which is taken out
+	logFit := func(period float64) float64 {
+		log, _ := s.regress(period, harmonics, lag)
+		return log
+	}
+	_, lag = s.regress(period, harmonics, 0)
+	reach := min(0.4*period/float64(s.steps*harmonics), 0.2) * period
+	best, peak := special.Climb(logFit, period, reach/4, max(period-reach, 2), period+reach, reach/200)
+	options := slices.DeleteFunc(slices.Clone(familiar), func(p float64) bool { return math.Abs(p-best) > reach })
+	for _, round := range append(options, math.Round(best), math.Round(period), period) {
+		if logFit(round) > peak-4 {
+			return round
+		}
+	}
+	return math.Round(best*1e3) / 1e3
+}
+
+// regress fits a line and waves to the values less lag times the one before.
+// It returns the log likelihood, and the autocorrelation of the residuals.
+func (s *spectrum) regress(period float64, harmonics int, lag float64) (log, left float64) {
+	k, n := 2*harmonics+2, s.steps
+	rows := linalg.New(k+1, n)
+	for t := range n {
+		rows.Row(0)[t], rows.Row(1)[t] = 1, float64(t)/float64(n)
+	}
+	for i := 2; i < k; i++ {
+		simd.Affine(rows.Row(i), rows.Row(1), 0, 2*float64(i/2*n)/period, float64(i%2)/2)
+		simd.SinPi(rows.Row(i), rows.Row(i))
+	}
+	rest := rows.Row(k)
+	simd.AddScaled(rest, s.values[1:], s.values, -lag)
+	moments := rows.Gram()
+	aliased := moments.Sweep(0, k, linalg.Aliased*float64(n))
+	for i := range k {
+		if !slices.Contains(aliased, i) {
+			simd.AddScaled(rest, rest, rows.Row(i), -moments.At(k, i))
+		}
+	}
+	squares := simd.Dot(rest, rest) + 1e-12*float64(n)
+	return -float64(n) / 2 * math.Log(squares), simd.Dot(rest[1:], rest) / squares
 }
 
 // with returns cycles with one more, less any that it takes the place of.

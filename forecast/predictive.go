@@ -113,23 +113,39 @@ func (p Prediction) Quantile(probability float64) float64 {
 		}
 		return high
 	}
-	// The search is on the scale of the first part, which is the heaviest.
-	first := &p.mixture.Parts[0]
-	at := func(z float64) float64 {
-		x := first.Locations[p.step] + z*first.Scales[p.step]
-		if first.Law == logLaw {
-			centre := math.Exp(first.Locations[p.step])
-			x = centre + centre*first.Scales[p.step]*z
-		}
+	first := &p.mixture.Parts[0] // the heaviest
+	x, width := first.Locations[p.step], first.Scales[p.step]
+	if width == 0 {
 		return x
 	}
-	if first.Scales[p.step] == 0 {
-		return at(0)
+	z := -math.Sqrt2 * math.Erfcinv(2*probability)
+	if x += width * (z + z*(z*z+1)/(4*first.Degrees)); first.Law == logLaw { // Fisher's expansion of t's quantile
+		x = min(math.Exp(x), math.MaxFloat64)
+		width *= x
 	}
-	return at(special.SolveRising(func(z float64) float64 {
-		if miss := p.CDF(at(z)) - probability; math.Abs(miss) > 1e-10*min(probability, 1-probability) {
-			return miss
+	// Newton's method nearly always ends in two or three steps. Bracketing is for when it does not.
+	for at, try := x, 0; try < 5; try++ {
+		step := (probability - p.CDF(at)) / p.density(at)
+		if at += step; math.Abs(step) < 1e-5*width {
+			return at
+		} else if !(math.Abs(step) < 3*width) {
+			break
 		}
-		return 0
-	}, -math.Sqrt2*math.Erfcinv(2*probability), 0.25))
+	}
+	return x + width*special.SolveRising(func(z float64) float64 { return p.CDF(x+width*z) - probability }, 0, 0.25)
+}
+
+// density is that of a mixture that is not of whole numbers.
+func (p Prediction) density(x float64) (density float64) {
+	for _, part := range p.mixture.Parts {
+		at, scale, slope := x, part.Scales[p.step], 1.0
+		if part.Law == logLaw {
+			if x <= 0 {
+				continue
+			}
+			at, slope = math.Log(x), x
+		}
+		density += part.Weight * math.Exp(special.TLogDensity((at-part.Locations[p.step])/scale, part.Degrees)) / scale / slope
+	}
+	return density
 }

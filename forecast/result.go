@@ -14,10 +14,13 @@ import (
 )
 
 // An estimate summarises a prediction.
-type estimate struct{ mean, median, lower, upper float64 }
+type estimate struct {
+	mean, median, lower, upper float64
+	whole                      bool
+}
 
 func (p Prediction) estimate(level float64) estimate {
-	return estimate{p.Mean(), p.Quantile(0.5), p.Quantile((1 - level) / 2), p.Quantile((1 + level) / 2)}
+	return estimate{p.Mean(), p.Quantile(0.5), p.Quantile((1 - level) / 2), p.Quantile((1 + level) / 2), p.mixture.Whole}
 }
 
 // listedModels is how many of each series' models a result lists, if there are several series.
@@ -131,22 +134,15 @@ func (f *Fit) answer(level float64) string {
 	if m.By != "" {
 		return f.answerForMany(level)
 	}
-	at := func(step int) string {
-		time := s.calendar.Spelling.Text(s.Time(step))
-		if m.Time == "" {
-			time = "row " + time
-		}
-		return time
-	}
-	first := s.At(1).estimate(level)
-	text := fmt.Sprintf("The forecast of %s is %s at %s (%s interval %s)", m.Value, first.spell(first.median), at(1), phrase.Level(level), first.interval())
-	if last := s.At(m.Horizon).estimate(level); m.Horizon > 1 {
-		text += fmt.Sprintf(" and %s at %s (%s)", last.spell(last.median), at(m.Horizon), last.interval())
+	first, last := s.At(1).estimate(level), s.At(m.Horizon).estimate(level)
+	text := fmt.Sprintf("The forecast of %s is %s at %s (%s interval %s)", m.Value, first.centre(), m.spellStep(s, 1), phrase.Level(level), first.interval())
+	if m.Horizon > 1 {
+		text += fmt.Sprintf(" and %s at %s (%s)", last.centre(), m.spellStep(s, m.Horizon), last.interval())
 	}
 	noun := s.calendar.Noun()
 	if m.Total {
 		total := s.Total().estimate(level)
-		text += fmt.Sprintf(", with a total of %s (%s) over %s", total.spell(total.median), total.interval(), phrase.Count(m.Horizon, noun))
+		text += fmt.Sprintf(", with a total of %s (%s) over %s", total.centre(), total.interval(), phrase.Count(m.Horizon, noun))
 	}
 	switch {
 	case len(s.Periods) > 0:
@@ -159,8 +155,30 @@ func (f *Fit) answer(level float64) string {
 	return text + f.verdict(level)
 }
 
-func (e estimate) spell(x float64) string { return phrase.Rounded(x, (e.upper-e.lower)/10) }
-func (e estimate) interval() string       { return e.spell(e.lower) + " to " + e.spell(e.upper) }
+func (m Models) spellStep(s *Series, step int) string {
+	time := s.calendar.Spelling.Text(s.Time(step))
+	if m.Time == "" {
+		return "row " + time
+	}
+	return time
+}
+
+// centre spells the median, except for small counts, whose median of 0 would say that none will come.
+func (e estimate) centre() string {
+	if e.whole {
+		return phrase.Rounded(e.mean, min(e.mean/10, 1)) + " on average"
+	}
+	return e.spell(e.median)
+}
+
+func (e estimate) interval() string { return e.spell(e.lower) + " to " + e.spell(e.upper) }
+
+func (e estimate) spell(x float64) string {
+	if e.whole {
+		return phrase.Rounded(x, 1)
+	}
+	return phrase.Rounded(x, (e.upper-e.lower)/10)
+}
 
 func (f *Fit) answerForMany(level float64) string {
 	m, seasonal := f.settings, 0

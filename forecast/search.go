@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -18,8 +19,8 @@ type search struct {
 	ctx     context.Context
 	horizon int
 	scales  []*scaled
-	// toBeat is the highest evidence among the pilots.
-	toBeat float64
+	// found are the Gaussian models so far.
+	found []*candidate
 }
 
 // candidates returns the models that are worth ranking. The cycles are
@@ -29,26 +30,24 @@ func (s *search) candidates(cycles []cycle, given bool) []*candidate {
 	if s.low == s.high { // all zero
 		return s.countModels(none)
 	}
-	s.scales, s.toBeat = s.history.scales(), math.Inf(-1)
-	plain := s.pilots(none, nil)
-	pilots, seasons := plain, []*season{none}
-	if seasonal := s.chooseSeason(plain, cycles, given); len(seasonal) > 0 {
-		pilots, seasons = append(seasonal, plain...), append(seasons, seasonal[0].season)
+	s.scales = s.history.scales()
+	plain, seasons := s.pilots(none, nil), []*season{none}
+	if s.found = slices.Clone(plain); len(plain) > 0 {
+		if first := s.chooseSeason(plain[0], cycles, given); first != nil {
+			seasonal := s.pilots(first.season, first)
+			s.found, seasons = append(s.found, seasonal...), append(seasons, first.season)
+			s.explore(seasonal)
+		}
+		s.explore(plain)
 	}
-	s.toBeat = highest(pilots)
-	var tasks []func() *candidate
-	for _, p := range pilots {
-		tasks = append(tasks, s.variants(p)...)
-	}
-	all := append(pilots, s.run(tasks)...)
 	if !s.small {
-		return all
+		return s.found
 	}
-	for _, c := range all {
+	for _, c := range s.found {
 		rounded := c.model.(*gaussian).logRounded(c.mode, s.values)
 		c.logMass, c.logPeak = c.logMass+rounded-c.logPeak, rounded
 	}
-	return append(slices.DeleteFunc(all, func(c *candidate) bool { return !finite(c.logMass) }), s.countModels(seasons...)...)
+	return append(slices.DeleteFunc(s.found, func(c *candidate) bool { return !finite(c.logMass) }), s.countModels(seasons...)...)
 }
 
 func highest(candidates []*candidate) float64 {
@@ -84,60 +83,103 @@ func (s *season) cost() (log float64) {
 	return log
 }
 
-// pilots fits the pilot on each scale.
-func (s *search) pilots(season *season, start guess) []*candidate {
+// pilots fits the pilot on each scale, if it is not known there already, and puts the best first.
+func (s *search) pilots(season *season, known *candidate) (all []*candidate) {
+	var start guess
+	if known != nil {
+		all, start = append(all, known), known.guess()
+	}
 	var tasks []func() *candidate
 	for _, data := range s.scales {
-		tasks = append(tasks, s.task(newGaussian(pilot, data, season), season, start, math.Inf(-1)))
+		if known == nil || known.model.(*gaussian).data != data {
+			tasks = append(tasks, s.task(newGaussian(pilot, data, season), season, start, math.Inf(-1)))
+		}
 	}
-	return s.run(tasks)
+	all = append(all, s.run(tasks)...)
+	slices.SortStableFunc(all, byEvidence)
+	return all
 }
 
-// chooseSeason adds each cycle in turn if that raises the evidence, and returns the pilots of the best season.
-func (s *search) chooseSeason(plain []*candidate, cycles []cycle, given bool) (best []*candidate) {
-	steps := len(s.values) + s.horizon
-	if given && len(cycles) > 0 {
-		return s.pilots(newSeason(cycles, steps), nil)
-	}
+func byEvidence(a, b *candidate) int { return cmp.Compare(b.logMass, a.logMass) }
+
+// chooseSeason adds each cycle in turn if that raises the evidence, and returns the pilot of the best season, if any.
+func (s *search) chooseSeason(plain *candidate, cycles []cycle, given bool) (best *candidate) {
 	var kept []cycle
+	var start guess
+	toBeat := math.Inf(-1)
+	try := func(cycles []cycle) *candidate {
+		season := newSeason(cycles, len(s.values)+s.horizon)
+		return s.task(newGaussian(pilot, plain.model.(*gaussian).data, season), season, start, toBeat)()
+	}
+	if given && len(cycles) > 0 {
+		return try(cycles)
+	}
 	for _, c := range cycles {
 		trial := with(kept, c)
-		if pilots := s.pilots(newSeason(trial, steps), nil); highest(pilots) > highest(best) {
-			if best = pilots; highest(pilots) > highest(plain) {
-				kept = trial
+		if p := try(trial); p != nil && p.logMass > toBeat {
+			if best, toBeat = p, p.logMass; p.logMass > plain.logMass {
+				kept, start = trial, p.guess()
 			}
 		}
 	}
 	return best
 }
 
+// explore fits the other shapes on the first pilot's scale and season. The other
+// scale then gets those that would have a chance if they gained as much there.
+func (s *search) explore(pilots []*candidate) {
+	variants := s.run(s.variants(pilots[0]))
+	s.found = append(s.found, variants...)
+	var tasks []func() *candidate
+	for _, other := range pilots[1:] {
+		behind, toBeat := pilots[0].logMass-other.logMass, highest(s.found)
+		for _, v := range variants {
+			if v.logMass-behind/2+outsider > toBeat {
+				twin := newGaussian(v.model.(*gaussian).shape, other.model.(*gaussian).data, v.season)
+				tasks = append(tasks, s.task(twin, v.season, v.guess(), toBeat))
+			}
+		}
+	}
+	s.found = append(s.found, s.run(tasks)...)
+}
+
+const (
+	// outsider is how far behind in log evidence a model may be expected to come, and still be fitted.
+	outsider = 10
+	// dear is the work of a filter, in steps times squared states, beyond which autoregressions stop at dearOrder.
+	dear, dearOrder = 1e6, 3
+)
+
 // variants returns the other shapes on a pilot's scale and season.
 func (s *search) variants(p *candidate) (tasks []func() *candidate) {
-	g := p.model.(*gaussian)
+	g, toBeat := p.model.(*gaussian), highest(s.found)
 	add := func(sh shape, partials []float64) {
 		start := p.guess()
 		delete(start, key{"level", 0})
 		for lag, r := range partials {
 			start[key{"partial", lag}] = math.Atanh(r)
 		}
-		tasks = append(tasks, s.task(newGaussian(sh, g.data, g.season), g.season, start, s.toBeat))
+		tasks = append(tasks, s.task(newGaussian(sh, g.data, g.season), g.season, start, toBeat))
 	}
-	points := float64(g.data.points)
-	if p.logMass+hopeless+points/10 > s.toBeat {
-		for _, sh := range []shape{{wanders: true}, {wanders: true, drift: true}, {wanders: true, slope: true}, {wanders: true, slope: true, drift: true}} {
-			add(sh, nil)
+	points, most := float64(g.data.points), maxOrder
+	if p.logMass+hopeless+points/10 > toBeat { // a slope can gain on the pilot at every point
+		for kind := range 4 {
+			add(shape{wanders: true, drift: kind&1 != 0, slope: kind&2 != 0}, nil)
 		}
+	}
+	if len(s.values)*g.season.states*g.season.states > dear {
+		most = dearOrder
 	}
 	// An autoregression of high order is slow to fit, so Burg's estimate must show that it has a chance.
 	rest, pilotEach := g.deseasoned(p.mode)
 	promising := func(logEach float64) bool {
-		return !(p.logMass+points*(logEach-pilotEach)-float64(g.season.states)*1.5+12 < s.toBeat)
+		return !(p.logMass+points*(logEach-pilotEach)-1.5*float64(g.season.states)+outsider < toBeat)
 	}
 	rest = bridged(rest)
-	if partials, logEach := burg(rest); promising(logEach) {
+	if partials, logEach := burg(rest, most); promising(logEach) {
 		add(shape{order: len(partials)}, partials)
 	}
-	if partials, logEach := burg(changesOf(rest)); promising(logEach) {
+	if partials, logEach := burg(changesOf(rest), most); promising(logEach) {
 		add(shape{summed: true, order: len(partials)}, partials)
 		add(shape{summed: true, drift: true, order: len(partials)}, partials)
 	}
@@ -149,7 +191,7 @@ func (s *search) countModels(seasons ...*season) []*candidate {
 	average := (simd.Sum(s.present) + 0.5) / float64(len(s.present))
 	for _, season := range seasons {
 		for kind := range 4 {
-			m := &counting{counts: s.values, average: average, dispersed: kind&1 != 0, moves: kind&2 != 0, period: season.period()}
+			m := &counting{counts: s.values, average: average, dispersed: kind&1 != 0, moves: kind&2 != 0, season: season}
 			tasks = append(tasks, s.task(m, season, nil, math.Inf(-1)))
 		}
 	}

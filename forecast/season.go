@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/occam/occam/internal/simd"
 )
 
 const (
@@ -26,7 +28,7 @@ type cycle struct {
 type wave struct {
 	state            int
 	frequency, phase float64 // in turns
-	logHarmonic      float64
+	harmonic         float64
 }
 
 // A season is any number of cycles. It never changes.
@@ -50,19 +52,20 @@ func newSeason(cycles []cycle, steps int) *season {
 				continue
 			}
 			for _, phase := range []float64{0, 0.25} {
-				if w := (wave{len(all), frequency, phase, math.Log(float64(k))}); phase == 0 || frequency != 0.5 {
+				if w := (wave{len(all), frequency, phase, float64(k)}); phase == 0 || frequency != 0.5 {
 					all, c.waves = append(all, w), append(c.waves, w)
 				}
 			}
 		}
 	}
 	s.states, s.rows = len(all), make([]float64, steps*len(all))
+	halfTurns := s.rows
 	for t := range steps {
-		row := s.row(t)
 		for i, w := range all {
-			row[i] = math.Cos(2 * math.Pi * (w.frequency*float64(t) - w.phase))
+			halfTurns[t*len(all)+i] = 2*(w.frequency*float64(t)-w.phase) + 0.5
 		}
 	}
+	simd.SinPi(s.rows, halfTurns)
 	return s
 }
 

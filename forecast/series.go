@@ -31,6 +31,9 @@ type Series struct {
 	backtest []record
 	// past is the last values, for the plot of a fresh fit.
 	past []float64
+	// spikes are the steps that were left out, counted back from the first to come.
+	spikes []int
+	misfit misfit
 }
 
 // Period returns the period of the season in steps, or 1 if there is none. Of
@@ -60,9 +63,26 @@ func (s *Series) Total() Prediction { return Prediction{&s.mixture, s.Horizon()}
 // negligible is the probability below which a model is left out of the average.
 const negligible = 1e-3
 
-// forecast fits the models to values, which end with one that is present.
-// The calendar's cycles are proposals, beside any that the values suggest.
+// forecast fits the models to values, which end with one that is present, and
+// if that shows up spikes, again without them.
 func (m Models) forecast(ctx context.Context, values, calendar []float64) (*Series, error) {
+	s, err := m.fitOnce(ctx, values, calendar)
+	if err != nil || len(s.spikes) == 0 {
+		return s, err
+	}
+	values, m.Spikes = slices.Clone(values), Keep
+	for _, step := range s.spikes {
+		values[len(values)+step] = math.NaN()
+	}
+	again, err := m.fitOnce(ctx, values, calendar)
+	if err == nil {
+		again.spikes = s.spikes
+	}
+	return again, err
+}
+
+// fitOnce takes the calendar's cycles as proposals, beside any that the values suggest.
+func (m Models) fitOnce(ctx context.Context, values, calendar []float64) (*Series, error) {
 	h := newHistory(values, mostSteps)
 	if n := len(h.present); n < leastPoints && len(values) > mostSteps {
 		return nil, fmt.Errorf("its last %s steps hold only %s; correct any stray time", phrase.Whole(mostSteps), phrase.Count(n, "value"))
@@ -94,6 +114,14 @@ func (m Models) forecast(ctx context.Context, values, calendar []float64) (*Seri
 	}
 	if err := s.average(h, candidates, m); err != nil {
 		return nil, err
+	}
+	best := slices.MinFunc(candidates, byEvidence)
+	s.misfit = best.misfit(h.small)
+	if g, ok := best.model.(*gaussian); ok && !h.small && m.Spikes != Keep {
+		rest, _ := g.deseasoned(best.mode)
+		for _, t := range spikes(rest, slices.Concat(calendar, s.Periods)) {
+			s.spikes = append(s.spikes, t-len(rest))
+		}
 	}
 	return s, s.mixture.checkRange()
 }

@@ -26,6 +26,7 @@ func (m Models) warnings(outcomes []outcome) (all []occam.Warning) {
 		names := phrase.Quoted(failed[reason])
 		all = append(all, occam.Warn("series-failed", "No forecast for %s%s: %s.", phrase.Agree(len(names), "", "each of "), phrase.And(names), reason))
 	}
+	all = append(all, m.spikeWarning(outcomes)...)
 	for _, trouble := range []struct {
 		code, message string
 		has           func(o outcome) bool
@@ -40,6 +41,12 @@ func (m Models) warnings(outcomes []outcome) (all []occam.Warning) {
 			func(o outcome) bool {
 				return m.Absent == "" && m.Time != "" && o.series.mixture.Floored && !o.series.calendar.Uneven && 5*o.gaps > o.steps
 			}},
+		{"last-value", "The last value of %s is far from what the earlier ones predicted, and sways the forecast; remove it if it is wrong or incomplete.",
+			func(o outcome) bool { return o.series.misfit.last }},
+		{"jumps", "Even the best model misses some jumps of %s by far, so its intervals are rough; if the series changed for good, keep only the rows since.",
+			func(o outcome) bool { return o.series.misfit.jumps }},
+		{"pattern", "Even the best model leaves a pattern in the errors of %s, so its intervals may mislead; if you know its season, give it in --period.",
+			func(o outcome) bool { return o.series.misfit.patterned }},
 		{"far", "The horizon is longer than the history of %s, which says little about its later steps.",
 			func(o outcome) bool { return m.Horizon > o.steps && o.series.Rows >= fewPoints }},
 		{"backtest", "The history of %s is too short for all the origins of --backtest, so it has fewer.",
@@ -59,6 +66,27 @@ func (m Models) warnings(outcomes []outcome) (all []occam.Warning) {
 		}
 	}
 	return all
+}
+
+func (m Models) spikeWarning(outcomes []outcome) []occam.Warning {
+	var places []string
+	for _, o := range outcomes {
+		if o.err != nil {
+			continue
+		}
+		for _, step := range o.series.spikes {
+			place := m.spellStep(o.series, step+1)
+			if m.By != "" {
+				place += fmt.Sprintf(" of %.80q", o.name)
+			}
+			places = append(places, place)
+		}
+	}
+	if len(places) == 0 {
+		return nil
+	}
+	return []occam.Warning{occam.Warn("spikes", "Left out %s far from both neighbours, at %s; the forecast allows for no more such, unless you pass --spikes keep.",
+		phrase.Count(len(places), "value"), phrase.And(places))}
 }
 
 func (m Models) merging() string {

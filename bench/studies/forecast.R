@@ -65,12 +65,13 @@ series <- list(
     stock = c(columns("hospital", 6:10 * 70), columns("carparts", 1:5 * 500 + 150), lapply(columns("jewelry", 3:4 * 70), plain))))
 horizons <- c(yearly = 6, quarterly = 8, monthly = 12, finer = 24, stock = 6)
 
-for (half in names(series)) for (kind in names(horizons)) for (name in names(series[[half]][[kind]])) {
+for (kind in names(horizons)) for (half in names(series)) for (name in names(series[[half]][[kind]])) {
   path <- file.path(folder, paste0(name, ".json"))
   if (file.exists(path)) next
   x <- series[[half]][[kind]][[name]]
   h <- horizons[[kind]]
-  cuts <- length(x) - h - (0:3) * min(h + 1, length(x) %/% 12) # four origins, which drift through the season
+  # The origins drift through the season. There are fewer where the peers are slow.
+  cuts <- length(x) - h - (if (frequency(x) < 12) 0:3 else 0:1) * min(h + 1, length(x) %/% 12)
   origins <- lapply(cuts, function(cut) {
     past <- ts(as.numeric(x)[1:cut], frequency = frequency(x))
     run <- function(method) {

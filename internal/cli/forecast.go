@@ -36,6 +36,7 @@ Rows may come in any order and with gaps. The forecast continues their calendar.
 	flags.BoolVar(&settings.Total, "total", false, "add the table total, for the sum over the horizon")
 	flags.IntVar(&settings.Backtest, "backtest", 0, "forecast again from the last `N` origins, and compare with the seasonal naive forecast")
 	choice(command, &settings.Absent, "absent", "what a time without a row means (default unknown)", forecast.Unknown, forecast.Zero)
+	choice(command, &settings.Spikes, "spikes", "what to do with a rare value far from both its neighbours (default skip)", forecast.Skip, forecast.Keep)
 	choice(command, &settings.Case, "case", "whether Tea and tea are one series or two", table.FoldCase, table.KeepCase)
 	flags.Uint64("seed", 1, "has no effect, since nothing is random")
 	_ = flags.MarkHidden("seed") // the flag exists
