@@ -74,7 +74,6 @@ func (c *candidate) guess() guess {
 
 const (
 	nudge      = 1e-4 // of a parameter, for derivatives
-	closeness  = 0.03 // to the peak of the log posterior
 	mostClimbs = 100
 	remembered = 4 // steps, whose gradients correct the next
 	// hopeless is the lead in log evidence beyond which a model is not pursued.
@@ -147,6 +146,7 @@ func fitModel(ctx context.Context, m model, points int, start guess, toBeat floa
 	s.slopes = linalg.New(len(theta), 2*points)
 	c, here := &candidate{model: m, points: points}, s.survey(theta)
 	var path []survey
+	closeness := max(0.03, float64(points)/20_000) // to the peak; the models of a long series are further apart
 	for climbs := range mostClimbs {
 		if !finite(here.height) || !c.precision.Factor(here.information) || ctx.Err() != nil {
 			return nil

@@ -21,10 +21,14 @@ func (c *candidate) misfit(small bool) (m misfit) {
 	c.score([]*trace{out})
 	_, counted := c.model.(*counting)
 	z, n, far := out.errors, float64(c.points), 0.0
+	learning := 0 // nothing can foresee the first round of a season
+	if len(c.season.cycles) > 0 {
+		learning = c.season.places()
+	}
 	for i, miss := range z {
 		// A rare count is many standard deviations from its mean, so it must be large as well.
 		if z[i] *= math.Sqrt(out.precisions[i]); math.Abs(z[i]) > farOff && (!small || counted && miss > 2*farOff) {
-			if m.last = i == len(z)-1; !m.last {
+			if m.last = i == len(z)-1; !m.last && i >= learning {
 				far += z[i] * z[i]
 			}
 		}

@@ -2,114 +2,27 @@ package forecast
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
-	"gonum.org/v1/gonum/dsp/fourier"
-
-	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
-
-// A spectrum says how far each frequency of a series stands out from its
-// neighbours. It only proposes cycles; the evidence decides on them.
-type spectrum struct {
-	steps  int
-	values []float64 // without gaps
-	// logOdds are for a line at each frequency from 0 to ½, against the background alone.
-	logOdds []float64
-}
-
-func newSpectrum(values []float64) *spectrum {
-	values = bridged(values)
-	x := changesOf(values)
-	n, mean := len(x), simd.Sum(x)/float64(len(x))
-	padded := make([]float64, 1<<bits.Len(uint(6*n)))
-	for t, v := range x {
-		edge := min(1, 10*(float64(min(t, n-1-t))+0.5)/float64(n)) // a taper, so that strong lines leak less
-		padded[t] = (v - mean) * edge * edge * (3 - 2*edge)
-	}
-	power := make([]float64, len(padded)/2+1)
-	for i, c := range fourier.NewFFT(len(padded)).Coefficients(nil, padded) {
-		// Taking changes flattens a trend's spectrum but tilts that of noise, so half of it is undone.
-		power[i] = (real(c)*real(c) + imag(c)*imag(c)) / (math.Sin(math.Pi*float64(i)/float64(len(padded))) + 1/float64(n))
-	}
-	s := &spectrum{n, values, make([]float64, len(power))}
-	stride, least := len(padded)/n, simd.Max(power)*1e-6+1e-300
-	var near []float64
-	for from := 0; from < len(power); from += 2 * stride {
-		reach := stride * min(max(from/stride/2, 8), 40)
-		near = near[:0]
-		for i := max(from+stride-reach, stride); i < min(from+stride+reach, len(power)); i += stride {
-			near = append(near, power[i])
-		}
-		slices.Sort(near)
-		background := least
-		if len(near) > 0 {
-			background += near[len(near)/2] / math.Ln2
-		}
-		for i := from; i < min(from+2*stride, len(power)); i++ {
-			const degrees, lineCost = 12, 2 // the background is itself uncertain
-			s.logOdds[i] = math.Log((1 + math.Exp(degrees*math.Log1p(power[i]/background/degrees)-lineCost)) / 2)
-		}
-	}
-	return s
-}
-
-func (s *spectrum) bin(frequency float64) int {
-	return int(frequency*float64(2*len(s.logOdds)-2) + 0.5)
-}
-
-// score returns the log odds for a period, and how many of its first harmonics give the highest.
-func (s *spectrum) score(period float64) (logOdds float64, harmonics int) {
-	const mostScored = 200
-	logOdds, sum := math.Inf(-1), 0.0
-	for k := 1; k <= min(int(period/2), mostScored); k++ {
-		if sum += s.logOdds[s.bin(float64(k)/period)]; sum > logOdds {
-			logOdds, harmonics = sum, k
-		}
-	}
-	return logOdds, harmonics
-}
-
-func (s *spectrum) cycle(period, cost float64) cycle {
-	harmonics := int(period / 2)
-	if period > shortPeriod || cost > 0 && period != math.Trunc(period) {
-		_, best := s.score(period)
-		harmonics = min(best+1, harmonics, mostHarmonics)
-	}
-	return cycle{period: period, harmonics: harmonics, cost: cost}
-}
-
-// erase forgets the lines of a period, so that the next best may show.
-func (s *spectrum) erase(period float64) {
-	reach := s.bin(2.5 / float64(s.steps))
-	for k := 1; k <= int(period/2); k++ {
-		at := s.bin(float64(k) / period)
-		for i := max(at-reach, 0); i <= min(at+reach, len(s.logOdds)-1); i++ {
-			s.logOdds[i] = min(s.logOdds[i], 0)
-		}
-	}
-}
 
 // familiar are the periods that rows numbered 1, 2, 3… most often have. Together they get half the prior.
 var familiar = []float64{4, 5, 7, 12, 24, 48, 52, 96, 168, 365}
 
 // propose returns the cycles worth trying: those of the calendar, and then any others that stand out.
 func (s *spectrum) propose(calendar []float64) (cycles []cycle) {
-	unexplained := &spectrum{s.steps, s.values, slices.Clone(s.logOdds)}
 	for _, period := range calendar {
-		logOdds, _ := unexplained.score(period)
+		logOdds, _ := s.score(period)
 		if period <= 0.8*float64(s.steps) && period <= shortPeriod || period <= 0.67*float64(s.steps) && logOdds > -0.3 {
-			cycles = append(cycles, unexplained.cycle(period, 0))
 			// A year of 52.18 weeks keeps its lines, in case 52 fits them better.
-			if unexplained.erase(period); period == math.Trunc(period) || period > 1000 {
-				s.erase(period)
+			if cycles = append(cycles, s.cycle(period, 0)); period == math.Trunc(period) || period > 1000 {
+				s = s.without(cycles[len(cycles)-1])
 			}
 		}
 	}
-	longest := (s.steps + 1) / 2
+	longest := (s.steps + 1 + len(s.gone)) / 2
 	cost := func(period float64) float64 {
 		log := math.Log(float64(2 * max(longest, 2)))
 		if len(calendar) == 0 && slices.Contains(familiar, period) {
@@ -122,7 +35,7 @@ func (s *spectrum) propose(calendar []float64) (cycles []cycle) {
 			cycles = append(cycles, s.cycle(period, cost(period)))
 		}
 	}
-	for range 3 {
+	for round := 0; round < 3 && s.steps >= 4; round++ {
 		best, highest := 0.0, -1.5
 		for period := 2.0; period <= float64(longest); period++ {
 			if logOdds, _ := s.score(period); logOdds-cost(period) > highest {
@@ -137,36 +50,52 @@ func (s *spectrum) propose(calendar []float64) (cycles []cycle) {
 			add(best) // of which the other may be just the loudest harmonic
 			period = best
 		}
-		s.erase(period)
+		s = s.without(s.cycle(period, cost(period)))
 	}
 	return cycles
 }
 
-// simplest returns the shortest whole fraction of a period that keeps most of its odds.
+// simplest returns the shortest whole fraction of a period that keeps most of its odds. A period
+// with few of its harmonics lit has only gathered the lines of others, and gives way to the best of them.
 func (s *spectrum) simplest(period float64) float64 {
 	logOdds, _ := s.score(period)
+	best, highest, gathered := period, s.logOdds[s.bin(1/period)], s.lit(period) < 0.25
 	for parts := math.Floor(period / 2); parts >= 2; parts-- {
 		if own, _ := s.score(period / parts); own >= 0.6*logOdds {
 			return period / parts
 		}
+		if line := s.logOdds[s.bin(parts/period)]; gathered && line > highest {
+			best, highest = period/parts, line
+		}
 	}
-	return period
+	return best
+}
+
+// lit returns the share of a period's scoring harmonics that stand out.
+func (s *spectrum) lit(period float64) (share float64) {
+	_, harmonics := s.score(period)
+	for k := 1; k <= harmonics; k++ {
+		if s.logOdds[s.bin(float64(k)/period)] > 0 {
+			share += 1 / float64(harmonics)
+		}
+	}
+	return share
 }
 
 // sharpen refines a period by least squares on its first harmonics, since a spectrum places a
 // line only roughly. It returns the roundest number that fits about as well as the best.
 func (s *spectrum) sharpen(period float64) float64 {
 	_, harmonics := s.score(period)
-	if harmonics > mostHarmonics/2 && period == math.Trunc(period) { // high harmonics have placed it well
+	if harmonics > mostHarmonics/2 && s.lit(period) >= 0.25 && period == math.Trunc(period) { // high harmonics have placed it well
 		return period
 	}
 	harmonics = max(min(harmonics, mostHarmonics/2, s.steps/8, int(period/2.2)), 1)
-	lag := 0.0 // the autocorrelation of the residuals, which is taken out
+	rest, tiny := s.residuals(period, harmonics, 0), 1e-12*float64(s.steps)
+	lag := simd.Dot(rest[1:], rest) / (simd.Dot(rest, rest) + tiny) // their autocorrelation is taken out
 	logFit := func(period float64) float64 {
-		log, _ := s.regress(period, harmonics, lag)
-		return log
+		rest := s.residuals(period, harmonics, lag)
+		return -float64(s.steps) / 2 * math.Log(simd.Dot(rest, rest)+tiny)
 	}
-	_, lag = s.regress(period, harmonics, 0)
 	reach := min(0.4*period/float64(s.steps*harmonics), 0.2) * period
 	best, peak := special.Climb(logFit, period, reach/4, max(period-reach, 2), period+reach, reach/200)
 	options := slices.DeleteFunc(slices.Clone(familiar), func(p float64) bool { return math.Abs(p-best) > reach })
@@ -176,31 +105,6 @@ func (s *spectrum) sharpen(period float64) float64 {
 		}
 	}
 	return math.Round(best*1e3) / 1e3
-}
-
-// regress fits a line and waves to the values less lag times the one before.
-// It returns the log likelihood, and the autocorrelation of the residuals.
-func (s *spectrum) regress(period float64, harmonics int, lag float64) (log, left float64) {
-	k, n := 2*harmonics+2, s.steps
-	rows := linalg.New(k+1, n)
-	for t := range n {
-		rows.Row(0)[t], rows.Row(1)[t] = 1, float64(t)/float64(n)
-	}
-	for i := 2; i < k; i++ {
-		simd.Affine(rows.Row(i), rows.Row(1), 0, 2*float64(i/2*n)/period, float64(i%2)/2)
-		simd.SinPi(rows.Row(i), rows.Row(i))
-	}
-	rest := rows.Row(k)
-	simd.AddScaled(rest, s.values[1:], s.values, -lag)
-	moments := rows.Gram()
-	aliased := moments.Sweep(0, k, linalg.Aliased*float64(n))
-	for i := range k {
-		if !slices.Contains(aliased, i) {
-			simd.AddScaled(rest, rest, rows.Row(i), -moments.At(k, i))
-		}
-	}
-	squares := simd.Dot(rest, rest) + 1e-12*float64(n)
-	return -float64(n) / 2 * math.Log(squares), simd.Dot(rest[1:], rest) / squares
 }
 
 // with returns cycles with one more, less any that it takes the place of.

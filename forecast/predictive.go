@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"math"
+	"sync"
 
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/special"
@@ -39,12 +40,17 @@ type Prediction struct {
 	step    int
 }
 
-// Mean returns the expected value. Student's t has none once exponentiated, so
-// a model of the logarithm gives that of the lognormal with its location and scale.
+// Mean returns the expected value. Student's t has none once exponentiated, so a model of the
+// logarithm gives that of the lognormal with its location and scale. If that is over 1, the far
+// tail would swamp all else, so values count for no more than the forecast's 99.9% quantile.
 func (p Prediction) Mean() (mean float64) {
+	logCap := sync.OnceValue(func() float64 { return math.Log(min(max(p.Quantile(0.999), 1e-300), math.MaxFloat64)) })
 	for _, part := range p.mixture.Parts {
 		own, scale := part.Locations[p.step], part.Scales[p.step]
 		switch {
+		case part.Law == logLaw && scale > 1:
+			z, normal := (logCap()-own)/scale, math.Inf(1)
+			own = math.Exp(own+scale*scale/2+special.TLogSurvival(scale-z, normal)) + math.Exp(logCap()+special.TLogSurvival(z, normal))
 		case part.Law == logLaw:
 			own = math.Exp(own + scale*scale/2)
 		case part.Law == plainLaw && p.mixture.Floored && own < 40*scale: // E max(X, 0), for a normal
@@ -114,25 +120,37 @@ func (p Prediction) Quantile(probability float64) float64 {
 		return high
 	}
 	first := &p.mixture.Parts[0] // the heaviest
-	x, width := first.Locations[p.step], first.Scales[p.step]
-	if width == 0 {
-		return x
+	location, scale := first.Locations[p.step], first.Scales[p.step]
+	if scale == 0 {
+		return location
 	}
-	z := -math.Sqrt2 * math.Erfcinv(2*probability)
-	if x += width * (z + z*(z*z+1)/(4*first.Degrees)); first.Law == logLaw { // Fisher's expansion of t's quantile
-		x = min(math.Exp(x), math.MaxFloat64)
-		width *= x
+	// The search is in the first part's standard deviations, and on its scale if that reaches the answer.
+	at := func(z float64) (x, slope float64) { return location + scale*z, scale }
+	if first.Law == logLaw && reaches(0) {
+		location, scale = 0, math.Exp(min(location, 700))*scale
+	} else if first.Law == logLaw {
+		at = func(z float64) (x, slope float64) {
+			x = math.Exp(location + scale*z)
+			return x, x * scale
+		}
 	}
+	guess := -math.Sqrt2 * math.Erfcinv(2*probability)
+	guess += guess * (guess*guess + 1) / (4 * first.Degrees) // Fisher's expansion of t's quantile
 	// Newton's method nearly always ends in two or three steps. Bracketing is for when it does not.
-	for at, try := x, 0; try < 5; try++ {
-		step := (probability - p.CDF(at)) / p.density(at)
-		if at += step; math.Abs(step) < 1e-5*width {
-			return at
-		} else if !(math.Abs(step) < 3*width) {
+	for z, try := guess, 0; try < 5; try++ {
+		x, slope := at(z)
+		step := (probability - p.CDF(x)) / (p.density(x) * slope)
+		if z += step; math.Abs(step) < 1e-5 {
+			return x + slope*step
+		} else if !(math.Abs(step) < 3) {
 			break
 		}
 	}
-	return x + width*special.SolveRising(func(z float64) float64 { return p.CDF(x+width*z) - probability }, 0, 0.25)
+	x, _ := at(special.SolveRising(func(z float64) float64 {
+		x, _ := at(z)
+		return p.CDF(x) - probability
+	}, guess, 0.25))
+	return x
 }
 
 // density is that of a mixture that is not of whole numbers.

@@ -34,7 +34,10 @@ func (s *search) candidates(cycles []cycle, given bool) []*candidate {
 	plain, seasons := s.pilots(none, nil), []*season{none}
 	if s.found = slices.Clone(plain); len(plain) > 0 {
 		if first := s.chooseSeason(plain[0], cycles, given); first != nil {
-			seasonal := s.pilots(first.season, first)
+			seasonal := []*candidate{first}
+			if s.work(first.season) < dearest || plain[len(plain)-1].logMass+3*hopeless > plain[0].logMass {
+				seasonal = s.pilots(first.season, first)
+			}
 			s.found, seasons = append(s.found, seasonal...), append(seasons, first.season)
 			s.explore(seasonal)
 		}
@@ -125,14 +128,18 @@ func (s *search) chooseSeason(plain *candidate, cycles []cycle, given bool) (bes
 	return best
 }
 
-// explore fits the other shapes on the first pilot's scale and season. The other
-// scale then gets those that would have a chance if they gained as much there.
+// explore fits the other shapes on the first pilot's scale and season. The other scale then
+// gets them all if that is cheap, and else those that would have a chance if they gained as much there.
 func (s *search) explore(pilots []*candidate) {
 	variants := s.run(s.variants(pilots[0]))
 	s.found = append(s.found, variants...)
 	var tasks []func() *candidate
 	for _, other := range pilots[1:] {
 		behind, toBeat := pilots[0].logMass-other.logMass, highest(s.found)
+		if s.work(other.season) < cheap && pilots[0].logMass+hopeless > toBeat {
+			tasks = append(tasks, s.variants(other)...)
+			continue
+		}
 		for _, v := range variants {
 			if v.logMass-behind/2+outsider > toBeat {
 				twin := newGaussian(v.model.(*gaussian).shape, other.model.(*gaussian).data, v.season)
@@ -146,9 +153,17 @@ func (s *search) explore(pilots []*candidate) {
 const (
 	// outsider is how far behind in log evidence a model may be expected to come, and still be fitted.
 	outsider = 10
-	// dear is the work of a filter, in steps times squared states, beyond which autoregressions stop at dearOrder.
-	dear, dearOrder = 1e6, 3
+	// Amounts of work. Beyond dear, autoregressions stop at dearOrder. Beyond dearest,
+	// the pilot is the only model with a trend, and a scale that is far behind is dropped.
+	cheap, dear, dearest = 1e4, 1e6, 1e7
+	dearOrder            = 3
 )
+
+// work measures a run of the filter, in steps times squared states.
+func (s *search) work(season *season) int {
+	states := season.states + 3
+	return len(s.values) * states * states
+}
 
 // variants returns the other shapes on a pilot's scale and season.
 func (s *search) variants(p *candidate) (tasks []func() *candidate) {
@@ -161,13 +176,15 @@ func (s *search) variants(p *candidate) (tasks []func() *candidate) {
 		}
 		tasks = append(tasks, s.task(newGaussian(sh, g.data, g.season), g.season, start, toBeat))
 	}
-	points, most := float64(g.data.points), maxOrder
+	points, most, trends := float64(g.data.points), maxOrder, s.work(g.season) < dearest
 	if p.logMass+hopeless+points/10 > toBeat { // a slope can gain on the pilot at every point
 		for kind := range 4 {
-			add(shape{wanders: true, drift: kind&1 != 0, slope: kind&2 != 0}, nil)
+			if trends || kind == 0 {
+				add(shape{wanders: true, drift: kind&1 != 0, slope: kind&2 != 0}, nil)
+			}
 		}
 	}
-	if len(s.values)*g.season.states*g.season.states > dear {
+	if s.work(g.season) > dear {
 		most = dearOrder
 	}
 	// An autoregression of high order is slow to fit, so Burg's estimate must show that it has a chance.
@@ -181,7 +198,9 @@ func (s *search) variants(p *candidate) (tasks []func() *candidate) {
 	}
 	if partials, logEach := burg(changesOf(rest), most); promising(logEach) {
 		add(shape{summed: true, order: len(partials)}, partials)
-		add(shape{summed: true, drift: true, order: len(partials)}, partials)
+		if trends {
+			add(shape{summed: true, drift: true, order: len(partials)}, partials)
+		}
 	}
 	return tasks
 }

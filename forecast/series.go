@@ -90,7 +90,7 @@ func (m Models) fitOnce(ctx context.Context, values, calendar []float64) (*Serie
 		return nil, fmt.Errorf("it has only %s, and a forecast needs %d", phrase.Count(n, "value"), leastPoints)
 	}
 	var cycles []cycle
-	if lines := newSpectrum(h.spectral()); len(m.Periods) == 0 {
+	if lines := newSpectrum(h.spectral(), 0); len(m.Periods) == 0 {
 		cycles = lines.propose(calendar)
 	} else {
 		for _, period := range m.Periods {
@@ -147,8 +147,9 @@ func (s *Series) repeat(value float64, horizon int) error {
 }
 
 func (m *mixture) checkRange() error {
-	for _, p := range m.Parts {
-		if !finite(simd.Max(p.Locations)+simd.Max(p.Scales)) || !finite(simd.Min(p.Locations)) || slices.ContainsFunc(p.Scales, math.IsNaN) {
+	for i, p := range m.Parts {
+		if i == 0 && p.Law == logLaw && !finite(math.Exp(simd.Max(p.Locations))) || !finite(simd.Max(p.Locations)+simd.Max(p.Scales)) ||
+			!finite(simd.Min(p.Locations)) || slices.ContainsFunc(p.Scales, math.IsNaN) {
 			return errors.New("its forecast is beyond the range of numbers; divide the column by a power of ten, or shorten --horizon")
 		}
 	}
