@@ -14,7 +14,7 @@ type plan struct {
 	k      int
 	form   Form
 	method Method
-	flat   []float64 // see input
+	steps  []float64 // see input
 }
 
 // A climber is a fit of a mixture from one start. Its step is an M step from

@@ -11,14 +11,18 @@ import (
 // occupied is how many rows a component must hold to be a cluster.
 const occupied = 0.5
 
+// flat returns the variance at or below which a cluster is flat in a column: its
+// sd is a tenth of the step between values, so that nearly all of it has one value.
+func flat(step float64) float64 { return step * step / 100 }
+
 // isFlat reports whether a covariance of the form has next to no spread in some column, or given the other columns.
 func (c *climber) isFlat(covariance []float64, v *inverse) bool {
 	if c.own != c.kept {
-		return c.d > 0 && covariance[0] <= simd.Min(c.flat)
+		return c.d > 0 && covariance[0] <= flat(simd.Min(c.steps))
 	}
 	for j := range c.d {
 		at := c.own.diagonal(j)
-		if covariance[at] <= c.flat[j] || covariance[at]*v.root[at]*v.root[at] >= 1/linalg.Aliased {
+		if covariance[at] <= flat(c.steps[j]) || covariance[at]*v.root[at]*v.root[at] >= 1/linalg.Aliased {
 			return true
 		}
 	}
@@ -49,13 +53,13 @@ func (c *climber) Check() error {
 }
 
 // tooFew returns the most distinct rows that do not make a cluster: d+1, which
-// any covariance fits. Where the rows are few for their columns, forms that
-// need fewer are held only to a tenth of the rows.
+// any covariance fits. The other forms fit no such matrix to one cluster's rows,
+// so in a wide table they are held only to a dozen, or a third of all rows.
 func (p plan) tooFew(n, d int) int {
 	if p.form == Full {
 		return d + 1
 	}
-	return min(d+1, max(2, n/10))
+	return min(d+1, 12, max(2, n/3))
 }
 
 // restsOnFew reports whether some cluster has too few distinct rows, each counted by its probability but at most once.

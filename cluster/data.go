@@ -192,3 +192,12 @@ func (r *rows) eachFactor(visit func(f, from, to int)) {
 		from += width
 	}
 }
+
+// upTo returns the first n rows.
+func upTo(n int) []int32 {
+	order := make([]int32, n)
+	for i := range order {
+		order[i] = int32(i)
+	}
+	return order
+}

@@ -76,8 +76,18 @@ func newFit(ctx context.Context, m Mixture, in *input, s *search) (*Fit, error) 
 	for _, objective := range best.run.Trace {
 		v.Trace = append(v.Trace, objective+in.jacobian)
 	}
-	v.Hash, v.Certainty, v.Groups = s.x.hash(), s.x.certainty(v.Parts), groups(v.Parts, &in.rows)
-	if best.k == m.MaxK && best.k == len(v.Parts) && m.MaxK > m.MinK && len(v.Parts) < v.Rows {
+	v.Hash, v.Certainty, v.Groups = s.x.hash(), s.x.certainty(v.Parts), make([]int, len(v.Parts))
+	const testedRows, drawnRows = 20_000, 1500
+	tested := newSample(s.x, v.Parts, testedRows)
+	groups := in.findGroups(tested, v.Parts)
+	for number, g := range groups {
+		for _, i := range g.clusters {
+			v.Groups[i] = number + 1
+		}
+	}
+	in.warnOfPatches(tested, groups)
+	// Where most clusters are patches, more would only be finer patches.
+	if best.k == m.MaxK && best.k == len(v.Parts) && m.MaxK > m.MinK && 2*len(groups) > best.k {
 		in.warn("largest-k", "The best mixture has the most clusters that were tried, so more may fit better; try --k 1:%d.", min(2*m.MaxK, MaxClusters))
 	}
 	if collapsed := slices.DeleteFunc(slices.Clone(v.Scores), func(s score) bool { return s.Clusters > 0 }); len(collapsed) > 0 && len(in.coarse) > 0 {
@@ -88,7 +98,7 @@ func newFit(ctx context.Context, m Mixture, in *input, s *search) (*Fit, error) 
 	if err != nil {
 		return nil, err
 	}
-	fit.sample = newSample(s.x, v.Parts)
+	fit.sample = newSample(s.x, v.Parts, drawnRows)
 	return fit, ctx.Err()
 }
 

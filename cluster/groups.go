@@ -1,52 +1,77 @@
 package cluster
 
 import (
+	"cmp"
+	"fmt"
 	"math"
+	"slices"
 
+	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 )
 
-// groups numbers the parts from 1 so that those with no gap between them share
-// a number. A mixture spends several normals on one skewed or heavy-tailed
-// group, but then its density has no valley between them. So each part joins
-// the highest one that it can climb to without going down by more than a fifth.
-func groups(parts []part, r *rows) []int {
-	numeric := make([]part, len(parts))
-	var centres [][]float64
-	for i, p := range parts {
-		numeric[i], centres = part{Weight: p.Weight, Mean: p.Mean, Covariance: p.Covariance}, append(centres, p.Mean)
+// A group is some clusters with no gap between them. A mixture spends several
+// normals on one mass that is skewed, heavy-tailed or flat, but then the rows
+// do not thin out between them.
+type group struct {
+	part               // the moments of them all
+	clusters []int     // rising
+	chances  []float64 // of the sample's rows
+}
+
+// findGroups joins the two groups that overlap most among those that no gap
+// parts, and so on until all are parted, much as in Hennig (2010).
+func (in *input) findGroups(s *sample, parts []part) []*group {
+	type pair struct {
+		a, b    *group
+		overlap float64 // the share of the smaller one that the other claims
 	}
-	parent := make([]int, len(parts))
-	for i := range parent {
-		parent[i] = i
-	}
-	if terms, ok := termsOf(numeric, new(coding)); ok && len(r.numbers) > 0 {
-		heights := logDensityAt(numeric, centres)
-		for i := range parts {
-			for j := range parts {
-				if heights[j] > heights[parent[i]] && alikeInLevels(parts[i], parts[j], r) &&
-					simd.Min(logDensityAt(numeric, ridge(&terms[i], &terms[j]))) > heights[i]+math.Log(0.8) {
-					parent[i] = j
-				}
+	var groups []*group
+	var pairs []pair
+	add := func(g *group) {
+		for _, other := range groups {
+			const least = 0.01 // which normals five standard deviations apart have
+			overlap := simd.Dot(g.chances, other.chances) / min(simd.Sum(g.chances), simd.Sum(other.chances))
+			if overlap > least && len(in.numbers) > 0 && in.alikeInLevels(g.part, other.part) {
+				pairs = append(pairs, pair{other, g, overlap})
 			}
 		}
+		slices.SortStableFunc(pairs, func(p, q pair) int { return cmp.Compare(q.overlap, p.overlap) })
+		groups = append(groups, g)
 	}
-	numbers, numberOf := make([]int, len(parts)), map[int]int{}
-	for i := range parts {
-		top := i
-		for parent[top] != top {
-			top = parent[top]
-		}
-		if numberOf[top] == 0 {
-			numberOf[top] = len(numberOf) + 1
-		}
-		numbers[i] = numberOf[top]
+	for i, p := range parts {
+		add(&group{p, []int{i}, s.chances[i]})
 	}
-	return numbers
+	for len(pairs) > 0 {
+		a, b := pairs[0].a, pairs[0].b
+		if pairs = pairs[1:]; slices.Contains(groups, a) && slices.Contains(groups, b) && !in.parted(s, a, b) {
+			groups = slices.DeleteFunc(groups, func(g *group) bool { return g == a || g == b })
+			add(join(a, b))
+		}
+	}
+	slices.SortFunc(groups, func(a, b *group) int { return a.clusters[0] - b.clusters[0] })
+	return groups
+}
+
+func join(a, b *group) *group {
+	share := b.Weight / (a.Weight + b.Weight)
+	blend := func(a, b []float64) []float64 {
+		both := make([]float64, len(a))
+		simd.Scale(both, a, 1-share)
+		simd.AddScaled(both, both, b, share)
+		return both
+	}
+	g := &group{part{a.Weight + b.Weight, blend(a.Mean, b.Mean), blend(a.Covariance, b.Covariance), blend(a.Shares, b.Shares)},
+		slices.Sorted(slices.Values(slices.Concat(a.clusters, b.clusters))), make([]float64, len(a.chances))}
+	step := make([]float64, len(a.Mean))
+	simd.Sub(step, b.Mean, a.Mean)
+	g.shape().addOuter(g.Covariance, step, share*(1-share))
+	simd.Add(g.chances, a.chances, b.chances)
+	return g
 }
 
 // alikeInLevels reports whether the factors do little to tell two parts apart, by Bhattacharyya's coefficient.
-func alikeInLevels(a, b part, r *rows) bool {
+func (r *rows) alikeInLevels(a, b part) bool {
 	overlap := 1.0
 	r.eachFactor(func(_, from, to int) {
 		var sum float64
@@ -58,44 +83,93 @@ func alikeInLevels(a, b part, r *rows) bool {
 	return overlap > 0.8
 }
 
-// ridge returns points of the curve between two normals' means on which every
-// peak and saddle of their mixtures lies: (Λ₁ + tΛ₂)⁻¹(Λ₁μ₁ + tΛ₂μ₂) (Ray and Lindsay 2005).
-func ridge(a, b *term) (points [][]float64) {
-	d := len(a.mean)
-	s := shapeOf(d, len(a.precision))
-	sum, pull, step := make([]float64, s.size()), make([]float64, d), make([]float64, d)
-	simd.Sub(step, b.mean, a.mean)
-	s.times(pull, b.precision, step)
-	// The curve is walked about the t at which the two have like volumes.
+// parted reports whether the rows of two groups thin out between them, along Fisher's discriminant.
+func (in *input) parted(s *sample, a, b *group) bool {
+	shape, d := a.shape(), len(a.Mean)
+	pooled, step, direction := make([]float64, shape.size()), make([]float64, d), make([]float64, d)
+	simd.Add(pooled, a.Covariance, b.Covariance)
+	simd.Sub(step, b.Mean, a.Mean)
 	var v inverse
-	for u := -6.0; u <= 6; u += 0.5 {
-		t := math.Exp(u + (b.logDet-a.logDet)/float64(2*d))
-		if simd.AddScaled(sum, a.precision, b.precision, t); v.set(s, sum, true) {
-			point := make([]float64, d)
-			s.times(step, v.precision, pull)
-			simd.AddScaled(point, a.mean, step, t)
-			points = append(points, point)
+	if !v.set(shape, pooled, true) {
+		return true
+	}
+	shape.times(direction, v.precision, step)
+	// The kernel is wide enough to blur the steps between rounded values.
+	var grain float64
+	for j, weight := range direction {
+		grain += weight * weight * in.steps[j] * in.steps[j]
+	}
+	ends := func(g *group) (centre, width float64) {
+		shape.times(step, g.Covariance, direction)
+		return simd.Dot(g.Mean, direction), max(0.4*math.Sqrt(simd.Dot(step, direction)), 0.5*math.Sqrt(grain))
+	}
+	from, fromWidth := ends(a)
+	to, toWidth := ends(b)
+	places, kernel, weights := s.along(direction), make([]float64, len(a.chances)), make([]float64, len(a.chances))
+	simd.Add(weights, a.chances, b.chances)
+	var heights []height
+	for u := -0.125; u <= 1.125; u += 0.0625 {
+		width := fromWidth + min(max(u, 0), 1)*(toWidth-fromWidth)
+		simd.Affine(kernel, places, from+u*(to-from), 1/width, 0)
+		simd.Mul(kernel, kernel, kernel)
+		simd.Scale(kernel, kernel, -0.5)
+		simd.Exp(kernel, kernel)
+		simd.Mul(kernel, kernel, weights)
+		heights = append(heights, height{simd.Sum(kernel) / width, simd.Dot(kernel, kernel) / width / width})
+	}
+	for i, valley := range heights {
+		if slices.ContainsFunc(heights[:i], valley.isBelow) && slices.ContainsFunc(heights[i:], valley.isBelow) {
+			return true
 		}
 	}
-	return points
+	return false
 }
 
-// logDensityAt returns the log density of a mixture without factors at some points.
-func logDensityAt(parts []part, points [][]float64) []float64 {
-	r := rows{numbers: make([][]float64, len(parts[0].Mean))}
-	for _, point := range points {
-		for j, v := range point {
-			r.numbers[j] = append(r.numbers[j], v)
+// A height is a kernel estimate of the density of rows.
+type height struct{ mean, variance float64 }
+
+// isBelow reports whether h is lower than the peak by a fifth, and by more than chance would make it.
+func (h height) isBelow(peak height) bool {
+	const standardErrors = 1.65
+	return h.mean < 0.8*peak.mean && peak.mean-h.mean > standardErrors*math.Sqrt(h.variance+peak.variance)
+}
+
+// warnOfPatches says of each group with several clusters what they may be patching.
+func (in *input) warnOfPatches(s *sample, groups []*group) {
+	for _, g := range groups {
+		if len(g.clusters) == 1 {
+			continue
 		}
+		var names, skewed, heavy []string
+		for _, i := range g.clusters {
+			names = append(names, fmt.Sprint(i+1))
+		}
+		for j, column := range s.numbers {
+			if skewness, kurtosis := shapeOfColumn(column, g.chances); math.Abs(skewness) > 0.7 && skewness*skewness > (kurtosis-3)/10 {
+				skewed = append(skewed, in.Numbers[j].Name)
+			} else if kurtosis > 4 {
+				heavy = append(heavy, in.Numbers[j].Name)
+			}
+		}
+		cause := "They may be groups that overlap, or only patch the shape of one group that is not normal."
+		switch {
+		case len(skewed) > len(heavy):
+			cause = fmt.Sprintf("Together they are skewed in %s, so they may only be patching that skew; cluster logarithms to find out.", phrase.And(shortList(phrase.Quoted(skewed))))
+		case len(heavy) > 0:
+			cause = fmt.Sprintf("Together they have heavy tails in %s, so they may only be the core and the outliers of one group.", phrase.And(shortList(phrase.Quoted(heavy))))
+		}
+		in.warn("no-gap", "There is no clear gap between clusters %s. %s", phrase.And(names), cause)
 	}
-	return r.pack(upTo(len(points))).collect(parts, logDensities)
 }
 
-// upTo returns the first n rows.
-func upTo(n int) []int32 {
-	order := make([]int32, n)
-	for i := range order {
-		order[i] = int32(i)
+// shapeOfColumn returns the skewness and kurtosis of weighted values, which for a normal are 0 and 3.
+func shapeOfColumn(values, weights []float64) (skewness, kurtosis float64) {
+	total, centred, powers := simd.Sum(weights), make([]float64, len(values)), slices.Clone(weights)
+	simd.Affine(centred, values, simd.Dot(values, weights)/total, 1, 0)
+	var moments [5]float64
+	for order := 1; order < len(moments); order++ {
+		simd.Mul(powers, powers, centred)
+		moments[order] = simd.Sum(powers) / total
 	}
-	return order
+	return moments[3] / math.Pow(moments[2], 1.5), moments[4] / moments[2] / moments[2]
 }

@@ -13,36 +13,6 @@ import (
 	"github.com/occam/occam/internal/simd"
 )
 
-// A sample has some rows' standardised numbers, with gaps filled, by their likeliest cluster.
-type sample struct{ points [][][]float64 }
-
-func newSample(x *data, parts []part) *sample {
-	const most = 1500
-	s, stride := &sample{make([][][]float64, len(parts))}, x.n/most+1
-	order := make([]int32, 0, most)
-	for i := 0; i < x.n; i += stride {
-		order = append(order, x.order[i])
-	}
-	few := x.pack(order)
-	terms, _ := termsOf(parts, &few.coding) // they were inverted when they were fitted
-	few.each(terms, func(b *block, w *workspace) bool {
-		for c := range terms {
-			filled := w.refill(b, c)
-			for row := range b.order {
-				if w.likeliest(row) == c {
-					point := make([]float64, x.d)
-					for j := range point {
-						point[j] = filled.Column(j)[row]
-					}
-					s.points[c] = append(s.points[c], point)
-				}
-			}
-		}
-		return true
-	})
-	return s
-}
-
 func (f *Fit) plots() (plots []occam.Plot) {
 	switch d := len(f.saved.Numbers); {
 	case d == 1:
@@ -150,11 +120,11 @@ func (f *Fit) densityPlot() occam.Plot {
 	}
 	plot := occam.Plot{Title: "The clusters", X: column.Name, Y: "density", Caption: "Each curve has the area of its cluster's weight."}
 	if f.sample != nil {
-		points := slices.Concat(f.sample.points...)
+		points := f.sample.numbers[0]
 		counts := make([]float64, 8+int(1.5*math.Sqrt(float64(len(points)))))
 		width, bars := (high-low)/float64(len(counts)), occam.Layer{Mark: occam.Band, Tone: occam.Muted}
 		for _, point := range points {
-			if bin := (point[0] - low) / width; 0 <= bin && bin < float64(len(counts)) {
+			if bin := (point - low) / width; 0 <= bin && bin < float64(len(counts)) {
 				counts[int(bin)]++
 			}
 		}
@@ -182,17 +152,20 @@ func (f *Fit) mapPlot() occam.Plot {
 		plot.Caption += " The axes are the leading principal components of the standardised columns, so clusters that overlap here may not in the other directions."
 	}
 	plot.X, plot.Y = frame[0].Name, frame[1].Name
-	place := func(layer *occam.Layer, point []float64, dx, dy float64) {
-		layer.Add(frame[0].Centre+frame[0].Scale*(simd.Dot(point, axes.Row(0))+dx), frame[1].Centre+frame[1].Scale*(simd.Dot(point, axes.Row(1))+dy))
+	place := func(layer *occam.Layer, x, y float64) {
+		layer.Add(frame[0].Centre+frame[0].Scale*x, frame[1].Centre+frame[1].Scale*y)
+	}
+	if f.sample != nil {
+		plot.Layers = make([]occam.Layer, len(f.Clusters))
+		xs, ys := f.sample.along(axes.Row(0)), f.sample.along(axes.Row(1))
+		for row := range xs {
+			i := likeliest(f.sample.chances, row)
+			plot.Layers[i].Tone = occam.Group(i)
+			place(&plot.Layers[i], xs[row], ys[row])
+		}
 	}
 	for i, p := range f.saved.Parts {
-		points, ellipse := occam.Layer{Tone: occam.Group(i)}, occam.Layer{Mark: occam.Line, Tone: occam.Group(i), Name: fmt.Sprint("cluster ", i+1)}
-		if f.sample != nil {
-			for _, point := range f.sample.points[i] {
-				place(&points, point, 0, 0)
-			}
-			plot.Layers = append(plot.Layers, points)
-		}
+		ellipse := occam.Layer{Mark: occam.Line, Tone: occam.Group(i), Name: fmt.Sprint("cluster ", i+1)}
 		covariance := func(a, b int) float64 {
 			product := make([]float64, len(p.Mean))
 			p.shape().times(product, p.Covariance, axes.Row(a))
@@ -203,7 +176,7 @@ func (f *Fit) mapPlot() occam.Plot {
 		tall, radius := math.Sqrt(max(0, covariance(1, 1)-slant*slant)), math.Sqrt(-2*math.Log(0.1))
 		for step := range 65 {
 			sin, cos := math.Sincos(float64(step) * math.Pi / 32)
-			place(&ellipse, p.Mean, radius*wide*cos, radius*(slant*cos+tall*sin))
+			place(&ellipse, simd.Dot(p.Mean, axes.Row(0))+radius*wide*cos, simd.Dot(p.Mean, axes.Row(1))+radius*(slant*cos+tall*sin))
 		}
 		plot.Layers = append(plot.Layers, ellipse)
 	}

@@ -77,7 +77,7 @@ func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Colum
 				tooFar++
 				continue
 			}
-			columns[0].Values[row] = float64(w.likeliest(i) + 1)
+			columns[0].Values[row] = float64(likeliest(w.chances, i) + 1)
 			for c, chances := range w.chances {
 				columns[c+1].Values[row] = chances[i]
 			}
@@ -88,14 +88,4 @@ func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Colum
 		gaps.Add(table.Gap{Cause: "its values are too far from those fitted", Rows: tooFar})
 	}
 	return columns, gaps, nil
-}
-
-// likeliest returns the term that a row of the block most probably comes from.
-func (w *workspace) likeliest(row int) (best int) {
-	for i, chances := range w.chances {
-		if chances[row] > w.chances[best][row] {
-			best = i
-		}
-	}
-	return best
 }

@@ -47,7 +47,7 @@ type input struct {
 	rows
 	used     []int32 // the rows that count
 	skipped  int
-	flat     []float64 // for each number, the variance at or below which a cluster is flat in it
+	steps    []float64 // for each number, the least distance between two of its values
 	coarse   []string  // the numbers with few values
 	jacobian float64   // turns a log density of the standardised rows into one of the data
 	warnings []occam.Warning
@@ -254,12 +254,11 @@ func (in *input) measure() {
 		}
 		slices.Sort(values)
 		values = slices.Compact(values)
-		// A cluster is flat if its sd is a tenth of the step between values, so that nearly all of it has one value.
 		step := 1.0
 		for i := 1; i < len(values); i++ {
 			step = min(step, values[i]-values[i-1])
 		}
-		in.flat = append(in.flat, max(step*step/100, 1e-22))
+		in.steps = append(in.steps, max(step, 1e-10))
 		if len(values) <= fewValues && len(seen) > 2*len(values) {
 			in.coarse = append(in.coarse, in.Numbers[j].Name)
 		}

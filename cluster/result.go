@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/phrase"
@@ -22,10 +21,14 @@ func (f *Fit) Result(float64) occam.Result {
 		Tables: slices.Concat([]occam.Table{f.clustersTable()}, f.columnTables(), []occam.Table{f.modelsTable()}),
 	}
 	if len(f.Clusters) > 1 {
-		result.Notes = append(result.Notes, "A cluster's certainty is the probability that its rows give to it, on average. Clusters in one group have no gap between them.")
+		result.Notes = append(result.Notes, "A cluster's certainty is the probability that its rows give to it, on average. Clusters in one group have no gap between them. "+
+			"A profile names what sets a cluster furthest from the other rows, with its mean or share.")
 	}
-	if slices.ContainsFunc(v.Scores, func(s score) bool { return !s.Converged }) {
-		result.Notes = append(result.Notes, "A model that did not converge was stopped as it could not win, and its evidence is understated. One with no evidence collapsed onto a few rows or values.")
+	if slices.ContainsFunc(v.Scores, func(s score) bool { return s.Clusters > 0 && !s.Converged }) {
+		result.Notes = append(result.Notes, "A model that did not converge was stopped as it could not win, and its evidence is understated.")
+	}
+	if slices.ContainsFunc(v.Scores, func(s score) bool { return s.Clusters == 0 }) {
+		result.Notes = append(result.Notes, "A model with no evidence collapsed onto a few rows or values from every start, or needs more rows than there are.")
 	}
 	return result
 }
@@ -42,9 +45,9 @@ func (f *Fit) answer() string {
 	case k == 1:
 		answer = fmt.Sprintf("The %s show no clusters: one fits them best.", rows)
 	case groups == 1:
-		answer = fmt.Sprintf("The %s take %s to fit, but there is no gap between any of them: they may be one skewed or heavy-tailed group.", rows, count)
+		return fmt.Sprintf("The %s form one mass with no clear gap in it. It takes %s to fit, which may be groups that overlap, or may only patch its shape.", rows, count)
 	case groups < k:
-		answer = fmt.Sprintf("The %s take %s to fit, but gaps part them into only %d groups.", rows, count, groups)
+		return fmt.Sprintf("Gaps part the %s into %d groups. They take %s to fit: those within a group may be real but overlap, or may only patch its shape.", rows, groups, count)
 	}
 	rival := slices.IndexFunc(v.Scores, func(s score) bool { return s.Clusters != k && s.Clusters > 0 })
 	switch {
@@ -61,22 +64,6 @@ func (f *Fit) answer() string {
 		return answer + " No other number of clusters was tried."
 	}
 	return answer + " In every other mixture that was tried, the extra clusters emptied or collapsed."
-}
-
-// patching warns of clusters that no gap parts.
-func (f *Fit) patching() (occam.Warning, bool) {
-	members := make([][]string, len(f.Clusters))
-	for i, c := range f.Clusters {
-		members[c.Group-1] = append(members[c.Group-1], fmt.Sprint(i+1))
-	}
-	var lists []string
-	for _, names := range members {
-		if len(names) > 1 {
-			lists = append(lists, phrase.And(names))
-		}
-	}
-	return occam.Warn("no-gap", "There is no gap between clusters %s. They may be groups that overlap, or only patch the shape of one that is skewed or "+
-		"heavy-tailed; taking logarithms of skewed columns would tell.", strings.Join(lists, ", nor between ")), len(lists) > 0
 }
 
 func (f *Fit) modelsTable() occam.Table {

@@ -53,7 +53,7 @@ func Decode(data []byte) (occam.Model, error) {
 
 // fit checks what was saved, and works out the rest.
 func (v saved) fit() (*Fit, error) {
-	f := &Fit{saved: v, Warnings: slices.Clone(v.Warnings), rows: rows{numbers: make([][]float64, len(v.Numbers))}}
+	f := &Fit{saved: v, Warnings: v.Warnings, rows: rows{numbers: make([][]float64, len(v.Numbers))}}
 	counts := map[string]map[string]float64{}
 	for _, column := range v.Factors {
 		f.rows.widths, counts[column.Name] = append(f.rows.widths, len(column.Levels)), map[string]float64{}
@@ -77,9 +77,6 @@ func (v saved) fit() (*Fit, error) {
 		return nil, err
 	}
 	f.describe()
-	if warning, ok := f.patching(); ok {
-		f.Warnings = append(f.Warnings, warning)
-	}
 	return f, nil
 }
 

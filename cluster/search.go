@@ -45,7 +45,7 @@ func newSearch(m Mixture, forms []Form, in *input) *search {
 			}
 			if !slices.Contains(distinct, form) {
 				distinct = append(distinct, form)
-				s.candidates = append(s.candidates, &candidate{plan: plan{k, form, m.Method, in.flat}, name: name, score: math.Inf(-1)})
+				s.candidates = append(s.candidates, &candidate{plan: plan{k, form, m.Method, in.steps}, name: name, score: math.Inf(-1)})
 			}
 		}
 	}

@@ -72,8 +72,8 @@ func (x *data) members(parts []part) [][]int32 {
 	if terms, ok := termsOf(parts, &x.coding); ok && len(parts) > 0 {
 		x.each(terms, func(b *block, w *workspace) bool {
 			for i, row := range b.order {
-				likeliest := w.likeliest(i)
-				members[likeliest] = append(members[likeliest], row)
+				own := likeliest(w.chances, i)
+				members[own] = append(members[own], row)
 			}
 			return true
 		})
