@@ -25,7 +25,7 @@ type candidate struct {
 func (s *search) loop(c *candidate) em.Loop {
 	// A start must also beat the candidate's best so far.
 	floor := max(s.best().score-margin, c.score) - s.bonus(c, c.k)
-	return em.Loop{Tolerance: 0.01 + 1e-6*float64(s.x.n), MaxSteps: 1000, Hopeless: func(objective float64) bool { return objective < floor }}
+	return em.Loop{Tolerance: 0.01 + 1e-6*float64(s.x.n), MaxSteps: 1000, Hopeless: func(objective float64) bool { return c.k > 1 && objective < floor }}
 }
 
 // bonus turns an objective into a log evidence. BIC charges for the parameters; the bound
@@ -40,7 +40,7 @@ func (s *search) bonus(c *candidate, clusters int) float64 {
 // race runs starts for a candidate.
 func (s *search) race(ctx context.Context, c *candidate, starts []start) error {
 	// The rows cannot give every spread of a form with correlations more than d of them.
-	starved := c.form == Full && s.x.n < c.k*(s.x.d+1) && c.k > s.MinK || c.form.dense() && s.x.n <= s.x.d
+	starved := c.form.free() && s.x.n < c.k*(s.x.d+1) && c.k > s.MinK || c.form.dense() && s.x.n <= s.x.d
 	if len(starts) == 0 || starved {
 		return nil
 	}

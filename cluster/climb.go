@@ -26,19 +26,20 @@ type climber struct {
 	kept, own shape
 
 	// state has, for each component with a share w of the rows: √w, √w·mean,
-	// w·covariance, and the root of each level's share of all rows. Roots stay
-	// valid however they are extrapolated. The prior comes last.
+	// w·covariance, the root of each level's share of all rows, and √w times the
+	// log of the mean firmness. Roots and logs stay valid however they are
+	// extrapolated. The tails and then the prior come last.
 	state []float64
 
-	parts    []part // as the statistics have them, and then as the M step does
-	counts   []float64
-	spreads  []spread
-	terms    []term
-	tally    tally
-	logs     []float64 // of one part's shares
-	apart    []bool    // whether each factor differs between components
-	hyper    hyperprior
-	variance inverse // scratch for the checks
+	parts         []part // as the statistics have them, and then as the M step does
+	counts, loads []float64
+	spreads       []spread
+	terms         []term
+	tally         tally
+	logs          []float64 // of one part's shares
+	apart         []bool    // whether each factor differs between components
+	hyper         hyperprior
+	variance      inverse // scratch for the checks
 }
 
 // A spread is a covariance of the form, with the statistics behind it.
@@ -55,7 +56,7 @@ type spread struct {
 var errCollapsed = errors.New("a cluster collapsed")
 
 func newClimber(p plan, x *data) *climber {
-	c := &climber{plan: p, data: x, kept: shape{1, x.d}, parts: make([]part, p.k), counts: make([]float64, p.k),
+	c := &climber{plan: p, data: x, kept: shape{1, x.d}, parts: make([]part, p.k), counts: make([]float64, p.k), loads: make([]float64, p.k),
 		spreads: make([]spread, p.k), terms: make([]term, p.k), logs: make([]float64, p.k*x.allLevels), apart: make([]bool, len(x.widths))}
 	if p.form.dense() && x.d > 1 {
 		c.kept = shape{x.d, 1}
@@ -66,23 +67,35 @@ func newClimber(p plan, x *data) *climber {
 		c.spreads = c.spreads[:1]
 	}
 	for i := range c.parts {
-		c.parts[i] = part{0, make([]float64, x.d), make([]float64, c.kept.size()), make([]float64, x.allLevels)}
+		c.parts[i] = part{Mean: make([]float64, x.d), Covariance: make([]float64, c.kept.size()), Shares: make([]float64, x.allLevels)}
 	}
 	for i := range c.spreads {
 		c.spreads[i] = spread{scatter: make([]float64, c.own.size()), covariance: make([]float64, c.own.size())}
 	}
 	c.tally = tally{d: x.d, size: c.kept.size(), codes: x.allCodes}
-	c.state = make([]float64, p.k*c.stride()+hyperScalars+c.own.size())
+	c.state = make([]float64, p.k*c.stride()+1+hyperScalars+c.own.size())
 	return c
 }
 
-func (c *climber) stride() int { return 1 + c.d + c.kept.size() + c.allLevels }
+func (c *climber) stride() int { return 2 + c.d + c.kept.size() + c.allLevels }
 
-// stateOf returns the i-th component's part of the state.
-func (c *climber) stateOf(i int) (root *float64, mean, covariance, levels []float64) {
-	v := c.state[i*c.stride():][:c.stride()]
-	return &v[0], v[1:][:c.d], v[1+c.d:][:c.kept.size()], v[1+c.d+c.kept.size():]
+// A record is one component's part of the state.
+type record struct {
+	root, firmness           *float64
+	mean, covariance, levels []float64
 }
+
+func (c *climber) record(i int) record {
+	v := c.state[i*c.stride():][:c.stride()]
+	return record{&v[0], &v[1], v[2:][:c.d], v[2+c.d:][:c.kept.size()], v[2+c.d+c.kept.size():]}
+}
+
+// weight returns the i-th component's share of the rows.
+func (c *climber) weight(i int) float64 { return *c.record(i).root * *c.record(i).root }
+
+// tailState is 1/η, in which the likelihood is nearly quadratic, and priorState is the rest.
+func (c *climber) tailState() *float64   { return &c.state[c.k*c.stride()] }
+func (c *climber) priorState() []float64 { return c.state[c.k*c.stride()+1:] }
 
 // startFrom begins with the statistics that the rows have under any mixture of k parts.
 func (c *climber) startFrom(ctx context.Context, parts []part) error {
@@ -135,40 +148,48 @@ func (c *climber) expect(ctx context.Context, terms []term) error {
 	}
 	n := float64(c.n)
 	for i := range terms {
-		count, sums, squares, codes := c.tally.component(i)
-		root, mean, covariance, levels := c.stateOf(i)
-		*root = math.Sqrt(*count / n)
+		count, load, sums, squares, codes := c.tally.component(i)
+		r := c.record(i)
+		if *r.root, *r.firmness = math.Sqrt(*count/n), 0; *load > 0 {
+			*r.firmness = *r.root * math.Log(*load / *count)
+		}
 		for j := range c.kept.order {
 			for other := range j {
 				squares[other*c.d+j] = squares[j*c.d+other]
 			}
 		}
-		inverse := 1 / max(*count, 1e-300)
+		inverse := 1 / max(*load, 1e-300)
 		c.kept.addOuter(squares, sums, -inverse)
-		simd.Scale(covariance, squares, 1/n)
-		simd.AddScaled(mean, terms[i].mean, sums, inverse)
-		simd.Scale(mean, mean, *root)
-		c.unbundle(levels, codes)
-		for l, count := range levels {
-			levels[l] = math.Sqrt(count / n)
-		}
+		simd.Scale(r.covariance, squares, 1/n)
+		simd.AddScaled(r.mean, terms[i].mean, sums, inverse)
+		simd.Scale(r.mean, r.mean, *r.root)
+		c.unbundle(r.levels, codes)
+		simd.Scale(r.levels, r.levels, 1/n)
+		simd.Sqrt(r.levels, r.levels)
+	}
+	if *c.tailState() = 1.0 / firstTails; terms[0].eta > 0 {
+		*c.tailState() = 1 / likeliestTails(c.tally.values[sumFirmness]/n)
 	}
 	return nil
 }
 
-// unpack sets the counts, and in the parts the means, scatters and counts of levels.
+// unpack sets the counts and loads, and in the parts the means, scatters, counts of levels and tails.
 func (c *climber) unpack() {
 	n := float64(c.n)
 	for i, p := range c.parts {
-		root, mean, covariance, levels := c.stateOf(i)
-		if c.counts[i] = *root * *root * n; c.counts[i] > 1e-100 {
-			simd.Scale(p.Mean, mean, 1 / *root)
+		r := c.record(i)
+		if c.counts[i], c.loads[i] = c.weight(i)*n, 0; c.counts[i] > 1e-100 {
+			simd.Scale(p.Mean, r.mean, 1 / *r.root)
+			c.loads[i] = c.counts[i] * math.Exp(*r.firmness / *r.root)
 		} else {
 			clear(p.Mean)
 		}
-		simd.Scale(p.Covariance, covariance, n)
-		simd.Mul(p.Shares, levels, levels)
+		simd.Scale(p.Covariance, r.covariance, n)
+		simd.Mul(p.Shares, r.levels, r.levels)
 		simd.Scale(p.Shares, p.Shares, n)
+		if c.form == Heavy {
+			c.parts[i].Tails = 1 / min(max(*c.tailState(), 1.0/mostTails), 1/leastTails)
+		}
 	}
 }
 
@@ -223,7 +244,7 @@ func (c *climber) maximise() error {
 		// A share that reached 0 could never leave it, and would rule out new rows.
 		c.smooth(p.Shares, 1e-12)
 		simd.Log(c.logs[:c.allLevels], p.Shares)
-		c.terms[i].set(&c.coding, v, math.Log(c.counts[i]/total), p.Mean, c.logs)
+		c.terms[i].set(&c.coding, v, math.Log(c.counts[i]/total), p, c.logs)
 	}
 	return nil
 }
@@ -240,12 +261,11 @@ func (r *rows) smooth(counts []float64, added float64) {
 func (c *climber) mixture() []part {
 	parts := make([]part, c.k)
 	for i, p := range c.parts {
-		root, _, _, _ := c.stateOf(i)
 		covariance := c.spreads[i%len(c.spreads)].covariance
 		if c.own != c.kept {
 			covariance = slices.Repeat(covariance, c.d)
 		}
-		parts[i] = part{*root * *root, slices.Clone(p.Mean), slices.Clone(covariance), slices.Clone(p.Shares)}
+		parts[i] = part{c.weight(i), slices.Clone(p.Mean), slices.Clone(covariance), slices.Clone(p.Shares), p.Tails}
 	}
 	return parts
 }
@@ -257,6 +277,6 @@ func (p plan) parameters(r *rows) int {
 	for _, width := range r.widths {
 		each += width - 1
 	}
-	covariances := map[Form]int{Full: p.k * d * (d + 1) / 2, Tied: d * (d + 1) / 2, Diagonal: p.k * d, Spherical: p.k * min(1, d)}
+	covariances := map[Form]int{Full: p.k * d * (d + 1) / 2, Heavy: p.k*d*(d+1)/2 + 1, Tied: d * (d + 1) / 2, Diagonal: p.k * d, Spherical: p.k * min(1, d)}
 	return p.k*each - 1 + covariances[p.form]
 }

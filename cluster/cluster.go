@@ -22,13 +22,17 @@ const (
 	Tied      Form = "tied"      // all share one
 	Diagonal  Form = "diagonal"  // each has its own variances, and no correlations
 	Spherical Form = "spherical" // each has one variance, in standardised columns
+	Heavy     Form = "heavy"     // as Full, but Student's t in place of the normal, so that outliers need no cluster of their own
 )
 
 // Forms returns all the forms.
-func Forms() []Form { return []Form{Full, Tied, Diagonal, Spherical} }
+func Forms() []Form { return []Form{Full, Tied, Diagonal, Spherical, Heavy} }
 
 // dense reports whether the form has correlations.
-func (f Form) dense() bool { return f == Full || f == Tied }
+func (f Form) dense() bool { return f != Diagonal && f != Spherical }
+
+// free reports whether each cluster has a whole matrix of its own.
+func (f Form) free() bool { return f == Full || f == Heavy }
 
 // A Method is a way to fit and to score a mixture.
 type Method string
@@ -81,7 +85,7 @@ func (m Mixture) Check() error {
 	}
 	for _, form := range m.Covariance {
 		if !slices.Contains(Forms(), form) {
-			return occam.BadSetting("--covariance has %q, but takes full, tied, diagonal and spherical", form)
+			return occam.BadSetting("--covariance has %q, but takes full, tied, diagonal, spherical and heavy", form)
 		}
 	}
 	return nil
@@ -112,12 +116,12 @@ func (m Mixture) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 func (m Mixture) forms(in *input) ([]Form, error) {
 	switch d := len(in.Numbers); {
 	case d > mostDense && slices.ContainsFunc(m.Covariance, Form.dense):
-		return nil, occam.BadSetting("the full and tied forms take at most %d columns of numbers, and there are %d; pass --covariance diagonal,spherical", mostDense, d)
+		return nil, occam.BadSetting("the forms with correlations take at most %d columns of numbers, and there are %d; pass --covariance diagonal,spherical", mostDense, d)
 	case len(m.Covariance) > 0:
 		return m.Covariance, nil
 	case d > usualDense:
-		in.warn("wide", "With %d columns of numbers the full and tied forms were not tried, so correlated columns may show as extra clusters. "+
-			"Cluster the scores of occam reduce, or name those forms in --covariance.", d)
+		in.warn("wide", "With %d columns of numbers the forms with correlations were not tried, so correlated columns may show as extra clusters. "+
+			"Cluster the scores of occam reduce, or pass --covariance full,tied.", d)
 		return []Form{Diagonal, Spherical}, nil
 	}
 	return Forms(), nil

@@ -56,7 +56,7 @@ func (c *climber) Check() error {
 // any covariance fits. The other forms fit no such matrix to one cluster's rows,
 // so in a wide table they are held only to a dozen, or a third of all rows.
 func (p plan) tooFew(n, d int) int {
-	if p.form == Full {
+	if p.form.free() {
 		return d + 1
 	}
 	return min(d+1, 12, max(2, n/3))
@@ -67,7 +67,7 @@ func (c *climber) restsOnFew() bool {
 	needed := float64(c.tooFew(c.n, c.d)) + 0.5
 	lacking, held := make([]float64, c.k), make([]map[uint64]float64, c.k)
 	for i := range lacking {
-		if root, _, _, _ := c.stateOf(i); *root**root*float64(c.n) >= occupied {
+		if c.weight(i)*float64(c.n) >= occupied {
 			lacking[i], held[i] = needed, map[uint64]float64{}
 		}
 	}

@@ -156,7 +156,7 @@ func (f *Fit) describe() {
 		c := Cluster{p.Weight, v.Certainty[i], map[string]float64{}, map[string]float64{}, map[string]map[string]float64{}, v.Groups[i]}
 		for j, column := range v.Numbers {
 			c.Mean[column.Name] = column.Centre + column.Scale*p.Mean[j]
-			c.SD[column.Name] = column.Scale * math.Sqrt(p.Covariance[p.shape().diagonal(j)])
+			c.SD[column.Name] = column.Scale * math.Sqrt(p.Covariance[p.shape().diagonal(j)]*p.widening())
 		}
 		f.rows.eachFactor(func(u, from, _ int) {
 			shares := map[string]float64{}

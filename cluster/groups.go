@@ -61,7 +61,7 @@ func join(a, b *group) *group {
 		simd.AddScaled(both, both, b, share)
 		return both
 	}
-	g := &group{part{a.Weight + b.Weight, blend(a.Mean, b.Mean), blend(a.Covariance, b.Covariance), blend(a.Shares, b.Shares)},
+	g := &group{part{a.Weight + b.Weight, blend(a.Mean, b.Mean), blend(a.Covariance, b.Covariance), blend(a.Shares, b.Shares), a.Tails},
 		slices.Sorted(slices.Values(slices.Concat(a.clusters, b.clusters))), make([]float64, len(a.chances))}
 	step := make([]float64, len(a.Mean))
 	simd.Sub(step, b.Mean, a.Mean)
@@ -151,7 +151,7 @@ func (in *input) warnOfPatches(s *sample, groups []*group) {
 				heavy = append(heavy, in.Numbers[j].Name)
 			}
 		}
-		cause := "They may be groups that overlap, or only patch the shape of one group that is not normal."
+		cause := "They may be groups that overlap, or only patch the shape of one group."
 		switch {
 		case len(skewed) > len(heavy):
 			cause = fmt.Sprintf("Together they are skewed in %s, so they may only be patching that skew; cluster logarithms to find out.", phrase.And(shortList(phrase.Quoted(skewed))))

@@ -57,7 +57,7 @@ func (s *search) worthwhileSplits(ctx context.Context, c *candidate) (starts []s
 		one.k, two.k = 1, 2
 		local := search{Mixture: s.Mixture, candidates: []*candidate{one, two}, x: s.in.pack(members)}
 		own := []part{parts[i]}
-		if local.race(ctx, one, []start{given(own)}) != nil || local.race(ctx, two, []start{local.x.split(own, 0)}) != nil {
+		if local.race(ctx, one, []start{given(own)}) != nil || local.race(ctx, two, []start{local.x.split(own, 0), local.x.sprout(own)}) != nil {
 			return nil // ctx has ended, as the next race will find
 		}
 		if two.run != nil && two.score > one.score-margin && local.occupied(two.parts) == 2 {

@@ -136,7 +136,7 @@ func (f *Fit) densityPlot() occam.Plot {
 	for i, p := range f.saved.Parts {
 		curve, sd := occam.Layer{Mark: occam.Line, Tone: occam.Group(i), Name: fmt.Sprint("cluster ", i+1)}, math.Sqrt(p.Covariance[0])
 		for z := -3.5; z <= 3.5; z += 0.125 {
-			curve.Add(column.Centre+column.Scale*(p.Mean[0]+z*sd), p.Weight*math.Exp(-(z*z+logTwoPi)/2)/sd/column.Scale)
+			curve.Add(column.Centre+column.Scale*(p.Mean[0]+z*sd), p.Weight*math.Exp(p.logDensity(z))/sd/column.Scale)
 		}
 		plot.Layers = append(plot.Layers, curve)
 	}
@@ -173,7 +173,7 @@ func (f *Fit) mapPlot() occam.Plot {
 		}
 		wide := math.Sqrt(covariance(0, 0))
 		slant := covariance(0, 1) / wide
-		tall, radius := math.Sqrt(max(0, covariance(1, 1)-slant*slant)), math.Sqrt(-2*math.Log(0.1))
+		tall, radius := math.Sqrt(max(0, covariance(1, 1)-slant*slant)), p.radius(0.1)
 		for step := range 65 {
 			sin, cos := math.Sincos(float64(step) * math.Pi / 32)
 			place(&ellipse, simd.Dot(p.Mean, axes.Row(0))+radius*wide*cos, simd.Dot(p.Mean, axes.Row(1))+radius*(slant*cos+tall*sin))

@@ -20,6 +20,10 @@ func (f *Fit) Result(float64) occam.Result {
 		},
 		Tables: slices.Concat([]occam.Table{f.clustersTable()}, f.columnTables(), []occam.Table{f.modelsTable()}),
 	}
+	if tails := v.Parts[0].Tails; tails > 0 {
+		result.Summary = append(result.Summary, occam.Fact{Name: "degrees_of_freedom", Value: tails})
+		result.Notes = append(result.Notes, "In the heavy form each cluster is Student's t, which takes in outliers. The fewer its degrees of freedom, the heavier its tails.")
+	}
 	if len(f.Clusters) > 1 {
 		result.Notes = append(result.Notes, "A cluster's certainty is the probability that its rows give to it, on average. Clusters in one group have no gap between them. "+
 			"A profile names what sets a cluster furthest from the other rows, with its mean or share.")

@@ -137,7 +137,7 @@ func (v *saved) checkParts(r *rows) error {
 		p, size := v.Parts[i], len(v.Parts[0].Covariance)
 		total += p.Weight
 		valid = p.Weight > 0 && len(p.Mean) == d && len(p.Covariance) == size && (size == d || size == d*d) && len(p.Shares) == levels &&
-			simd.Dot(p.Mean, p.Mean) < 1e100 && simd.Max(p.Covariance) < 1e100 && simd.Min(p.Shares) > 0 &&
+			simd.Dot(p.Mean, p.Mean) < 1e100 && simd.Max(p.Covariance) < 1e100 && simd.Min(p.Shares) > 0 && (p.Tails == 0 || 2 < p.Tails && p.Tails <= 2*mostTails) &&
 			0 <= v.Certainty[i] && v.Certainty[i] <= 1 && 1 <= v.Groups[i] && v.Groups[i] <= i+1
 		r.eachFactor(func(_, from, to int) { valid = valid && math.Abs(simd.Sum(p.Shares[from:to])-1) < 1e-6 })
 	}

@@ -3,7 +3,6 @@ package cluster
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -29,6 +28,8 @@ const (
 	margin = 20
 	// sortedRows is the most rows that are put in an order of their own before they are sampled.
 	sortedRows = 20_000
+	// manyRows is the most on which starts are tried freely.
+	manyRows = 10_000
 )
 
 func newSearch(m Mixture, forms []Form, in *input) *search {
@@ -37,7 +38,7 @@ func newSearch(m Mixture, forms []Form, in *input) *search {
 		var distinct []Form
 		for _, named := range forms {
 			form, name := named, fmt.Sprintf("k=%d %s", k, named)
-			if d == 0 || k == 1 && form == Tied || d == 1 && form != Tied {
+			if d == 0 || k == 1 && form == Tied || d == 1 && !form.dense() {
 				form = Full
 			}
 			if d == 0 {
@@ -75,6 +76,9 @@ func (s *search) run(ctx context.Context) error {
 		if err := s.improve(ctx); err != nil {
 			return err
 		}
+	}
+	if err := s.complete(ctx); err != nil {
+		return err
 	}
 	return s.finish(ctx)
 }
@@ -155,37 +159,59 @@ func (s *search) occupied(parts []part) (count int) {
 
 // carryOn moves every candidate to the sample in hand. The best go first, so that the rest can stop early.
 func (s *search) carryOn(ctx context.Context) error {
-	ranked, outdone := s.ranked(), map[*candidate]bool{}
-	// The leader flatters its sample by about half its parameters. A rival that
-	// fits worse by twice that is only scored, unless its score then surprises.
-	floor := ranked[0].run.Fit.tally.logDensity() - float64(ranked[0].parameters(s.x.rows)) - 5*margin
+	ranked := s.ranked()
+	lead, leadFit := ranked[0], ranked[0].run.Fit.tally.logDensity()
 	for _, c := range ranked {
-		outdone[c], c.score = c.run != nil && c.run.Fit.tally.logDensity() < floor, math.Inf(-1)
+		c.score = math.Inf(-1)
 	}
 	for i, c := range ranked {
 		occam.ReportProgress(ctx, fmt.Sprintf("fitting %d rows", s.x.n), float64(i)/float64(len(ranked)))
 		if c.run == nil {
 			continue
 		}
+		// Two kinds of rival are only scored, unless the score surprises. The leader flatters
+		// its sample by about half its parameters, so one that fits worse by twice that is
+		// outdone. And clusters that only more rows reveal are found by improve, one by one.
+		outdone := c.run.Fit.tally.logDensity() < leadFit-float64(lead.parameters(s.x.rows))-5*margin
+		surplus := c.k > lead.k+1 && s.x.n > manyRows
 		fit := c.run.Fit.on(s.x)
 		c.run = nil
 		var run *em.Run[*climber]
 		var err error
-		if outdone[c] {
+		climb := !outdone && !surplus
+		if !climb {
 			run, err = em.Score(ctx, fit)
+			toGain := float64(10 * c.parameters(s.x.rows)) // by being refitted to so many more rows
+			if surplus {
+				toGain = 0
+			}
+			climb = err == nil && !s.loop(c).Hopeless(run.Objective+toGain)
 		}
-		if loop := s.loop(c); !outdone[c] || err == nil && !loop.Hopeless(run.Objective+float64(10*c.parameters(s.x.rows))) {
-			run, err = em.Climb(ctx, loop, fit)
+		if climb {
+			run, err = em.Climb(ctx, s.loop(c), fit)
 		}
 		if err := s.offer(c, run, err); err != nil {
 			return err
 		}
 	}
+	return s.revive(ctx)
+}
+
+// revive starts again the candidates that collapsed, as more rows may hold them up.
+func (s *search) revive(ctx context.Context) error {
 	for _, c := range s.candidates {
-		if c.run == nil && c.k <= s.best().k+2 || s.best().run == nil { // more rows may hold up what collapsed on fewer
-			if err := s.race(ctx, c, slices.Concat(s.fresh(c, 1), s.grown(c, 1), s.reformed(c, 1))); err != nil {
-				return err
-			}
+		if c.run != nil {
+			continue
+		}
+		var starts []start
+		switch lead, fewer := s.best(), s.relative(c.k-1, c.form); {
+		case lead.run == nil || s.x.n <= manyRows && c.k <= lead.k+2:
+			starts = slices.Concat(s.fresh(c, 1), s.grown(c, 1), s.reformed(c, 1))
+		case fewer != nil && (c.parts != nil || c.k <= lead.k+2):
+			starts = []start{s.x.split(fewer, heaviest(fewer)[0])}
+		}
+		if err := s.race(ctx, c, starts); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -193,8 +219,7 @@ func (s *search) carryOn(ctx context.Context) error {
 
 // improve gives more starts to the candidates next to the best, for as long as that changes it.
 func (s *search) improve(ctx context.Context) error {
-	const mostRounds, manyRows = 12, 10_000
-	for range mostRounds {
+	for range 12 + s.MaxK {
 		occam.ReportProgress(ctx, "improving the best mixtures", -1)
 		lead := s.best()
 		score := lead.score
@@ -204,7 +229,7 @@ func (s *search) improve(ctx context.Context) error {
 			case c.k == 1:
 			case s.x.n > manyRows:
 				if step == 1 && (c.form == lead.form || lead.k == 1) {
-					starts = append(s.grown(c, 0), s.worthwhileSplits(ctx, c)...)
+					starts = s.worthwhileSplits(ctx, c)
 				}
 			case -1 <= step && step <= 1:
 				starts = slices.Concat(s.grown(c, min(c.k-1, 8)), s.shrunk(c, 4), s.reformed(c, 3))
@@ -221,28 +246,4 @@ func (s *search) improve(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// finish climbs the best candidate to a finer tolerance. One that fails there gives way to the next.
-func (s *search) finish(ctx context.Context) error {
-	for done := map[*candidate]bool{}; ; {
-		c := s.best()
-		switch {
-		case c.run == nil:
-			return errors.New("every mixture that was tried collapsed onto a few rows or values" + s.in.remedy(s.Mixture))
-		case done[c] && !c.run.Converged:
-			return fmt.Errorf("the best mixture, %s, did not converge, as its clusters overlap too much to be placed; try a smaller --k", c.name)
-		case done[c]:
-			return nil
-		}
-		earlier := c.run
-		done[c], c.run, c.score = true, nil, math.Inf(-1)
-		run, err := em.Climb(ctx, em.Loop{Tolerance: s.loop(c).Tolerance / 10, MaxSteps: 10_000}, earlier.Fit)
-		if err == nil {
-			run.Trace = append(earlier.Trace, run.Trace...)
-		}
-		if err := s.offer(c, run, err); err != nil {
-			return err
-		}
-	}
 }

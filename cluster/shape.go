@@ -144,9 +144,8 @@ func (w wishart) logDensity(logDet, trace float64) float64 {
 	return w.constant + w.power*logDet - trace/2
 }
 
-// degrees returns the df between the order and most at which a falling slope is nearest to 0.
-func (s shape) degrees(most float64, slope func(df float64) float64) float64 {
-	least := float64(s.order)
+// peak returns the degrees of freedom, within bounds, at which a falling slope is nearest to 0.
+func peak(least, most float64, slope func(df float64) float64) float64 {
 	switch {
 	case slope(most) >= 0:
 		return most
@@ -161,5 +160,5 @@ func (s shape) degrees(most float64, slope func(df float64) float64) float64 {
 func (s shape) roundest(logDet, trace, most float64) (df, scale float64) {
 	scale = float64(s.dim()) / trace
 	excess := logDet + float64(s.dim())*math.Log(scale)
-	return s.degrees(most, func(df float64) float64 { return excess - s.logDetExcess(df) }), scale
+	return peak(float64(s.order), most, func(df float64) float64 { return excess - s.logDetExcess(df) }), scale
 }

@@ -21,7 +21,7 @@ func given(parts []part) start {
 // whole returns the one part that describes all rows, with or without correlations.
 func (x *data) whole(ctx context.Context, form Form) (part, error) {
 	c := newClimber(plan{k: 1, form: form, method: EM}, x)
-	round := part{1, make([]float64, x.d), slices.Repeat([]float64{1}, x.d), slices.Repeat([]float64{1}, x.allLevels)}
+	round := part{Weight: 1, Mean: make([]float64, x.d), Covariance: slices.Repeat([]float64{1}, x.d), Shares: slices.Repeat([]float64{1}, x.allLevels)}
 	err := c.startFrom(ctx, []part{round})
 	c.unpack()
 	p := c.parts[0]

@@ -43,7 +43,7 @@ func (c *climber) shared() bool { return len(c.spreads) > 1 && c.own.dim() > 1 }
 func (c *climber) mostDF() float64 { return float64(c.own.order + c.n) }
 
 func (c *climber) loadPrior() {
-	h, v := &c.hyper, c.state[c.k*c.stride():]
+	h, v := &c.hyper, c.priorState()
 	scalar := func(i int) float64 { return math.Exp(v[i] / hyperUnit) }
 	degrees := func(i int) float64 { return min(max(scalar(i), float64(c.own.order)), c.mostDF()) }
 	h.kappa, h.df, h.topDF, h.round = min(scalar(0), c.mostKappa()), degrees(1), degrees(2), scalar(3)
@@ -56,7 +56,7 @@ func (c *climber) loadPrior() {
 func (c *climber) storePrior() {
 	h := &c.hyper
 	for i, scalar := range [hyperScalars]float64{h.kappa, h.df, h.topDF, h.round} {
-		c.state[c.k*c.stride()+i] = hyperUnit * math.Log(scalar)
+		c.priorState()[i] = hyperUnit * math.Log(scalar)
 	}
 }
 
@@ -100,7 +100,7 @@ func (c *climber) infer() (divergence float64, err error) {
 		if divergence += count*logWeight - special.LogGamma(count+1); c.d == 0 {
 			inverses[i] = &c.variance
 		}
-		c.terms[i].set(&c.coding, inverses[i], logWeight+corrections[i], c.parts[i].Mean, c.logs[i*c.allLevels:])
+		c.terms[i].set(&c.coding, inverses[i], logWeight+corrections[i], c.parts[i], c.logs[i*c.allLevels:])
 	}
 	return divergence, nil
 }
@@ -122,7 +122,7 @@ func (c *climber) inferNumbers(inverses []*inverse, corrections []float64) (dive
 			c.own.wishart(h.topDF, -dim*math.Log(h.round)).logDensity(logDet, h.topDF/h.round*h.df*c.own.trace(h.centre))
 	}
 	for i, p := range c.parts {
-		s, shrunk := &c.spreads[i%len(c.spreads)], c.counts[i]/(c.counts[i]+h.kappa)
+		s, shrunk := &c.spreads[i%len(c.spreads)], c.loads[i]/(c.loads[i]+h.kappa)
 		if i < len(c.spreads) {
 			simd.AddScaled(s.covariance, s.scatter, h.centre, h.df)
 		}
@@ -157,11 +157,11 @@ func (c *climber) inferNumbers(inverses []*inverse, corrections []float64) (dive
 
 	distances, whitened := 0.0, make([]float64, c.d)
 	for i, p := range c.parts {
-		weight := h.kappa + c.counts[i]
+		weight := h.kappa + c.loads[i]
 		c.kept.times(whitened, inverses[i].root, p.Mean)
 		distance := d/weight + simd.Dot(whitened, whitened) // E μᵀΛμ
 		divergence += (h.kappa*distance - d + d*math.Log(weight/h.kappa)) / 2
-		corrections[i], distances = corrections[i]-d/weight/2, distances+distance
+		c.terms[i].blur, distances = d/weight, distances+distance
 	}
 	h.kappa = min(float64(c.k)*d/distances, c.mostKappa())
 	return divergence, c.refitPrior(logDetCentre, sumLogDets)
@@ -183,7 +183,7 @@ func (c *climber) refitPrior(logDetCentre, sumLogDets float64) error {
 	if !h.inverse.set(c.own, h.sumPrecisions, true) {
 		return errCollapsed
 	}
-	h.df = c.own.degrees(c.mostDF(), func(df float64) float64 {
+	h.df = peak(float64(c.own.order), c.mostDF(), func(df float64) float64 {
 		posteriorDF := h.topDF + count*df
 		return sumLogDets/count - h.inverse.logDet + dim*math.Log(posteriorDF/df) + c.own.logDetExcess(posteriorDF) - c.own.logDetExcess(df)
 	})

@@ -26,7 +26,7 @@ and missing cells are integrated out. To label the rows, save the fit and run pr
 	flags := command.Flags()
 	selectionFlags(command, &settings.Selection)
 	flags.Var(countRange{&settings.MinK, &settings.MaxK}, "k", "the numbers of clusters to try, or just one")
-	flags.StringSliceVar(&forms, "covariance", nil, "try only these `FORMS`, of full, tied, diagonal and spherical")
+	flags.StringSliceVar(&forms, "covariance", nil, "try only these `FORMS`, of full, tied, diagonal, spherical and heavy (full, with Student's t tails)")
 	choice(command, &settings.Method, "method", "rank by the variational bound, or by BIC at the maximum likelihood", cluster.Variational, cluster.EM)
 	flags.Uint64Var(&settings.Seed, "seed", 1, "the `N` that starts the random streams")
 	out := a.modelFlags(command, occam.DefaultLevel, true)
