@@ -82,10 +82,10 @@ var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 func (w *workspace) expect(terms []term, b *block, c *coding) {
 	rows := len(b.order)
 	w.memory, w.chances = resized(w.memory, (3*len(terms)+1)*blockRows), w.chances[:0]
-	w.filling.start(b, len(terms))
+	w.filling.start(b, len(terms), len(terms[0].mean))
 	for i := range terms {
 		t, logs := &terms[i], w.memory[(3*i+1)*blockRows:][:rows]
-		w.fill(b, t, i).SquaredDistances(logs, t.root, t.shift)
+		w.fill(b, terms, i).SquaredDistances(logs, t.root, t.shift)
 		if t.eta > 0 {
 			firmness, logFirmness := w.firmness(i, rows)
 			t.soften(b, logs, firmness, logFirmness)

@@ -22,6 +22,8 @@ type Fit struct {
 
 	saved  saved
 	rows   rows // with no cells
+	inputs []table.Field
+	places []int // of the factors among the inputs
 	coding coding
 	terms  []term
 	sets   map[string]*table.LevelSet
@@ -34,7 +36,7 @@ type Cluster struct {
 	Weight float64
 	// Certainty is the probability that its rows give to it, on average.
 	Certainty float64
-	// Mean and SD are by column of numbers, and Shares by column and level.
+	// Mean and SD are by column of numbers, and NaN if none of its rows has a value there. Shares are by column and level.
 	Mean, SD map[string]float64
 	Shares   map[string]map[string]float64
 	// Group counts from 1. Clusters with no gap between them have the same one.
@@ -76,13 +78,13 @@ func newFit(ctx context.Context, m Mixture, in *input, s *search) (*Fit, error) 
 	for _, objective := range best.run.Trace {
 		v.Trace = append(v.Trace, objective+in.jacobian)
 	}
-	v.Hash, v.Certainty, v.Groups = s.x.hash(), s.x.certainty(v.Parts), make([]int, len(v.Parts))
+	v.Hash, v.Members = s.x.hash(), s.x.survey(v.Parts)
 	const testedRows, drawnRows = 20_000, 1500
 	tested := newSample(s.x, v.Parts, testedRows)
 	groups := in.findGroups(tested, v.Parts)
 	for number, g := range groups {
 		for _, i := range g.clusters {
-			v.Groups[i] = number + 1
+			v.Members[i].Group = number + 1
 		}
 	}
 	in.warnOfPatches(tested, groups)
@@ -133,30 +135,54 @@ func (x *data) hash() uint64 {
 	return f.Hash
 }
 
-// certainty returns, for each part, the mean of its probability over its rows.
-func (x *data) certainty(parts []part) []float64 {
-	sums, squares := make([]float64, len(parts)), make([]float64, len(parts))
+// members is what is known of the rows of a cluster.
+type members struct {
+	Certainty float64 `json:"certainty"`
+	Group     int     `json:"group"`
+	// Missing is the share of them that lacks each number.
+	Missing []float64 `json:"missing"`
+}
+
+// survey describes the rows of each part.
+func (x *data) survey(parts []part) []members {
+	all, counts := make([]members, len(parts)), make([]float64, len(parts))
+	for i := range all {
+		all[i].Missing = make([]float64, x.d)
+	}
 	terms, _ := termsOf(parts, &x.coding) // they were inverted when they were fitted
-	x.each(terms, func(_ *block, w *workspace) bool {
+	x.each(terms, func(b *block, w *workspace) bool {
 		for i, chances := range w.chances {
-			sums[i], squares[i] = sums[i]+simd.Sum(chances), squares[i]+simd.Dot(chances, chances)
+			counts[i], all[i].Certainty = counts[i]+simd.Sum(chances), all[i].Certainty+simd.Dot(chances, chances)
+			for _, p := range b.gaps {
+				weight := simd.Sum(chances[p.from:p.to])
+				for _, j := range p.missing {
+					all[i].Missing[j] += weight
+				}
+			}
 		}
 		return true
 	})
-	for i, sum := range sums {
-		squares[i] = min(1, squares[i]/max(sum, 1e-300))
+	for i, count := range counts {
+		share := func(part float64) float64 { return min(1, part/max(count, 1e-300)) }
+		all[i].Certainty = share(all[i].Certainty)
+		for j, missing := range all[i].Missing {
+			all[i].Missing[j] = share(missing)
+		}
 	}
-	return squares
+	return all
 }
 
 // describe puts the parts in the data's units.
 func (f *Fit) describe() {
 	v := &f.saved
 	for i, p := range v.Parts {
-		c := Cluster{p.Weight, v.Certainty[i], map[string]float64{}, map[string]float64{}, map[string]map[string]float64{}, v.Groups[i]}
+		c := Cluster{p.Weight, v.Members[i].Certainty, map[string]float64{}, map[string]float64{}, map[string]map[string]float64{}, v.Members[i].Group}
 		for j, column := range v.Numbers {
 			c.Mean[column.Name] = column.Centre + column.Scale*p.Mean[j]
 			c.SD[column.Name] = column.Scale * math.Sqrt(p.Covariance[p.shape().diagonal(j)]*p.widening())
+			if missing := v.Members[i].Missing[j]; missing > 0 && (1-missing)*p.Weight*float64(v.Rows) < occupied {
+				c.Mean[column.Name], c.SD[column.Name] = math.NaN(), math.NaN()
+			}
 		}
 		f.rows.eachFactor(func(u, from, _ int) {
 			shares := map[string]float64{}
@@ -167,4 +193,12 @@ func (f *Fit) describe() {
 		})
 		f.Clusters = append(f.Clusters, c)
 	}
+}
+
+// groups counts the groups of clusters.
+func (f *Fit) groups() (count int) {
+	for _, c := range f.Clusters {
+		count = max(count, c.Group)
+	}
+	return count
 }

@@ -13,70 +13,103 @@ import (
 type filling struct {
 	filled simd.Panel
 	pull   simd.Panel // Λ(μ − x), with 0 in the gaps of x
+	// The panels' columns, which scattered gaps reach cell by cell.
+	filledColumns, pullColumns [][]float64
+	scales                     []float64
 	// For each term, pattern after pattern: the filled cells by column, the covariances, and the log factors.
 	cells, doubts, logFactors [][]float64
 }
 
-func (f *filling) start(b *block, terms int) {
+func (f *filling) start(b *block, terms, d int) {
 	if len(b.gaps) == 0 {
 		return
 	}
 	f.filled.Set(&b.x)
 	f.pull.Set(&b.x)
+	f.filledColumns, f.pullColumns = f.filledColumns[:0], f.pullColumns[:0]
+	for j := range d {
+		f.filledColumns, f.pullColumns = append(f.filledColumns, f.filled.Column(j)), append(f.pullColumns, f.pull.Column(j))
+	}
 	for len(f.cells) < terms {
 		f.cells, f.doubts, f.logFactors = append(f.cells, nil), append(f.doubts, nil), append(f.logFactors, nil)
 	}
 }
 
 // fill returns the block's numbers with the gaps filled under the i-th term.
-func (f *filling) fill(b *block, t *term, i int) *simd.Panel {
+func (f *filling) fill(b *block, terms []term, i int) *simd.Panel {
 	if len(b.gaps) == 0 {
 		return &b.x
 	}
+	t := &terms[i]
 	d := len(t.mean)
-	s := shapeOf(d, len(t.root))
+	dense := shapeOf(d, len(t.root)).dense()
+	switch {
+	case i > 0 && t.inverse == terms[0].inverse: // as in the tied form
+		f.doubts[i], f.logFactors[i] = append(f.doubts[i][:0], f.doubts[0]...), append(f.logFactors[i][:0], f.logFactors[0]...)
+	case dense:
+		f.doubtTogether(b, t.precision, d, i)
+	default:
+		f.doubtApart(b, t.precision, i)
+	}
+	cells, doubts := f.cells[i][:0], f.doubts[i]
 	for _, j := range b.gappy {
-		if s.dense() {
+		if dense {
 			f.pullOn(b, j, t.precision[j*d:][:d], t.mean)
 		}
 	}
-	cells, doubts, logFactors := f.cells[i][:0], f.doubts[i][:0], f.logFactors[i][:0]
 	for _, p := range b.gaps {
-		at := len(doubts)
 		for _, j := range p.missing {
-			if !s.dense() {
-				doubts = append(doubts, t.precision[j])
-				continue
-			}
-			for _, other := range p.missing {
-				doubts = append(doubts, t.precision[j*d+other])
-			}
-		}
-		m := len(p.missing)
-		doubt := doubts[at:]
-		logFactors = append(logFactors, (float64(m)*logTwoPi-invertSmall(shapeOf(m, len(doubt)), doubt))/2)
-		for a, j := range p.missing {
-			from := len(cells)
-			for range p.to - p.from {
-				cells = append(cells, 0)
-			}
-			values := cells[from:]
-			if !s.dense() {
-				for row := range values {
-					values[row] = t.mean[j]
+			for row := p.from; row < p.to; row++ {
+				value := t.mean[j]
+				if dense {
+					value = 0
+					for c, other := range p.missing {
+						value += doubts[c] * f.pullColumns[other][row]
+					}
 				}
-				continue
+				cells, f.filledColumns[j][row] = append(cells, value), value
 			}
-			for c, other := range p.missing {
-				scale, pull := doubt[a*m+c], f.pull.Column(other)[p.from:p.to]
-				for row := range values {
-					values[row] += scale * pull[row]
-				}
+			if dense {
+				doubts = doubts[len(p.missing):]
 			}
 		}
 	}
-	f.cells[i], f.doubts[i], f.logFactors[i] = cells, doubts, logFactors
-	return f.refill(b, i)
+	f.cells[i] = cells
+	return &f.filled
+}
+
+// doubtTogether sets the i-th term's covariances and log factors from a precision with correlations.
+func (f *filling) doubtTogether(b *block, precision []float64, d, i int) {
+	doubts := f.doubts[i][:0]
+	f.logFactors[i], f.scales = resized(f.logFactors[i], len(b.gaps)), resized(f.scales, len(b.gaps))
+	for at, p := range b.gaps {
+		m, from := len(p.missing), len(doubts)
+		for _, j := range p.missing {
+			for _, other := range p.missing {
+				doubts = append(doubts, precision[j*d+other])
+			}
+		}
+		det, logScale := invertSmall(doubts[from:], m)
+		f.scales[at], f.logFactors[i][at] = det, (float64(m)*logTwoPi-logScale)/2
+	}
+	simd.Log(f.scales, f.scales)
+	simd.AddScaled(f.logFactors[i], f.logFactors[i], f.scales, -0.5)
+	f.doubts[i] = doubts
+}
+
+// doubtApart is doubtTogether for a diagonal precision.
+func (f *filling) doubtApart(b *block, precision []float64, i int) {
+	doubts, logFactors := f.doubts[i][:0], f.logFactors[i][:0]
+	f.scales = resized(f.scales, len(precision))
+	simd.Log(f.scales, precision)
+	for _, p := range b.gaps {
+		var sum float64
+		for _, j := range p.missing {
+			doubts, sum = append(doubts, 1/precision[j]), sum+logTwoPi-f.scales[j]
+		}
+		logFactors = append(logFactors, sum/2)
+	}
+	f.doubts[i], f.logFactors[i] = doubts, logFactors
 }
 
 // pullOn sets column j of the pull, given that row of the precision.
@@ -96,7 +129,9 @@ func (f *filling) refill(b *block, i int) *simd.Panel {
 	cells := f.cells[i]
 	for _, p := range b.gaps {
 		for _, j := range p.missing {
-			cells = cells[copy(f.filled.Column(j)[p.from:p.to], cells):]
+			for row := p.from; row < p.to; row++ {
+				f.filledColumns[j][row], cells = cells[0], cells[1:]
+			}
 		}
 	}
 	return &f.filled
@@ -141,34 +176,42 @@ func (f *filling) addDoubt(b *block, i int, chances []float64, s shape, squares 
 	}
 }
 
-// invertSmall inverts a positive definite matrix in place, by Gauss and Jordan,
-// and returns the log determinant that it had. There is one for nearly every
-// row of a table with scattered gaps, mostly of order 1 to 4, where calling a kernel costs more than it saves.
-func invertSmall(s shape, m []float64) (logDet float64) {
-	det, n := 1.0, s.order
-	for k := range s.dim() {
-		pivot := m[s.diagonal(k)]
-		if det *= pivot; det > 1e100 || det < 1e-100 {
-			logDet, det = logDet+math.Log(det), 1
+// invertSmall inverts a positive definite matrix of order n in place, by sweeps of
+// its lower triangle. The determinant that it had is det·exp(logScale). There is
+// one for nearly every row of a table with scattered gaps, mostly of order 1 to 4,
+// where calling a kernel costs more than it saves.
+func invertSmall(m []float64, n int) (det, logScale float64) {
+	det = 1
+	for k := range n {
+		// Row k holds the pivot's whole column while it is swept.
+		pivots := m[k*n:][:n]
+		for i := k + 1; i < n; i++ {
+			pivots[i] = m[i*n+k]
 		}
-		if !s.dense() {
-			m[k] = 1 / pivot
-			continue
+		if det *= pivots[k]; det > 1e100 || det < 1e-100 {
+			logScale, det = logScale+math.Log(det), 1
 		}
-		row, scale := m[k*n:][:n], 1/pivot
-		row[k] = 1
-		for j := range row {
-			row[j] *= scale
-		}
-		for i := range n {
-			if other := m[i*n:][:n]; i != k {
-				multiple := other[k]
-				other[k] = 0
-				for j, v := range row {
-					other[j] -= multiple * v
-				}
+		scale := 1 / pivots[k]
+		for i, pivot := range pivots {
+			if i == k {
+				continue
 			}
+			row, multiple := m[i*n:][:i+1], pivot*scale
+			for j, v := range pivots[:len(row)] {
+				row[j] -= multiple * v
+			}
+			m[i*n+k] = multiple
+		}
+		for j := range k {
+			pivots[j] *= scale
+		}
+		pivots[k] = -scale
+	}
+	for i := range n {
+		for j := range i + 1 {
+			v := -m[i*n+j]
+			m[i*n+j], m[j*n+i] = v, v
 		}
 	}
-	return logDet + math.Log(det)
+	return det, logScale
 }

@@ -144,8 +144,8 @@ func (in *input) warnOfPatches(s *sample, groups []*group) {
 		for _, i := range g.clusters {
 			names = append(names, fmt.Sprint(i+1))
 		}
-		for j, column := range s.numbers {
-			if skewness, kurtosis := shapeOfColumn(column, g.chances); math.Abs(skewness) > 0.7 && skewness*skewness > (kurtosis-3)/10 {
+		for j, column := range in.numbers {
+			if skewness, kurtosis := g.shapeIn(column, s.order); math.Abs(skewness) > 0.6 && skewness*skewness > (kurtosis-3)/10 {
 				skewed = append(skewed, in.Numbers[j].Name)
 			} else if kurtosis > 4 {
 				heavy = append(heavy, in.Numbers[j].Name)
@@ -162,14 +162,23 @@ func (in *input) warnOfPatches(s *sample, groups []*group) {
 	}
 }
 
-// shapeOfColumn returns the skewness and kurtosis of weighted values, which for a normal are 0 and 3.
-func shapeOfColumn(values, weights []float64) (skewness, kurtosis float64) {
-	total, centred, powers := simd.Sum(weights), make([]float64, len(values)), slices.Clone(weights)
-	simd.Affine(centred, values, simd.Dot(values, weights)/total, 1, 0)
+// shapeIn returns the group's skewness and kurtosis in a column, or a normal's 0 and 3 if it has few values there.
+func (g *group) shapeIn(column []float64, order []int32) (skewness, kurtosis float64) {
+	var values, powers []float64
+	for i, row := range order {
+		if !math.IsNaN(column[row]) {
+			values, powers = append(values, column[row]), append(powers, g.chances[i])
+		}
+	}
+	total := simd.Sum(powers)
+	if total < 30 {
+		return 0, 3
+	}
+	simd.Affine(values, values, simd.Dot(values, powers)/total, 1, 0)
 	var moments [5]float64
-	for order := 1; order < len(moments); order++ {
-		simd.Mul(powers, powers, centred)
-		moments[order] = simd.Sum(powers) / total
+	for power := 1; power < len(moments); power++ {
+		simd.Mul(powers, powers, values)
+		moments[power] = simd.Sum(powers) / total
 	}
 	return moments[3] / math.Pow(moments[2], 1.5), moments[4] / moments[2] / moments[2]
 }

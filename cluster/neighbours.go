@@ -90,3 +90,20 @@ func (s *search) shrunk(c *candidate, count int) (starts []start) {
 	}
 	return starts
 }
+
+// thinned returns a start from the fit with one cluster more, without the one that overlaps the others most, if any does much.
+func (s *search) thinned(c *candidate) []start {
+	parts, least, vaguest := s.relative(c.k+1, c.form), 0.8, -1
+	if parts == nil {
+		return nil
+	}
+	for i, m := range s.x.survey(parts) {
+		if m.Certainty < least {
+			least, vaguest = m.Certainty, i
+		}
+	}
+	if vaguest < 0 {
+		return nil
+	}
+	return []start{pruned(parts, vaguest)}
+}

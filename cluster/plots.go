@@ -74,21 +74,26 @@ func (f *Fit) profilePlot() occam.Plot {
 	}
 	v, all := &f.saved, f.overall()
 	var lines []line
-	add := func(name string, cell func(p part) (shade float64, text string)) {
+	add := func(name string, cell func(i int, p part) (shade float64, text string)) {
 		l := line{name: name}
-		for _, p := range v.Parts {
-			shade, text := cell(p)
+		for i, p := range v.Parts {
+			shade, text := cell(i, p)
 			l.shades, l.texts = append(l.shades, max(-1, min(1, shade))), append(l.texts, text)
 		}
 		lines = append(lines, l)
 	}
 	for j, column := range v.Numbers {
-		add(column.Name, func(p part) (float64, string) { return p.Mean[j] / 2, column.spell(p.Mean[j]) })
+		add(column.Name, func(i int, p part) (float64, string) {
+			if math.IsNaN(f.Clusters[i].Mean[column.Name]) {
+				return 0, ""
+			}
+			return p.Mean[j] / 2, column.spell(p.Mean[j])
+		})
 	}
 	f.rows.eachFactor(func(u, from, to int) {
 		for l := from; l < to; l++ {
 			if l > from || to-from > 2 { // the first of two levels only mirrors the second
-				add(v.Factors[u].Name+"="+v.Factors[u].Levels[l-from], func(p part) (float64, string) {
+				add(v.Factors[u].spell(l-from), func(_ int, p part) (float64, string) {
 					return p.Shares[l] - all.Shares[l], phrase.Percent(p.Shares[l])
 				})
 			}

@@ -34,18 +34,26 @@ func (f *Fit) Predict(row table.Row) ([]float64, error) {
 }
 
 // Inputs implements [table.Predictor].
-func (f *Fit) Inputs() (fields []table.Field) {
-	for _, column := range f.saved.Numbers {
-		fields = append(fields, table.Field{Name: column.Name, Kind: table.Numbers})
+func (f *Fit) Inputs() []table.Field { return slices.Clone(f.inputs) }
+
+// fields returns the columns that are read, the numbers first, and where each factor is among them.
+func (c *columns) fields() (fields []table.Field, places []int) {
+	numbers := map[string]int{}
+	for j, column := range c.Numbers {
+		fields, numbers[column.Name] = append(fields, table.Field{Name: column.Name, Kind: table.Numbers}), j
 	}
-	for _, column := range f.saved.Factors {
+	for _, column := range c.Factors {
+		if j, ok := numbers[column.Name]; ok && column.hasOthers() {
+			places = append(places, j)
+			continue
+		}
 		field := table.Field{Name: column.Name, Kind: table.Levels}
 		if column.Values != nil {
 			field.Kind = table.Numbers
 		}
-		fields = append(fields, field)
+		fields, places = append(fields, field), append(places, len(fields))
 	}
-	return fields
+	return fields, places
 }
 
 // Outputs are the likeliest cluster, counted from 1, and the probability of each: p_1, p_2….
@@ -60,12 +68,17 @@ func (f *Fit) Outputs() []table.Field {
 // PredictBatch implements [table.Predictor]. It gives no intervals, and ignores their level.
 func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Column, gaps table.Gaps, err error) {
 	r := rows{widths: f.rows.widths}
-	for j, column := range f.saved.Numbers {
-		r.numbers = append(r.numbers, make([]float64, batch.Rows))
-		column.standardise(r.numbers[j], batch.Columns[j].Values)
+	for j := range f.saved.Numbers {
+		r.numbers = append(r.numbers, slices.Clone(batch.Columns[j].Values))
 	}
 	for u, column := range f.saved.Factors {
-		r.levels = append(r.levels, column.code(batch.Columns[len(r.numbers)+u], f.sets[column.Name]))
+		j := f.places[u]
+		if r.levels = append(r.levels, column.code(batch.Columns[j], f.sets[column.Name])); j < len(r.numbers) {
+			r.numbers[j] = column.others(r.numbers[j])
+		}
+	}
+	for j, column := range f.saved.Numbers {
+		column.standardise(r.numbers[j])
 	}
 	for _, field := range f.Outputs() {
 		columns = append(columns, table.NumberColumn(field.Name, slices.Repeat([]float64{math.NaN()}, batch.Rows)))

@@ -32,13 +32,13 @@ func (f *Fit) profile(i int) string {
 		if shift < 0 {
 			side = "low"
 		}
-		traits = append(traits, trait{fmt.Sprintf("%s %s (%s)", side, column.Name, column.spell(p.Mean[j])), math.Abs(shift)})
+		traits = append(traits, trait{fmt.Sprintf("%s %s (%s)", side, column.Name, column.spell(p.Mean[j])), math.Abs(shift) * (1 - v.Members[i].Missing[j])})
 	}
 	f.rows.eachFactor(func(u, from, to int) {
 		var best trait
 		for l := from; l < to; l++ {
 			if size := (p.Shares[l] - all.Shares[l]) / rest / math.Sqrt(all.Shares[l]*(1-all.Shares[l])); size > best.size && p.Shares[l] > 0.1 {
-				best = trait{fmt.Sprintf("%s=%s (%s)", v.Factors[u].Name, v.Factors[u].Levels[l-from], phrase.Percent(p.Shares[l])), size}
+				best = trait{fmt.Sprintf("%s (%s)", v.Factors[u].spell(l-from), phrase.Percent(p.Shares[l])), size}
 			}
 		}
 		traits = append(traits, best)
@@ -80,4 +80,12 @@ func (n number) spell(standardised float64) string {
 		return phrase.Whole(int64(math.Round(value)))
 	}
 	return fmt.Sprintf("%.*f", -place, value)
+}
+
+// spell names a level, like "sex=male" or "spend≠0".
+func (f factor) spell(level int) string {
+	if f.hasOthers() && level == len(f.Values) {
+		return f.Name + "≠" + strings.Join(f.Levels[:level], ",")
+	}
+	return f.Name + "=" + f.Levels[level]
 }

@@ -20,15 +20,7 @@ type number struct {
 	Scale  float64 `json:"scale"`
 }
 
-// A factor is a column of levels.
-type factor struct {
-	Name   string   `json:"name"`
-	Levels []string `json:"levels"`
-	// Values are those of the levels, in a column of numbers that has only two.
-	Values []float64 `json:"values,omitempty"`
-}
-
-// columns are those that the mixtures model.
+// columns are those that the mixtures model. One with spikes is both: a factor, and a number that is missing at the spikes.
 type columns struct {
 	Numbers []number `json:"numbers"`
 	Factors []factor `json:"factors"`
@@ -118,16 +110,13 @@ func (in *input) addColumns(selection table.Selection, all []table.Column) error
 	if err != nil {
 		return err
 	}
-	var constant []string
+	var constant, spiked []string
 	for _, column := range all {
-		set, values := sets[column.Name], firstDistinct(column.Values, 3)
-		switch {
-		case len(values) == 3:
-			in.Numbers, in.numbers = append(in.Numbers, number{Name: column.Name}), append(in.numbers, column.Values)
-		case len(values) == 2: // any cluster that told the two apart would be flat
-			slices.Sort(values)
-			spelled := table.NumberColumn("", values)
-			in.addFactor(factor{column.Name, []string{spelled.Text(0), spelled.Text(1)}, values}, column, nil)
+		switch set := sets[column.Name]; {
+		case len(firstDistinct(column.Values, 2)) == 2:
+			if in.addNumbers(column, all) {
+				spiked = append(spiked, column.Name)
+			}
 		case set == nil || len(set.Names) < 2:
 			constant = append(constant, column.Name)
 		case len(set.Names) > table.MaxLevels:
@@ -140,31 +129,36 @@ func (in *input) addColumns(selection table.Selection, all []table.Column) error
 	if len(constant) > 0 {
 		in.warnings = append(in.warnings, table.LeftOut(constant, "constant", "constant or empty"))
 	}
+	if len(spiked) > 0 {
+		in.warn("spikes", "Many rows have just the same value in %s. Such values were read as levels, and any mean or standard deviation is of the other values.",
+			phrase.And(shortList(phrase.Quoted(spiked))))
+	}
 	return nil
+}
+
+// addNumbers adds a column of numbers that varies, and reports whether it has spikes.
+// Values that a cluster could not single out without being flat become levels.
+func (in *input) addNumbers(column table.Column, all []table.Column) (spiked bool) {
+	values, distinct := column.Values, firstDistinct(column.Values, fewValues+1)
+	if len(distinct) == 2 {
+		in.addFactor(factorOf(column.Name, distinct, false), column, nil)
+		return false
+	}
+	spikes := findSpikes(column, all)
+	if spikes != nil && len(distinct) <= fewValues {
+		in.addFactor(factorOf(column.Name, distinct, false), column, nil)
+		return true
+	} else if spikes != nil {
+		f := factorOf(column.Name, spikes, true)
+		in.addFactor(f, column, nil)
+		values = f.others(values)
+	}
+	in.Numbers, in.numbers = append(in.Numbers, number{Name: column.Name}), append(in.numbers, values)
+	return spikes != nil
 }
 
 func (in *input) addFactor(f factor, column table.Column, set *table.LevelSet) {
 	in.Factors, in.levels, in.widths = append(in.Factors, f), append(in.levels, f.code(column, set)), append(in.widths, len(f.Levels))
-}
-
-// code returns the level of each cell, or −1 if it is missing or unknown.
-func (f factor) code(column table.Column, set *table.LevelSet) []int32 {
-	codes := make([]int32, column.Len())
-	for row, v := range column.Values {
-		codes[row] = int32(slices.Index(f.Values, v))
-	}
-	levels := []int32{-1}
-	for _, label := range column.Labels {
-		level := set.Find(label)
-		if level >= 0 && f.Levels[level] != set.Names[level] { // a set made from saved levels may be in another order
-			level = slices.Index(f.Levels, set.Names[level])
-		}
-		levels = append(levels, int32(level))
-	}
-	for row, code := range column.Codes {
-		codes[row] = levels[code+1]
-	}
-	return codes
 }
 
 func countLabels(column table.Column) map[string]float64 {
@@ -178,18 +172,6 @@ func countLabels(column table.Column) map[string]float64 {
 		}
 	}
 	return counts
-}
-
-// firstDistinct returns up to limit different values.
-func firstDistinct(values []float64, limit int) (distinct []float64) {
-	for _, v := range values {
-		if !math.IsNaN(v) && !slices.Contains(distinct, v) {
-			if distinct = append(distinct, v); len(distinct) == limit {
-				break
-			}
-		}
-	}
-	return distinct
 }
 
 // chooseRows leaves out the strays, and the rows with nothing in them.
@@ -235,25 +217,19 @@ func (in *input) standardise() error {
 		mean := simd.Sum(scaled) / n
 		simd.Affine(scaled, scaled, mean, 1, 0)
 		in.Numbers[j].Centre, in.Numbers[j].Scale = low+mean*span, math.Sqrt(simd.Dot(scaled, scaled)/n)*span
-		in.Numbers[j].standardise(column, column)
+		in.Numbers[j].standardise(column)
 	}
 	return nil
 }
 
-func (n number) standardise(dst, values []float64) { simd.Affine(dst, values, n.Centre, 1/n.Scale, 0) }
+func (n number) standardise(values []float64) { simd.Affine(values, values, n.Centre, 1/n.Scale, 0) }
 
 // measure finds what the fits need to know about each column of numbers.
 func (in *input) measure() {
-	const sample, fewValues = 2000, 12
 	for j, column := range in.numbers {
 		seen := present(column)
 		in.jacobian -= float64(len(seen)) * math.Log(in.Numbers[j].Scale)
-		values := make([]float64, 0, sample)
-		for i := 0; i < len(seen); i += len(seen)/sample + 1 {
-			values = append(values, seen[i])
-		}
-		slices.Sort(values)
-		values = slices.Compact(values)
+		values := slices.Compact(sortedSample(seen))
 		step := 1.0
 		for i := 1; i < len(values); i++ {
 			step = min(step, values[i]-values[i-1])

@@ -6,7 +6,10 @@ import (
 
 // A sample has some rows by column: their standardised numbers, with each gap
 // filled by its expected value, and their probability of each cluster.
-type sample struct{ numbers, chances [][]float64 }
+type sample struct {
+	order            []int32
+	numbers, chances [][]float64
+}
 
 // newSample takes up to so many rows, evenly spaced.
 func newSample(x *data, parts []part, most int) *sample {
@@ -17,7 +20,7 @@ func newSample(x *data, parts []part, most int) *sample {
 		}
 		x = x.pack(order)
 	}
-	s := &sample{make([][]float64, x.d), make([][]float64, len(parts))}
+	s := &sample{x.order, make([][]float64, x.d), make([][]float64, len(parts))}
 	terms, _ := termsOf(parts, &x.coding) // they were inverted when they were fitted
 	x.each(terms, func(b *block, w *workspace) bool {
 		from := len(s.chances[0])

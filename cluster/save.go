@@ -28,11 +28,10 @@ type saved struct {
 	Hash    uint64  `json:"hash,string"`
 	Scores  []score `json:"scores"` // the best first
 	// The rest is of the best: its clusters, and its objective at each step.
-	Parts     []part          `json:"parts"`
-	Certainty []float64       `json:"certainty"`
-	Groups    []int           `json:"groups"`
-	Trace     []float64       `json:"trace"`
-	Warnings  []occam.Warning `json:"warnings"`
+	Parts    []part          `json:"parts"`
+	Members  []members       `json:"members"`
+	Trace    []float64       `json:"trace"`
+	Warnings []occam.Warning `json:"warnings"`
 }
 
 // MarshalJSON saves the ranking and the clusters' parameters, and no rows.
@@ -56,7 +55,10 @@ func (v saved) fit() (*Fit, error) {
 	f := &Fit{saved: v, Warnings: v.Warnings, rows: rows{numbers: make([][]float64, len(v.Numbers))}}
 	counts := map[string]map[string]float64{}
 	for _, column := range v.Factors {
-		f.rows.widths, counts[column.Name] = append(f.rows.widths, len(column.Levels)), map[string]float64{}
+		if f.rows.widths = append(f.rows.widths, len(column.Levels)); column.Values != nil {
+			continue
+		}
+		counts[column.Name] = map[string]float64{}
 		for _, level := range column.Levels {
 			counts[column.Name][level] = 1
 		}
@@ -68,6 +70,7 @@ func (v saved) fit() (*Fit, error) {
 	if f.sets, err = (table.Selection{Case: v.Settings.Case}).LevelSets(counts); err != nil {
 		return nil, err
 	}
+	f.inputs, f.places = v.fields()
 	f.coding = newCoding(f.rows.widths, 0)
 	var ok bool
 	if f.terms, ok = termsOf(v.Parts, &f.coding); !ok {
@@ -82,7 +85,7 @@ func (v saved) fit() (*Fit, error) {
 
 func (f *Fit) evidences() (evidences []occam.Evidence) {
 	v, method := &f.saved, occam.Variational
-	names := table.Schema(f.Inputs()).Names()
+	names := table.Schema(f.inputs).Names()
 	slices.Sort(names)
 	of := occam.Data{Response: strings.Join(names, ", "), Measure: occam.Density, Fingerprint: occam.Fingerprint{Rows: int64(v.Rows), Hash: v.Hash}}
 	if len(v.Numbers) == 0 {
@@ -105,15 +108,16 @@ func (s score) log() float64 {
 }
 
 func (v *saved) checkColumns() error {
-	names, valid := map[string]bool{}, true
+	fields, _ := v.fields()
+	names, valid := slices.Sorted(slices.Values(table.Schema(fields).Names())), len(fields) > 0
 	for _, n := range v.Numbers {
-		names[n.Name], valid = true, valid && n.Scale > 0 && 1/n.Scale <= math.MaxFloat64
+		valid = valid && n.Scale > 0 && 1/n.Scale <= math.MaxFloat64
 	}
 	for _, f := range v.Factors {
-		names[f.Name] = true
-		valid = valid && len(f.Levels) >= 2 && len(f.Levels) <= table.MaxLevels && (f.Values == nil || len(f.Values) == 2 && len(f.Levels) == 2)
+		extra := len(f.Levels) - len(f.Values)
+		valid = valid && len(f.Levels) >= 2 && len(f.Levels) <= table.MaxLevels && (f.Values == nil || extra == 0 || extra == 1)
 	}
-	if !valid || len(names) == 0 || len(names) != len(v.Numbers)+len(v.Factors) {
+	if !valid || len(slices.Compact(names)) != len(fields) {
 		return errors.New("its columns are not valid")
 	}
 	return nil
@@ -132,13 +136,13 @@ func (v *saved) checkScores() error {
 
 func (v *saved) checkParts(r *rows) error {
 	k, d, levels, total := len(v.Parts), len(v.Numbers), newCoding(r.widths, 0).allLevels, 0.0
-	valid := k > 0 && len(v.Certainty) == k && len(v.Groups) == k
+	valid := k > 0 && len(v.Members) == k
 	for i := 0; i < k && valid; i++ {
-		p, size := v.Parts[i], len(v.Parts[0].Covariance)
+		p, m, size := v.Parts[i], v.Members[i], len(v.Parts[0].Covariance)
 		total += p.Weight
 		valid = p.Weight > 0 && len(p.Mean) == d && len(p.Covariance) == size && (size == d || size == d*d) && len(p.Shares) == levels &&
 			simd.Dot(p.Mean, p.Mean) < 1e100 && simd.Max(p.Covariance) < 1e100 && simd.Min(p.Shares) > 0 && (p.Tails == 0 || 2 < p.Tails && p.Tails <= 2*mostTails) &&
-			0 <= v.Certainty[i] && v.Certainty[i] <= 1 && 1 <= v.Groups[i] && v.Groups[i] <= i+1
+			0 <= m.Certainty && m.Certainty <= 1 && 1 <= m.Group && m.Group <= i+1 && len(m.Missing) == d && simd.Min(m.Missing) >= 0 && simd.Max(m.Missing) <= 1
 		r.eachFactor(func(_, from, to int) { valid = valid && math.Abs(simd.Sum(p.Shares[from:to])-1) < 1e-6 })
 	}
 	if !valid || math.Abs(total-1) > 1e-6 {

@@ -219,7 +219,7 @@ func (s *search) revive(ctx context.Context) error {
 
 // improve gives more starts to the candidates next to the best, for as long as that changes it.
 func (s *search) improve(ctx context.Context) error {
-	for range 12 + s.MaxK {
+	for round := range 12 + s.MaxK {
 		occam.ReportProgress(ctx, "improving the best mixtures", -1)
 		lead := s.best()
 		score := lead.score
@@ -228,11 +228,16 @@ func (s *search) improve(ctx context.Context) error {
 			switch step := c.k - lead.k; {
 			case c.k == 1:
 			case s.x.n > manyRows:
-				if step == 1 && (c.form == lead.form || lead.k == 1) {
+				switch {
+				case step == 1 && (c.form == lead.form || lead.k == 1):
 					starts = s.worthwhileSplits(ctx, c)
+				case step == 0 && c != lead && round > 0: // the other forms have not met the leader's new cluster
+					starts = []start{given(lead.parts)}
+				case step == -1 && c.form == lead.form:
+					starts = s.thinned(c)
 				}
 			case -1 <= step && step <= 1:
-				starts = slices.Concat(s.grown(c, min(c.k-1, 8)), s.shrunk(c, 4), s.reformed(c, 3))
+				starts = slices.Concat(s.grown(c, min(c.k-1, 8)), s.shrunk(c, 3), s.thinned(c), s.reformed(c, 3))
 				if s.x.n < 2000 || c.form == lead.form {
 					starts = append(starts, s.fresh(c, 4)...)
 				}

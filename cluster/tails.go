@@ -37,25 +37,25 @@ func (t *term) setTails(eta float64) {
 // soften turns the squared distances of a block's rows into their log densities
 // under a t, and sets the means of their firmness and of its logarithm.
 func (t *term) soften(b *block, logs, firmness, logFirmness []float64) {
-	simd.Affine(firmness, logs, -t.blur, 1/t.eta, 1)
+	simd.Affine(firmness, logs, -t.blur, 1/t.eta, 1) // 1 + δ/η
 	simd.Log(logFirmness, firmness)
-	for i, stretch := range firmness {
-		firmness[i] = 2 / t.eta / stretch
-	}
-	complete := pattern{to: len(logs)}
-	if len(b.gaps) > 0 {
-		complete.to = b.gaps[0].from
-	}
-	run := func(p pattern) {
-		tail, logStretch, u := t.tails[len(p.missing)], logFirmness[p.from:p.to], firmness[p.from:p.to]
-		simd.Affine(logs[p.from:p.to], logStretch, 0, -tail.power, t.offset+tail.constant)
-		simd.Affine(logStretch, logStretch, 0, -1, tail.meanLog)
-		simd.Scale(u, u, tail.power)
-	}
-	run(complete)
+	clear(logs)
+	simd.Affine(logs, logs, 0, 0, 2/t.eta)
+	simd.Div(firmness, logs, firmness)
 	for _, p := range b.gaps {
-		run(p)
+		tail := t.tails[len(p.missing)]
+		for row := p.from; row < p.to; row++ {
+			logs[row] = t.offset + tail.constant - tail.power*logFirmness[row]
+			firmness[row], logFirmness[row] = tail.power*firmness[row], tail.meanLog-logFirmness[row]
+		}
 	}
+	tail, complete := t.tails[0], len(logs)
+	if len(b.gaps) > 0 {
+		complete = b.gaps[0].from
+	}
+	simd.Affine(logs[:complete], logFirmness, 0, -tail.power, t.offset+tail.constant)
+	simd.Affine(logFirmness[:complete], logFirmness, 0, -1, tail.meanLog)
+	simd.Scale(firmness[:complete], firmness, tail.power)
 }
 
 // likeliestTails returns the η that best suits firmnesses with this mean of ln u − u.
