@@ -52,14 +52,15 @@ func (c *climber) Check() error {
 	return nil
 }
 
-// tooFew returns the most distinct rows that do not make a cluster: d+1, which
-// any covariance fits. The other forms fit no such matrix to one cluster's rows,
-// so in a wide table they are held only to a dozen, or a third of all rows.
+// tooFew returns the most distinct rows that do not make a cluster: d+1, which any
+// covariance fits. In a wide table that would forbid sound clusters, so the forms
+// that fit no matrix to one cluster's rows are then held to a tenth of all, or a dozen.
 func (p plan) tooFew(n, d int) int {
-	if p.form.free() {
+	const dozen = 12
+	if p.form.free() || d < dozen && 2*(d+1) < n {
 		return d + 1
 	}
-	return min(d+1, 12, max(2, n/3))
+	return min(max(2, n/10), dozen)
 }
 
 // restsOnFew reports whether some cluster has too few distinct rows, each counted by its probability but at most once.

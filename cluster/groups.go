@@ -130,7 +130,7 @@ type height struct{ mean, variance float64 }
 
 // isBelow reports whether h is lower than the peak by a fifth, and by more than chance would make it.
 func (h height) isBelow(peak height) bool {
-	const standardErrors = 1.65
+	const standardErrors = 2.33 // 1% for one comparison, as the peaks and the valley are chosen from several
 	return h.mean < 0.8*peak.mean && peak.mean-h.mean > standardErrors*math.Sqrt(h.variance+peak.variance)
 }
 
