@@ -19,7 +19,7 @@ type feature struct {
 	// Two rows lie √2·spread apart in root mean square. For levels, mean is the commonest.
 	mean, spread float64
 	low, high    float64
-	// spacing is the usual gap between neighbouring values.
+	// spacing is a short gap between neighbouring values: the step, if they are even.
 	spacing float64
 }
 
@@ -57,7 +57,7 @@ const maxRange = 1e60
 func newData(features []feature, target feature, x points, y []float64, memory float64) (*data, error) {
 	d := &data{features, target, x, y, memory}
 	if len(features) == 1 && !slices.IsSorted(x[0]) {
-		order := d.order(func(a, b int) int { return cmp.Compare(x[0][a], x[0][b]) })
+		order := sortedPlaces(d.len(), func(a, b int) int { return cmp.Compare(x[0][a], x[0][b]) })
 		d.x, d.y = x.pick(order), pick(y, order)
 	}
 	faults := []error{d.target.measure(d.y)}
@@ -96,7 +96,8 @@ func (f *feature) measure(values []float64) error {
 	return nil
 }
 
-// spacingOf returns the median gap between distinct values, of a few thousand gaps at most.
+// spacingOf returns the lowest decile of the gaps between distinct values, of a few thousand gaps at most.
+// Uneven rows can show cycles well below their usual gap.
 func spacingOf(values []float64, sorted bool) float64 {
 	if !sorted {
 		values = slices.Sorted(slices.Values(values))
@@ -114,7 +115,7 @@ func spacingOf(values []float64, sorted bool) float64 {
 	if slices.Sort(gaps); len(gaps) == 0 {
 		return span
 	}
-	return max(gaps[len(gaps)/2], span*1e-9)
+	return max(gaps[len(gaps)/10], span*1e-9)
 }
 
 func (d *data) len() int { return len(d.y) }
@@ -131,9 +132,9 @@ func (d *data) centred(buffer []float64, from, to int) []float64 {
 	return buffer
 }
 
-// order returns the rows sorted by a comparison, and where it ties as they were.
-func (d *data) order(compare func(a, b int) int) []int {
-	order := make([]int, d.len())
+// sortedPlaces returns the numbers below n sorted by a comparison, and where it ties in order.
+func sortedPlaces(n int, compare func(a, b int) int) []int {
+	order := make([]int, n)
 	for i := range order {
 		order[i] = i
 	}
@@ -147,12 +148,8 @@ func (d *data) sample(size int, seed uint64) *data {
 	if size >= d.len() {
 		return d
 	}
-	columns := make([]int, len(d.features))
-	for j := range columns {
-		columns[j] = j
-	}
-	slices.SortFunc(columns, func(a, b int) int { return cmp.Compare(d.features[a].Name, d.features[b].Name) })
-	order := d.order(func(a, b int) int {
+	columns := sortedPlaces(len(d.features), func(a, b int) int { return cmp.Compare(d.features[a].Name, d.features[b].Name) })
+	order := sortedPlaces(d.len(), func(a, b int) int {
 		order := cmp.Compare(d.y[a], d.y[b])
 		for i := 0; order == 0 && i < len(columns); i++ {
 			order = cmp.Compare(d.x[columns[i]][a], d.x[columns[i]][b])

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/simd"
 )
 
 // Description says what the best kernel is in words, like "a smooth trend plus a cycle of 12".
@@ -30,11 +31,11 @@ const aConstant = "a constant"
 func (d *data) describe(product []part) string {
 	var cycles []string
 	var curve *part // the shortest
-	lines := 0
+	lines, origin := 0, 0.0
 	for _, p := range product {
 		switch {
 		case p.shape == linear:
-			lines++
+			lines, origin = lines+1, p.get(keyOrigin)
 		case p.shape == periodic:
 			cycles = append(cycles, d.describeCycle(p))
 		case p.decays() && (curve == nil || p.get(keyLength) < curve.get(keyLength)):
@@ -55,12 +56,21 @@ func (d *data) describe(product []part) string {
 	case len(d.features) == 1 && !d.isSeries():
 		return "a value for each level of " + d.features[0].Name
 	default:
-		return "a " + []string{"linear", "quadratic", "cubic", "polynomial"}[min(lines, 4)-1] + " trend"
+		words = "a " + []string{"linear", "quadratic", "cubic", "polynomial"}[min(lines, 4)-1]
+		if d.isSeries() {
+			return words + " trend"
+		}
+		return words + " function of the features"
 	}
-	if lines > 0 {
-		words += " of changing size"
+	switch f := d.features[0]; {
+	case lines == 0:
+		return words
+	case d.isSeries() && lines == 1 && curve == nil && origin <= f.low:
+		return words + " that grows"
+	case d.isSeries() && lines == 1 && curve == nil && origin >= f.high:
+		return words + " that shrinks"
 	}
-	return words
+	return words + ", of changing size"
 }
 
 func (d *data) describeCycle(p part) string {
@@ -84,35 +94,28 @@ func (d *data) describeCycle(p part) string {
 func (d *data) describeCurve(p part) string {
 	texture := cmp.Or(map[shape]string{matern32: "fairly smooth", matern12: "rough"}[p.shape], "smooth")
 	if f := d.features[0]; d.isSeries() && p.get(keyLength) >= f.span()/5 {
+		if p.shape == matern12 {
+			return "a wandering level"
+		}
 		return "a " + texture + " trend"
 	} else if d.isSeries() {
 		return texture + " variation over about " + f.distance(p.get(keyLength), 2)
 	}
 	var names []string
-	order, rates := d.byRelevance([]part{p})
-	for _, j := range order {
-		if rates[j] > rates[order[0]]/30 || !p.apart {
+	rates := eachFeature(d.features, func(f feature) float64 { return f.spread })
+	simd.Div(rates, rates, p.values[keyLength])
+	fastest := simd.Max(rates)
+	for _, j := range descending(rates) {
+		if rates[j] > fastest/30 {
 			names = append(names, d.features[j].Name)
 		}
 	}
 	return fmt.Sprintf("a %s function of %s", texture, firstOf(names, "feature"))
 }
 
-// byRelevance orders the features by how many of the parts' lengths or periods their spread holds.
-func (d *data) byRelevance(parts []part) (order []int, rates []float64) {
-	for j, f := range d.features {
-		rate := 0.0
-		for _, p := range parts {
-			if p.decays() && p.apart {
-				rate = max(rate, f.spread/p.values[keyLength][j])
-			} else if p.shape == periodic && p.axis(d.features) == j {
-				rate = max(rate, f.spread/p.get(keyPeriod))
-			}
-		}
-		order, rates = append(order, j), append(rates, rate)
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rates[b], rates[a]) })
-	return order, rates
+// descending returns the places of the values, the largest first. Those that differ only by rounding keep their order.
+func descending(values []float64) []int {
+	return sortedPlaces(len(values), func(a, b int) int { return cmp.Compare(float32(values[b]), float32(values[a])) })
 }
 
 // describeNoise gives the size of the noise, or nothing if there is none.

@@ -33,7 +33,7 @@ type findings struct {
 	Case     table.Case      `json:"case,omitempty"`
 	Skipped  int64           `json:"skipped"`
 	Warnings []occam.Warning `json:"warnings,omitempty"`
-	// Tried is how many kernels a search tried, and Sampled on how many rows, if not on all.
+	// Tried is how many kernels a search tried, and Sampled on how many rows it started, if not on all.
 	Tried   int     `json:"tried,omitempty"`
 	Sampled int     `json:"sampled,omitempty"`
 	Scores  []score `json:"models"`

@@ -85,6 +85,8 @@ func seasonal(x float64) float64 { return x/50 + wave(x, 12) + wave(x+1, 6)/2 }
 func TestSearchFindsTheStructure(t *testing.T) {
 	week := []float64{0, 0.2, 0.1, 0.3, 0.8, -1.5, -2}
 	days := series(200, 1, func(x float64) float64 { return week[int(x)%7] })
+	r, quiet := rand.New(rand.NewPCG(2, 2)), series(150, 1, func(float64) float64 { return 0 })[1]
+	uneven := numbers("x", 150, func(int) float64 { return 200 * r.Float64() })
 	var dates []time.Time
 	for day := range 200 {
 		dates = append(dates, time.Date(2020, 1, 1+day, 0, 0, 0, 0, time.UTC))
@@ -95,6 +97,8 @@ func TestSearchFindsTheStructure(t *testing.T) {
 		"a smooth trend plus a cycle of 12": series(150, 1, func(x float64) float64 { return 4*math.Sin(x/25) + wave(x, 12) }),
 		"a cycle of 31 plus a cycle of 4.7": series(300, 1, func(x float64) float64 { return wave(x, 31) + wave(x, 4.7) }),
 		"a cycle of 5.3":                    series(20_000, 1, func(x float64) float64 { return wave(x, 5.3) / 20 }),
+		"a cycle of 15 that grows":          series(150, 1, func(x float64) float64 { return x / 50 * wave(x, 15) }),
+		"a cycle of 0.83":                   {uneven, numbers("y", 150, func(i int) float64 { return wave(uneven.Values[i], 0.83) + quiet.Values[i] })},
 		"a weekly cycle":                    {table.TimeColumn("day", dates), days[1]},
 		"a smooth function of a and b":      surface(150, 1),
 	} {

@@ -164,7 +164,7 @@ func (s *search) simpler(m *fitted) (candidates []candidate) {
 		candidates = append(candidates, candidate{s.replacing(m, t)})
 		if isCurve(product) && !slices.ContainsFunc(products, isPlain(linear)) {
 			candidates = append(candidates, candidate{s.replacing(m, t, []part{s.line(middle)})})
-		} else if len(product) == 2 && product[0].decays() {
+		} else if len(product) == 2 && product[1].shape == periodic {
 			candidates = append(candidates, candidate{s.replacing(m, t, product[1:])})
 		} else if isPlain(periodic)(product) {
 			var starts candidate
@@ -245,7 +245,7 @@ func (s *search) products(m *fitted) (candidates []candidate) {
 		candidates = append(candidates, candidate{
 			s.replacing(m, t, []part{s.curve(matern32, false, 10, 1), product[0]}),
 			s.replacing(m, t, []part{s.curve(matern32, false, 1, 1), product[0]}),
-		})
+		}, s.growing(m, t))
 	}
 	if len(m.kernel.terms) == len(m.kernel.signal())+1 {
 		var starts candidate
@@ -257,6 +257,19 @@ func (s *search) products(m *fitted) (candidates []candidate) {
 		candidates = append(candidates, starts)
 	}
 	return candidates
+}
+
+// growing multiplies a cycle by a line that is 0 at or beyond either end of the rows.
+func (s *search) growing(m *fitted, term int) (starts candidate) {
+	f := s.features[0]
+	for _, beyond := range []float64{0, f.span() / 3, f.span()} {
+		for _, origin := range []float64{f.low - beyond, f.high + beyond} {
+			cycle := m.kernel.product(m.kernel.terms[term])[0].clone()
+			cycle.set(keyVariance, cycle.get(keyVariance)/(1+math.Pow((origin-f.mean)/f.spread, 2)))
+			starts = append(starts, s.replacing(m, term, []part{s.line(func(feature) float64 { return origin }), cycle}))
+		}
+	}
+	return starts
 }
 
 // smoothness makes a curve one step rougher or smoother.

@@ -45,7 +45,7 @@ func (f *Fit) Plots(ctx context.Context, level float64) (plots []occam.Plot, err
 		return nil, err
 	}
 	p.rows = rand.New(rand.NewPCG(1, 1)).Perm(p.len())[:min(p.len(), mostPoints)]
-	order, _ := p.byRelevance(f.kernel.parts)
+	order := p.byEffect()
 	for _, j := range order[:min(len(order), mostSlices)] {
 		plots = append(plots, p.along(j))
 	}
@@ -53,10 +53,29 @@ func (f *Fit) Plots(ctx context.Context, level float64) (plots []occam.Plot, err
 		for _, term := range signal[:min(len(signal), mostSlices)] {
 			plots = append(plots, p.term(ctx, term))
 		}
-	} else if len(order) > 1 && p.features[order[0]].Kind == table.Numbers && p.features[order[1]].Kind == table.Numbers {
+	} else if len(order) > 1 && p.suitsMap(order[0], order[1]) {
 		plots = slices.Insert(plots, 0, p.surface(min(order[0], order[1]), max(order[0], order[1])))
 	}
 	return append(plots, p.errors()), ctx.Err()
+}
+
+// byEffect orders the features by how far the fit moves with each alone, over the values of a few rows.
+func (p painter) byEffect() []int {
+	const most = 200
+	rows, effects := p.rows[:min(len(p.rows), 16)], make([]float64, min(len(p.features), most))
+	for j := range effects {
+		x := p.typical(len(rows))
+		x[j] = pick(p.x[j], rows)
+		mean, _ := p.at(x)
+		effects[j] = (simd.Max(mean) - simd.Min(mean)) / p.target.spread
+	}
+	return descending(effects)
+}
+
+// suitsMap reports whether two features are numbers over which the fit is a curve that a coarse grid can show.
+func (p painter) suitsMap(a, b int) bool {
+	return p.features[a].Kind == table.Numbers && p.features[b].Kind == table.Numbers && slices.ContainsFunc(p.kernel.parts, part.decays) &&
+		!slices.ContainsFunc(p.kernel.parts, func(p part) bool { return p.shape == periodic })
 }
 
 // drawn returns values of a feature as a plot's axis has them.
@@ -161,7 +180,7 @@ func (p painter) along(j int) occam.Plot {
 func (p painter) term(ctx context.Context, term []int) occam.Plot {
 	f, product := p.features[0], p.kernel.product(term)
 	grid := p.grid(f)
-	plot := occam.Plot{Title: "One term: " + p.describe(product), X: f.Name, Y: "share of " + p.target.Name, Dates: f.isTime(),
+	plot := occam.Plot{Title: "One term: " + p.describe(product), X: f.Name, Y: "part of " + p.target.Name, Dates: f.isTime(),
 		Caption: "The terms and the target's mean add up to the fit."}
 	if isPlain(periodic)(product) {
 		grid = evenly(f.low, f.low+min(f.span(), 3*product[0].get(keyPeriod)), 200)
@@ -183,7 +202,7 @@ func (p painter) term(ctx context.Context, term []int) occam.Plot {
 
 // surface maps the predicted mean over two features.
 func (p painter) surface(across, up int) occam.Plot {
-	const side = 16
+	const side = 11
 	a, b, x := p.features[across], p.features[up], p.typical(side*side)
 	columns, rows := evenly(a.low, a.high, side), evenly(b.high, b.low, side)
 	plot := occam.Plot{Title: "The fit over " + a.Name + " and " + b.Name, X: a.Name, Y: b.Name}

@@ -117,7 +117,7 @@ func (d *data) periods(p part) (shortest, span float64) {
 // tell, so these are as many as are independent, and the rest stay as they are.
 // Their centres give each term the variance that is expected of it.
 func (d *data) variances(k *kernel) (list []parameter) {
-	uses, order := linalg.New(len(k.parts), len(k.terms)), make([]int, len(k.parts))
+	uses := linalg.New(len(k.parts), len(k.terms))
 	wanted := make([]float64, len(k.terms)) // the sum of each term's fitted logs
 	for t, term := range k.terms {
 		wanted[t] = math.Log(d.expected(k, term) / k.variance(term))
@@ -125,10 +125,7 @@ func (d *data) variances(k *kernel) (list []parameter) {
 			uses.Row(i)[t] = 1
 		}
 	}
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int {
+	order := sortedPlaces(len(k.parts), func(a, b int) int {
 		return cmp.Or(cmp.Compare(simd.Sum(uses.Row(a)), simd.Sum(uses.Row(b))), cmp.Compare(k.parts[b].shape, k.parts[a].shape))
 	})
 	basis, free := linalg.New(0, len(k.terms)), linalg.New(0, len(k.terms))

@@ -49,12 +49,15 @@ func (f *Fit) answer() string {
 	}
 	var answer string
 	switch {
-	case f.found.Tried > 0 && !hasSignal:
-		answer = fmt.Sprintf("No pattern in %s is clear: it is best described as %s. That has probability %s among the %d kernels tried.",
-			target, what, phrase.Percent(best.Probability), f.found.Tried)
 	case f.found.Tried > 0:
-		answer = fmt.Sprintf("%s is best described as %s. That kernel has probability %s among the %d tried",
-			target, what, phrase.Percent(best.Probability), f.found.Tried)
+		if answer = fmt.Sprintf("%s is best described as %s.", target, what); !hasSignal {
+			answer = fmt.Sprintf("No pattern in %s is clear: it is best described as %s.", target, what)
+		}
+		if f.found.Sampled > 0 { // near rivals may have been left behind
+			answer += fmt.Sprintf(" That kernel is the best of the %d tried", f.found.Tried)
+		} else {
+			answer += fmt.Sprintf(" That kernel has probability %s among the %d tried", phrase.Percent(best.Probability), f.found.Tried)
+		}
 		if i := slices.IndexFunc(f.Models, func(m occam.Ranked) bool { return m.Name == noise.String() }); i > 0 {
 			answer += ", and the data favour it " + phrase.Odds(best.Evidence.Log-f.Models[i].Evidence.Log) + " over noise alone"
 		}
@@ -79,7 +82,7 @@ func (f *Fit) notes() (notes []string) {
 		notes = append(notes, fmt.Sprintf("Each part of a kernel divides its prior odds by %d. The search is greedy, and lists only kernels that came near the best at some point.", partOdds))
 	}
 	if f.found.Sampled > 0 {
-		notes = append(notes, fmt.Sprintf("It explored a sample of %s; the kernels listed were then fitted to all.", phrase.Count(f.found.Sampled, "row")))
+		notes = append(notes, fmt.Sprintf("It started on a sample of %s. Only the kernels listed were fitted to all rows, and the probabilities are among those.", phrase.Count(f.found.Sampled, "row")))
 	}
 	if slices.ContainsFunc(f.data.features, feature.isTime) {
 		notes = append(notes, "Lengths and periods along dates are in days.")

@@ -27,7 +27,7 @@ const (
 type search struct {
 	ard  bool
 	seed uint64
-	// count is how many kernels were tried, and sampled how many rows all kinds of move were tried on, if not all.
+	// count is how many kernels were tried, and sampled how many rows it started on, if not all.
 	count, sampled int
 
 	*data
@@ -61,8 +61,8 @@ func (s *search) run(ctx context.Context, d *data) ([]*fitted, error) {
 		if err := s.explore(ctx, i == 0); err != nil {
 			return nil, err
 		}
-		if i == 0 || rung.plan(smooth).cost <= cheap {
-			s.sampled = rung.len() % d.len()
+		if i == 0 && rung != d {
+			s.sampled = rung.len()
 		}
 	}
 	s.count = len(s.forms)

@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -95,7 +96,7 @@ func (s *solver) fitFrom(ctx context.Context, given *kernel, seed uint64) (*fitt
 	}
 	m, err := small.best(ctx, distinct(others), e)
 	if first == nil && err != nil || ctx.Err() != nil {
-		return nil, failureOf(ctx, failure)
+		return nil, cmp.Or(ctx.Err(), failure)
 	} else if err != nil || first != nil && first.evidence > m.evidence-0.05 {
 		m = first
 	}
@@ -113,13 +114,6 @@ func (s *solver) fitFrom(ctx context.Context, given *kernel, seed uint64) (*fitt
 		}
 	}
 	return m, nil
-}
-
-func failureOf(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return err
 }
 
 func distinct(kernels []*kernel) []*kernel {
