@@ -41,7 +41,7 @@ func (s *search) conclude(ctx context.Context, back linalg.Matrix, shown *pictur
 		}
 		unmerged := best
 		if best = s.better(best, s.refit(ctx, best.run.Fit, held, alike)); best == unmerged {
-			found.Warnings = append(found.Warnings, occam.Warn("alike-segments", "The coefficients of segments %s and %s cannot be told apart, but merging them lowers the evidence: "+
+			found.Warnings = append(found.Warnings, occam.Warn(alikeCode, "The coefficients of segments %s and %s cannot be told apart, but merging them lowers the evidence: "+
 				"they may differ only in noise, or stand in for outliers or a curve.", segmentName(alike[0]), segmentName(alike[1])))
 			break
 		}

@@ -13,6 +13,7 @@ const (
 	misfitCode   = "misfit"
 	unevenCode   = "uneven-segment"
 	unplacedCode = "unplaced-groups"
+	alikeCode    = "alike-segments"
 )
 
 // misfits warns of segments that leave no noise, and of sampled rows that normal noise would not give.

@@ -204,7 +204,7 @@ func TestExpertsAreMergedUnlessTheEvidenceFalls(t *testing.T) {
 		t.Errorf("the pairs before merging are %v", fit.Pairs)
 	}
 	fit = w.add(300, "", w.line(0, 1, 6)).fit(t, Multimodel{Gate: None, MaxK: 2})
-	if wantSegments(t, fit, 2); !warns(fit.Warnings, "alike-segments") {
+	if wantSegments(t, fit, 2); !warns(fit.Warnings, alikeCode) {
 		t.Errorf("experts that differ only in noise give %v", fit.Warnings)
 	}
 }

@@ -76,7 +76,7 @@ func (s *search) explore(ctx context.Context) error {
 			run, err = s.extend(ctx, k, last, run, err)
 		}
 		if err != nil {
-			s.keep(&attempt{score: score{K: k}, err: err})
+			s.keep(&attempt{K: k, err: err})
 			continue
 		}
 		a := s.assess(ctx, run)
@@ -248,7 +248,7 @@ func (s *search) assess(ctx context.Context, run *em.Run[*mixture]) *attempt {
 func (s *search) measure(ctx context.Context, run *em.Run[*mixture]) *attempt {
 	m := run.Fit
 	objective, err := m.expect(ctx)
-	a := &attempt{score: score{K: m.k, Occupied: len(m.occupied()), Converged: run.Converged}, run: run}
+	a := &attempt{K: m.k, Occupied: len(m.occupied()), Converged: run.Converged, run: run}
 	if !m.bayesian() {
 		a.LogLikelihood, a.LogEvidence = m.logLikelihood, m.logLikelihood-m.penalty(m.k)
 	} else {
@@ -261,7 +261,7 @@ func (s *search) measure(ctx context.Context, run *em.Run[*mixture]) *attempt {
 		a.LogEvidence += logOccam
 	}
 	if err != nil {
-		return &attempt{score: score{K: m.k}, err: err}
+		return &attempt{K: m.k, err: err}
 	}
 	return a
 }

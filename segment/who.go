@@ -105,7 +105,7 @@ func (p *problem) spellValue(j int, v, resolution float64) string {
 	if resolution > 0.4 {
 		v = math.Round(v)
 	}
-	return table.Column{Field: table.Field{Kind: table.Times}, Values: []float64{math.Round(v * table.SecondsPerDay)}}.Text(0)
+	return table.Column{Kind: table.Times, Values: []float64{math.Round(v * table.SecondsPerDay)}}.Text(0)
 }
 
 func (p *problem) isTime(j int) bool {
