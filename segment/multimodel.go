@@ -74,7 +74,7 @@ const (
 	MaxGroups       = 50_000
 	MaxCoefficients = 300        // of one law, counting each level
 	maxGroupCells   = 50_000_000 // groups × coefficients²
-	maxCells        = 1e9        // rows × coefficients, where the rows are held in memory
+	maxCells        = 2e8        // rows × coefficients, where the rows are held in memory
 )
 
 // Check reports a fault in the settings that no table could mend.

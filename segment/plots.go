@@ -105,6 +105,9 @@ func (f *Fit) lawsPlot(level float64) occam.Plot {
 	if p.logistic() {
 		plot.Y, show = "probability of "+p.classes[1], func(v float64) float64 { return 1 / (1 + math.Exp(-v)) }
 	}
+	if len(f.Segments) > mostDrawn {
+		plot.Caption += fmt.Sprintf(" Only the %d largest segments are drawn.", mostDrawn)
+	}
 	if p.size() > 2 {
 		plot.Caption += " The other features are held at the segment's means."
 	}
