@@ -51,7 +51,14 @@ const fewParts = 32
 // each visits the slots before among whose log p-value against a slot may
 // exceed the best so far, which visit returns. It is given a ceiling on that value.
 func (s *screen) each(l *lanes, slot, among int, visit func(other int, ceiling float64) (best float64)) {
-	nearest := s.nearest(l, slot, among)
+	s.q = slices.Grow(s.q[:0], among)[:among]
+	if clear(s.q); among > fewParts {
+		s.distances(l, slot)
+	}
+	if slot < among {
+		s.q[slot] = math.Inf(1)
+	}
+	nearest := slices.Index(s.q, simd.Min(s.q))
 	if nearest < 0 || nearest == slot {
 		return
 	}
@@ -72,18 +79,6 @@ func (s *screen) each(l *lanes, slot, among int, visit func(other int, ceiling f
 			cut = q
 		}
 	}
-}
-
-// nearest sets q, or 0 if the parts are few, and returns where it is least.
-func (s *screen) nearest(l *lanes, slot, among int) int {
-	s.q = slices.Grow(s.q[:0], among)[:among]
-	if clear(s.q); among > fewParts {
-		s.distances(l, slot)
-	}
-	if slot < among {
-		s.q[slot] = math.Inf(1)
-	}
-	return slices.Index(s.q, simd.Min(s.q))
 }
 
 // tallestTail returns the greatest log p-value of q at so many degrees of freedom or more.
