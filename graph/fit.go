@@ -58,6 +58,7 @@ type findings struct {
 	Constrained bool    `json:"constrained,omitempty"`
 	// MaxParents is the search's cap, or 0 if it had none.
 	MaxParents int             `json:"max_parents,omitempty"`
+	Sampled    bool            `json:"sampled,omitempty"`
 	Error      float64         `json:"probability_error,omitempty"`
 	Edges      []Edge          `json:"edges"`
 	Others     []Edge          `json:"other_edges,omitempty"`
@@ -120,14 +121,14 @@ func (l Learner) search(ctx context.Context, p *search.Problem) (*search.Found, 
 	case columns > search.MaxExact:
 		return nil, occam.BadSetting("--search exact takes up to %d columns, but there are %d; choose some with --features, or leave out --search", search.MaxExact, columns)
 	}
-	return p.Exact(ctx, p.MaxParents)
+	return p.Exact(ctx)
 }
 
 // doubtfulError is the standard error of an edge's probability that earns a warning.
 const doubtfulError = 0.1
 
 func (f *findings) record(found *search.Found) {
-	if f.Search, f.Error = Heuristic, found.Error; found.Exact {
+	if f.Search, f.Sampled, f.Error = Heuristic, found.Sampled, found.Error; found.Exact {
 		f.Search = Exact
 	}
 	if found.MaxParents < len(found.Graph)-1 {

@@ -26,7 +26,7 @@ func (f *Fit) Result(float64) occam.Result {
 	}
 	add("best_log_evidence", found.Best, found.Given && found.Search != "")
 	add("max_parents", found.MaxParents, found.MaxParents > 0)
-	add("probability_error", found.Error, found.Search == Heuristic)
+	add("probability_error", found.Error, found.Sampled)
 
 	edges := edgeTable("edges", "Edges", f.Edges)
 	edges.AddColumn("directed", func(row int) any { return f.Edges[row].Directed })

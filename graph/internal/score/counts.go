@@ -24,6 +24,7 @@ type counter struct {
 	shifts  []uint64     // of each block
 	all     []uint64     // the bits that stand for a row
 	bitsets [][][]uint64 // by column and level
+	packed  [][]uint64   // each column's codes, four to a word
 }
 
 func newCounter(rows Rows) *counter {
@@ -31,6 +32,16 @@ func newCounter(rows Rows) *counter {
 	c := &counter{coded: coded{rows.Levels, rows.Codes, len(rows.Weights)}, weights: rows.Weights}
 	factors, _ := columnsOf(rows.Levels)
 	c.makeBitsets(factors)
+	c.packed = make([][]uint64, len(c.levels))
+	for _, column := range factors {
+		words := make([]uint64, (c.rows+3)/4)
+		for row, code := range c.codes[column] {
+			words[row/4] |= uint64(code) << (row % 4 * 16)
+		}
+		c.packed[column] = words
+	}
+	c.weights = slices.Grow(c.weights, 3)
+	clear(c.weights[c.rows : c.rows+3])
 	return c
 }
 
@@ -76,16 +87,41 @@ func (c *counter) makeBitsets(factors []int) {
 // tally sets that of the scratch to the counts of a set's cells, by whichever way is quicker.
 func (c *counter) tally(s *scratch, set []int) {
 	s.tally.reset()
-	const wordsPerCall, wordsPerRow = 40, 4 // the cost of a call, and that of a cell of a row
-	byBits := combinations(c.levels, set)*float64(len(c.all)+wordsPerCall) <= float64(wordsPerRow*c.rows*(len(set)+4))
-	if byBits && !slices.ContainsFunc(set, func(column int) bool { return c.bitsets[column] == nil }) {
+	const wordsPerCall, wordsPerRow = 40, 4 // the cost of a call, and that of a row, in words of a bitset
+	switch cells := combinations(c.levels, set); {
+	case cells*float64(len(c.all)+wordsPerCall) <= float64(wordsPerRow*c.rows)*(1+float64(len(set))/6) &&
+		!slices.ContainsFunc(set, func(column int) bool { return c.bitsets[column] == nil }):
 		c.split(&s.tally, c.all, c.total, set, sized(&s.bitsets, len(set)*len(c.all)))
-		return
+	case cells <= float64(min(1<<16, 8*c.rows)):
+		s.tally.addAll(c.table(sized(&s.cells, int(cells)), set))
+	default:
+		s.grouping.set(c.coded, set)
+		s.tally.addAll(s.grouping.total(&s.totals, c.weights))
 	}
-	s.grouping.set(c.coded, set)
-	for _, count := range s.grouping.total(&s.totals, c.weights) {
-		s.tally.add(uint64(count))
+}
+
+// table counts into cells that 16 bits can number, so one multiplication serves four rows.
+func (c *counter) table(cells []int64, set []int) []int64 {
+	clear(cells)
+	var room [256]uint64
+	for start := 0; 4*start < c.rows; start += len(room) {
+		places := room[:min(len(room), (c.rows+3)/4-start)]
+		clear(places)
+		for _, column := range set {
+			levels, codes := uint64(c.levels[column]), c.packed[column][start:][:len(places)]
+			for i, four := range places {
+				places[i] = four*levels + codes[i]
+			}
+		}
+		for i, four := range places {
+			weights := (*[4]int64)(c.weights[4*(start+i) : 4*(start+i+1)]) // padded with zeros
+			cells[uint16(four)] += weights[0]
+			cells[uint16(four>>16)] += weights[1]
+			cells[uint16(four>>32)] += weights[2]
+			cells[four>>48] += weights[3]
+		}
 	}
+	return cells
 }
 
 // split tallies the cells into which more columns divide some rows of this weight.
@@ -128,6 +164,14 @@ func (t *tally) add(count uint64) {
 	}
 }
 
+func (t *tally) addAll(counts []int64) {
+	for _, count := range counts {
+		if count > 0 {
+			t.add(uint64(count))
+		}
+	}
+}
+
 func (t *tally) occupied() int {
 	cells := len(t.large)
 	for _, n := range t.small[1:] {
@@ -144,10 +188,14 @@ func (t *tally) logRising(prior float64) (sum float64) {
 			sum += float64(t.small[count]) * math.Log(rising)
 		}
 	}
+	// Wholes and fractions are summed as integers, so that the order of the cells cannot reach the last digit.
+	const unit = 1 << 36
+	var wholes, fractions int64
 	for _, count := range t.large {
-		sum += special.LogGamma(prior + float64(count))
+		log := special.LogGamma(prior + float64(count))
+		wholes, fractions = wholes+int64(log), fractions+int64((log-float64(int64(log)))*unit)
 	}
-	return sum - float64(len(t.large))*special.LogGamma(prior)
+	return sum + float64(wholes) + float64(fractions)/unit - float64(len(t.large))*special.LogGamma(prior)
 }
 
 // Counts returns the cells of a family of levels that have any rows, in order,

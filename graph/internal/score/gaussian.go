@@ -179,17 +179,34 @@ func (g *gaussian) term(s *scratch, set []int) float64 {
 		return 0
 	}
 	all, l := g.spreadsFor(s, s.factors, s.numbers), len(s.numbers)
-	sum, square := all.constants[l], linalg.Matrix{Rows: l, Columns: l, Data: sized(&s.square, l*l)}
+	sum, square := all.constants[l], sized(&s.square, l*l+l)
 	for _, group := range all.groups {
-		for i, a := range s.numbers {
-			for j, b := range s.numbers[:i+1] {
-				square.Data[i*l+j] = group.r.At(a, b)
-			}
-		}
-		s.cholesky.Factor(square) // R is at least T
-		sum += group.power(l) * s.cholesky.LogDet()
+		sum += group.power(l) * logDet(group.r, s.numbers, square)
 	}
 	return sum
+}
+
+// logDet is that of a few rows and columns of R, by LDLᵀ: at these sizes vectors would not pay.
+// R is at least T, so the pivots are positive.
+func logDet(r linalg.Matrix, places []int, room []float64) (log float64) {
+	l, product := len(places), 1.0
+	scaled := room[l*l:] // the present row of L·D
+	for i, place := range places {
+		from, row := r.Row(place), room[i*l:][:i+1]
+		pivot := from[place]
+		for j := range i {
+			x, earlier := from[places[j]], room[j*l:][:j+1]
+			for k, factor := range earlier[:j] {
+				x -= factor * scaled[k]
+			}
+			scaled[j], row[j] = x, x*earlier[j]
+			pivot -= x * row[j]
+		}
+		if row[i], product = 1/pivot, product*pivot; product > 1e200 {
+			log, product = log+math.Log(product), 1
+		}
+	}
+	return log + math.Log(product)
 }
 
 // A Regression is the posterior mean of a column's line and noise, on standardised columns.

@@ -59,7 +59,9 @@ type Table struct {
 	jeffreys bool
 	counts   *counter
 	numbers  *gaussian
-	terms    cache[term]
+	// terms are shared with the tables within this one, whose columns keep their keys.
+	terms *cache[term]
+	keys  []uint64
 	// mostOccupied bounds the combinations of a family's parents that have any rows.
 	mostOccupied int
 }
@@ -74,6 +76,10 @@ type term struct {
 func New(rows Rows, jeffreys bool) *Table {
 	all := coded{rows.Levels, rows.Codes, len(rows.Weights)}
 	t := &Table{levels: rows.Levels, jeffreys: jeffreys, counts: newCounter(rows), numbers: newGaussian(all, rows.Values)}
+	t.terms, t.keys = new(cache[term]), make([]uint64, len(t.levels))
+	for column := range t.keys {
+		t.keys[column] = hashOf([]int{column}, 0)
+	}
 	t.mostOccupied = int(min(max(t.counts.total/2, 16), math.MaxInt32))
 	return t
 }
@@ -100,7 +106,8 @@ func (t *Table) Columns() int { return len(t.levels) }
 // Within returns the table of some columns, which must be in order. Fewer
 // columns have fewer distinct rows, so it is much quicker.
 func (t *Table) Within(columns []int) *Table {
-	within := &Table{levels: pick(t.levels, columns), jeffreys: t.jeffreys, mostOccupied: t.mostOccupied, numbers: t.numbers.within(columns)}
+	within := &Table{levels: pick(t.levels, columns), jeffreys: t.jeffreys, mostOccupied: t.mostOccupied,
+		terms: t.terms, keys: pick(t.keys, columns), numbers: t.numbers.within(columns)}
 	if t.counts != nil {
 		within.counts = newCounter(Rows{Levels: within.levels, Codes: pick(t.counts.codes, columns), Weights: t.counts.weights})
 	}
@@ -175,7 +182,11 @@ func (t *Table) term(s *scratch, set []int, prior float64) term {
 	if t.counts == nil { // a small determinant is as quick as a cache
 		return term{log: t.numbers.term(s, set)}
 	}
-	return t.terms.get(hashOf(set, math.Float64bits(prior)), func() term {
+	key := hashOf([]int{0}, math.Float64bits(prior))
+	for _, column := range set {
+		key += t.keys[column]
+	}
+	return t.terms.get(key, func() term {
 		if prior == 0 {
 			return term{log: t.numbers.term(s, set)}
 		}
@@ -189,10 +200,10 @@ type scratch struct {
 	family, factors, numbers []int
 	tally                    tally
 	grouping                 grouping
+	cells                    []int64
 	totals                   []int64
 	bitsets                  []uint64
 	square, gathered         []float64
-	cholesky                 linalg.Cholesky
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}

@@ -33,8 +33,8 @@ type node struct {
 	allowed, required uint64
 	// present is the parents in the best graph so far.
 	present  uint64
-	families map[uint64]float64
-	choices  map[uint64]choice
+	families memo[float64]
+	choices  memo[choice]
 }
 
 // A choice is a set of parents and their log evidence.
@@ -43,12 +43,12 @@ type choice struct {
 	log     float64
 }
 
-func (p *Problem) climb(ctx context.Context) (*heuristic, error) {
+func (p *Problem) climb(ctx context.Context, start dag.Graph) (*heuristic, error) {
 	const mostRounds = 12
 	d := p.Table.Columns()
-	h := &heuristic{Problem: p, graph: p.Required.Clone(), nodes: make([]*node, d)}
+	h := &heuristic{Problem: p, graph: start, nodes: make([]*node, d)}
 	best, random := p.LogEvidence(h.graph), rand.New(rand.NewPCG(p.Seed, 0))
-	for round, idle := 0, 0; round < mostRounds && idle < 1; round++ {
+	for round := range mostRounds {
 		occam.ReportProgress(ctx, "searching for the best graph", -1)
 		if err := h.chooseCandidates(ctx); err != nil {
 			return nil, err
@@ -56,9 +56,9 @@ func (p *Problem) climb(ctx context.Context) (*heuristic, error) {
 		// The first candidates are poor, and not worth a long search.
 		g := newOrder(h, random).improve(ctx, min(round, 2)*kicksPerColumn*d/2)
 		if found := p.LogEvidence(g); found > best+rounding(best) {
-			h.graph, best, idle = g, found, 0
+			h.graph, best = g, found
 		} else if round >= 2 {
-			idle++
+			break
 		}
 	}
 	return h, ctx.Err()
@@ -127,13 +127,12 @@ func (h *heuristic) rankAdditions(child int) (ranked []int) {
 func (h *heuristic) nodeFor(child int, columns []int) *node {
 	n := h.nodes[child]
 	if _, ok := n.maskOf(columns); !ok {
-		n = &node{columns: columns, self: slices.Index(columns, child), table: h.Table.Within(columns), most: h.MaxParents,
-			families: map[uint64]float64{}}
+		n = &node{columns: columns, self: slices.Index(columns, child), table: h.Table.Within(columns), most: h.MaxParents}
 		n.allowed = (1<<len(columns) - 1) &^ (1 << n.self)
 		n.required, _ = n.maskOf(h.Required[child])
 	}
-	if present, _ := n.maskOf(h.graph[child]); n.choices == nil || present != n.present {
-		n.present, n.choices = present, map[uint64]choice{}
+	if present, _ := n.maskOf(h.graph[child]); present != n.present {
+		n.present, n.choices = present, memo[choice]{}
 	}
 	return n
 }
@@ -165,21 +164,25 @@ func (n *node) appendColumns(dst []int, mask uint64) []int {
 
 // score returns the log evidence of a set of parents. Many goroutines may call it.
 func (n *node) score(parents uint64) float64 {
-	if log, known := n.families[parents]; known {
+	if log, known := n.families.get(parents); known {
 		return log
 	}
 	if bits.OnesCount64(parents) > n.most {
 		return math.Inf(-1)
 	}
-	return n.table.Family(n.self, slices.AppendSeq(make([]int, 0, 16), members(parents)))
+	places := make([]int, 0, 16)
+	for place := range members(parents) {
+		places = append(places, place)
+	}
+	return n.table.Family(n.self, places)
 }
 
 // family is score, and keeps the answer.
 func (n *node) family(parents uint64) choice {
-	log, known := n.families[parents]
+	log, known := n.families.get(parents)
 	if !known {
 		log = n.score(parents)
-		n.families[parents] = log
+		n.families.put(parents, log)
 	}
 	return choice{parents, log}
 }
@@ -187,7 +190,7 @@ func (n *node) family(parents uint64) choice {
 // choose returns good parents from among some candidates: the better of the
 // ascents from none and from the present ones.
 func (n *node) choose(among uint64) choice {
-	best, known := n.choices[among]
+	best, known := n.choices.get(among)
 	if !known {
 		best = n.ascend(n.required, among)
 		if start := n.present & among; start != best.parents && start != n.required {
@@ -195,7 +198,7 @@ func (n *node) choose(among uint64) choice {
 				best = other
 			}
 		}
-		n.choices[among] = best
+		n.choices.put(among, best)
 	}
 	return best
 }

@@ -1,105 +1,12 @@
 package search
 
 import (
-	"cmp"
-	"context"
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
-	"sync/atomic"
 
-	"github.com/occam/occam"
 	"github.com/occam/occam/graph/internal/dag"
-	"github.com/occam/occam/internal/linalg"
-	"github.com/occam/occam/internal/parallel"
 )
-
-const (
-	chains = 8
-	// sweeps is the length of a chain, in steps for each column. The first fifth is not counted.
-	sweeps = 2000
-)
-
-// A sampler holds what the chains share.
-type sampler struct {
-	*heuristic
-	logOdds float64
-	// pairs are those most worth proposing, and pools each column's parents that the search met, the heaviest first.
-	pairs [][2]int
-	pools [][]choice
-}
-
-// sample finds the probabilities of arrows by MCMC over graphs, starting from the best one.
-func (h *heuristic) sample(ctx context.Context) (*Found, error) {
-	d := len(h.graph)
-	s := &sampler{heuristic: h, logOdds: math.Log(ArrowOdds(d))}
-	for column, n := range h.nodes {
-		s.pools = append(s.pools, s.pool(n))
-		for _, other := range n.appendColumns(nil, n.allowed) {
-			s.pairs = append(s.pairs, [2]int{other, column})
-		}
-	}
-	for from, to := range h.graph.Arrows {
-		s.pairs = append(s.pairs, slices.Repeat([][2]int{{from, to}}, 4)...)
-	}
-	all, length := make([]*chain, chains), min(sweeps, max(sweeps*200/d, sweeps/4))
-	var done atomic.Int64
-	err := parallel.For(ctx, chains, func(_, i int) {
-		all[i] = s.newChain(i)
-		for sweep := 0; sweep < length && ctx.Err() == nil; sweep++ {
-			all[i].sweep(sweep >= length/5)
-			occam.ReportProgress(ctx, "sampling graphs", float64(done.Add(1))/float64(chains*length))
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	found := &Found{Graph: h.graph, MaxParents: h.MaxParents, Arrows: linalg.New(d, d)}
-	best := h.LogEvidence(h.graph)
-	for _, c := range all {
-		if log := h.LogEvidence(c.best); log > best+rounding(best) {
-			found.Graph, best = c.best, log
-		}
-	}
-	found.Graph = h.canonical(found.Graph)
-	found.summarise(all, float64(length-length/5))
-	return found, nil
-}
-
-// summarise averages the chains, and takes the error from how they differ.
-func (f *Found) summarise(all []*chain, samples float64) {
-	d := len(f.Graph)
-	for a := range d {
-		for b := range a {
-			var forth, back, squares float64
-			for _, c := range all {
-				x, y := float64(c.seen[a*d+b]), float64(c.seen[b*d+a])
-				forth, back, squares = forth+x, back+y, squares+(x+y)*(x+y)
-			}
-			f.Arrows.Row(a)[b], f.Arrows.Row(b)[a] = forth/(chains*samples), back/(chains*samples)
-			f.Error = max(f.Error, math.Sqrt((squares-(forth+back)*(forth+back)/chains)/(chains*(chains-1)))/samples)
-		}
-	}
-}
-
-// pool leaves out sets that do much better without one of their parents, since that is always allowed.
-func (s *sampler) pool(n *node) (pool []choice) {
-	const hopeless, most = 7, 1000
-	for parents, log := range n.families {
-		worthy := !math.IsInf(log, -1)
-		for place := range members(parents) {
-			if fewer, known := n.families[parents^1<<place]; known && fewer > log+s.logOdds+hopeless {
-				worthy = false
-			}
-		}
-		if worthy {
-			pool = append(pool, choice{parents, log + s.logOdds*float64(bits.OnesCount64(parents))})
-		}
-	}
-	slices.SortFunc(pool, func(a, b choice) int { return cmp.Or(cmp.Compare(b.log, a.log), cmp.Compare(a.parents, b.parents)) })
-	return pool[:min(len(pool), most)]
-}
 
 // A chain is one walk over graphs.
 type chain struct {
@@ -136,30 +43,55 @@ func (s *sampler) family(column int, parents []int) float64 {
 }
 
 // sweep takes a step for each column. Which pair a step takes does not depend on the graph.
-func (c *chain) sweep(counts bool) {
+func (c *chain) sweep() {
 	d := len(c.parents)
 	for range d {
-		a, b, kind := c.random.IntN(d), c.random.IntN(d), c.random.IntN(16)
-		if kind > 0 && len(c.pairs) > 0 {
-			pair := c.pairs[c.random.IntN(len(c.pairs))]
-			a, b = pair[0], pair[1]
-		}
-		switch {
-		case a == b:
-		case kind >= 14:
-			c.redraw([2]int{a, b})
+		switch kind := c.random.IntN(16); {
+		case kind < 2 || len(c.pairs) == 0:
+			c.addOrDrop(c.random.IntN(d))
+		case kind < 5:
+			c.redraw(c.pairs[c.random.IntN(len(c.pairs))])
 		default:
-			c.toggle([2]int{a, b})
+			c.toggle(c.pairs[c.random.IntN(len(c.pairs))])
 		}
 		if c.total > c.bestTotal+1e-6 {
 			c.best, c.bestTotal = c.parents.Clone(), c.total
 		}
 	}
-	if counts {
-		for from, to := range c.parents.Arrows {
-			c.seen[from*d+to]++
-		}
+	for from, to := range c.parents.Arrows {
+		c.seen[from*d+to]++
 	}
+}
+
+// addOrDrop proposes any column as one more parent, or to drop one. It lets the chain reach every graph.
+func (c *chain) addOrDrop(to int) {
+	d, parents := len(c.parents), c.parents[to]
+	from, adds := c.random.IntN(d), c.random.IntN(2) == 0
+	var logRatio float64
+	switch {
+	case adds && c.Allows(from, to) && !c.parents.Has(from, to):
+		logRatio = c.logOdds + math.Log(float64(d)/float64(len(parents)+1))
+	case !adds && len(parents) > 0:
+		if from = parents[c.random.IntN(len(parents))]; c.Required.Has(from, to) {
+			return
+		}
+		logRatio = -c.logOdds - math.Log(float64(d)/float64(len(parents)))
+	default:
+		return
+	}
+	if adds && c.leadsTo(to, from) {
+		return
+	}
+	c.proposed[1] = dag.Toggle(c.proposed[1][:0], parents, from)
+	if log := c.family(to, c.proposed[1]); log-c.logs[to]+logRatio > -c.random.ExpFloat64() {
+		c.set(to, c.proposed[1], log)
+	}
+}
+
+func (c *chain) leadsTo(from, to int) bool {
+	clear(c.below[0])
+	c.children.Mark(c.below[0], from)
+	return c.below[0][to]
 }
 
 // toggle is a Metropolis step among the three states of a pair: no arrow, or one either way.
@@ -184,17 +116,15 @@ func (c *chain) toggle(pair [2]int) {
 	if logTo-c.logs[to]+logFrom-c.logs[from]+prior < -c.random.ExpFloat64() {
 		return
 	}
-	clear(c.below[0])
-	switch {
-	case reverse:
+	if !present && c.leadsTo(to, from) {
+		return
+	}
+	if reverse {
+		clear(c.below[0])
 		if c.parents.Mark(c.below[0], c.proposed[1]...); c.below[0][from] {
 			return
 		}
 		c.set(from, c.proposed[0], logFrom)
-	case !present:
-		if c.children.Mark(c.below[0], to); c.below[0][from] {
-			return
-		}
 	}
 	c.set(to, c.proposed[1], logTo)
 }

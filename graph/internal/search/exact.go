@@ -36,7 +36,12 @@ func members[Set uint32 | uint64](set Set) func(yield func(int) bool) {
 
 // Exact finds the best graph by dynamic programming over sets of columns
 // (Silander and Myllymäki 2006), and sums over all graphs for the probabilities.
-func (p *Problem) Exact(ctx context.Context, mostParents int) (*Found, error) {
+func (p *Problem) Exact(ctx context.Context) (*Found, error) {
+	return p.exact(ctx, p.MaxParents, math.Inf(1))
+}
+
+// exact leaves the probabilities to MCMC if their sum has more than so many terms.
+func (p *Problem) exact(ctx context.Context, mostParents int, mostTerms float64) (*Found, error) {
 	subsets, err := p.Table.Subsets(ctx, mostParents)
 	if err != nil {
 		return nil, err
@@ -50,8 +55,22 @@ func (p *Problem) Exact(ctx context.Context, mostParents int) (*Found, error) {
 	if err := l.fill(ctx, p, subsets, math.Log(ArrowOdds(d)), addLogs); err != nil {
 		return nil, err
 	}
-	found.Arrows, err = l.arrows(ctx)
-	return found, err
+	if s := newSums(l); s.work() <= mostTerms {
+		found.Arrows, err = s.arrows(ctx)
+		return found, err
+	}
+	capped := *p
+	capped.MaxParents = mostParents
+	h, err := capped.climb(ctx, found.Graph)
+	if err != nil {
+		return nil, err
+	}
+	sampled, err := h.sample(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sampled.Graph, sampled.Exact = found.Graph, true
+	return sampled, nil
 }
 
 // fill weighs each set of parents, and combines it with its subsets.

@@ -17,6 +17,8 @@ const (
 	MaxParents = 40
 	// quickWork bounds the work of scoring families for an exact search that nobody asked for.
 	quickWork = 1.5e9
+	// quickTerms does the same for the sum over graphs. It is above 3¹⁸.
+	quickTerms = 6e8
 )
 
 // A Problem is a table and the graphs that may explain it.
@@ -32,9 +34,9 @@ type Problem struct {
 // Found is the outcome of a search.
 type Found struct {
 	Graph dag.Graph
-	// Exact says that both the graph and the probabilities are, among graphs with at most MaxParents.
-	Exact      bool
-	MaxParents int
+	// Exact says that the graph is the proven best of those with at most MaxParents, and Sampled that the probabilities are from MCMC.
+	Exact, Sampled bool
+	MaxParents     int
 	// Arrows has the probability of the arrow from each row to each column.
 	Arrows linalg.Matrix
 	// Error is the greatest standard error of the probability that two columns are joined.
@@ -62,8 +64,8 @@ func (p *Problem) LogEvidence(g dag.Graph) (sum float64) {
 // rounding is the difference between evidences of about this size that means nothing.
 func rounding(logEvidence float64) float64 { return 1e-9 + 1e-13*math.Abs(logEvidence) }
 
-// QuickParents returns the most parents at which an exact search is quick, or 0 if there is none.
-func (p *Problem) QuickParents() int {
+// quickParents returns the most parents at which an exact search is quick, or 0 if there is none.
+func (p *Problem) quickParents() int {
 	if p.Table.Columns() > MaxExact {
 		return 0
 	}
@@ -77,23 +79,23 @@ func (p *Problem) QuickParents() int {
 // Best searches exactly if that is quick. If it is quick only under a cap on
 // parents, the cap must leave room above the graph that a heuristic finds.
 func (p *Problem) Best(ctx context.Context) (*Found, error) {
-	most := p.QuickParents()
+	most := p.quickParents()
 	if most == p.MaxParents {
-		return p.Exact(ctx, most)
+		return p.exact(ctx, most, quickTerms)
 	}
-	h, err := p.climb(ctx)
+	h, err := p.climb(ctx, p.Required)
 	if err != nil {
 		return nil, err
 	}
 	if most > max(h.graph.MostParents(), 2) {
-		return p.Exact(ctx, most)
+		return p.exact(ctx, most, quickTerms)
 	}
 	return h.sample(ctx)
 }
 
 // Heuristic searches among orders of the columns, and samples graphs for the probabilities.
 func (p *Problem) Heuristic(ctx context.Context) (*Found, error) {
-	h, err := p.climb(ctx)
+	h, err := p.climb(ctx, p.Required)
 	if err != nil {
 		return nil, err
 	}

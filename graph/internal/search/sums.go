@@ -39,8 +39,8 @@ type scaled struct{ log, value float64 }
 // block is the most terms that are worked on at once, as a power of 2.
 const block = 10
 
-// arrows returns the probability of each arrow.
-func (l lattice) arrows(ctx context.Context) (linalg.Matrix, error) {
+// newSums finds the sets that matter. The clearer the graph, the fewer they are.
+func newSums(l lattice) *sums {
 	d, heads, tails := len(l), l.heads(), l.tails()
 	s := &sums{lattice: l, all: 1<<d - 1, head: make([]scaled, 1<<d), tail: make([]scaled, 1<<d), live: make([][]uint32, d+1)}
 	negligible := tails[0] - 25 - special.LogGamma(float64(d+2)) // (d+1)! counts the orders through all sets
@@ -50,6 +50,19 @@ func (l lattice) arrows(ctx context.Context) (linalg.Matrix, error) {
 			s.head[set].log, s.tail[set].log, s.live[size] = heads[set], tails[set], append(s.live[size], uint32(set))
 		}
 	}
+	return s
+}
+
+// work counts the terms, which are 3ᵈ at most.
+func (s *sums) work() (terms float64) {
+	for size, sets := range s.live {
+		terms += math.Ldexp(float64(len(sets)), len(s.lattice)-size)
+	}
+	return terms
+}
+
+// arrows returns the probability of each arrow.
+func (s *sums) arrows(ctx context.Context) (linalg.Matrix, error) {
 	for t := range uint(1 << block) {
 		s.signs = append(s.signs, float64(bits.OnesCount(t)%2*2-1))
 	}
