@@ -54,8 +54,8 @@ func (n *Network) CheckBIF() error {
 }
 
 // WriteBIF writes the probabilities in full precision, laid out as R's bnlearn
-// does. A character that other readers would take for syntax is written as %XX,
-// which [ReadBIF] undoes.
+// does. Names and levels that other readers would take for syntax are respelled,
+// and [ReadBIF] restores them.
 func (n *Network) WriteBIF(w io.Writer) error {
 	if err := n.CheckBIF(); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package bif
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -36,11 +37,17 @@ func Parse(text string) ([]Variable, error) {
 	for p.atWord() {
 		p.next()
 	}
+	fullNames := map[string]string{}
 	for p.expect("{"); p.until("}"); {
 		if p.token() != "property" {
 			p.unexpected(`"property" or "}"`)
 		}
-		p.escapes = p.property() == escapesProperty || p.escapes
+		switch fields := strings.Fields(p.property()); {
+		case len(fields) == 1 && fields[0] == escapesProperty:
+			p.escapes = true
+		case len(fields) == 3 && fields[0] == nameProperty:
+			fullNames[fields[1]] = unescape(fields[2])
+		}
 	}
 	for p.token() != "" {
 		switch {
@@ -58,7 +65,13 @@ func Parse(text string) ([]Variable, error) {
 	if len(p.variables) == 0 {
 		return nil, errors.New("it has no variables")
 	}
-	for _, v := range p.variables {
+	taken := map[string]bool{}
+	for i, v := range p.variables {
+		name := cmp.Or(fullNames[v.Name], v.Name)
+		if taken[name] {
+			return nil, fmt.Errorf("two variables have the full name %.80q", name)
+		}
+		p.variables[i].Name, taken[name] = name, true
 		if v.Table == nil {
 			return nil, fmt.Errorf("%.80q has no probabilities; the file may be truncated", v.Name)
 		}
@@ -66,19 +79,24 @@ func Parse(text string) ([]Variable, error) {
 	return p.variables, nil
 }
 
-// names is list, with escapes undone.
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
+}
+
+// names reads a list of levels.
 func (p *parser) names(one bool) []string {
 	names := p.list(one)
 	for i := 0; i < len(names) && p.escapes; i++ {
-		if plain, err := url.PathUnescape(names[i]); err == nil {
-			names[i] = plain
-		}
+		names[i] = unescape(names[i])
 	}
 	return names
 }
 
 func (p *parser) variable() {
-	v, levels := Variable{Name: strings.Join(p.names(true), ", ")}, map[string]int{}
+	v, levels := Variable{Name: strings.Join(p.list(true), ", ")}, map[string]int{}
 	if _, known := p.index[v.Name]; known {
 		p.fail("%.80q is declared twice", v.Name)
 	}
@@ -118,7 +136,7 @@ func (p *parser) variable() {
 func (p *parser) family() (family []int) {
 	p.expect("(")
 	for more := true; more; more = p.accept("|") {
-		names := p.names(false)
+		names := p.list(false)
 		if _, known := p.index[strings.Join(names, " ")]; known { // bnlearn writes a name with spaces as it is
 			names = []string{strings.Join(names, " ")}
 		}

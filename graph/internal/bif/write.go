@@ -3,6 +3,7 @@ package bif
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -21,11 +22,30 @@ type Variable struct {
 	Table   []float64
 }
 
-// escapesProperty marks a file whose names have %XX in place of each byte that BIF cannot hold.
-const escapesProperty = "percent-encoded"
+// The properties of a network that restore what BIF cannot hold. The first says that
+// levels have %XX in place of some bytes, and the second is followed by a word and the name that it stands for.
+const (
+	escapesProperty = "percent-encoded"
+	nameProperty    = "full-name"
+)
 
-// escape leaves only what no reader takes for syntax. bnlearn splits the names
-// of variables at spaces and uses them as patterns, so those keep less than levels do.
+// words gives each variable a different name of letters, digits and underscores, which is all that bnlearn takes.
+func words(variables []Variable) []string {
+	words, taken := make([]string, len(variables)), map[string]bool{}
+	for i, v := range variables {
+		parts := strings.FieldsFunc(v.Name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' })
+		words[i], taken[v.Name] = cmp.Or(strings.Join(parts, "_"), "_"), true
+	}
+	for i, v := range variables {
+		for stem, n := words[i], 2; words[i] != v.Name && taken[words[i]]; n++ {
+			words[i] = fmt.Sprintf("%s_%d", stem, n)
+		}
+		taken[words[i]] = true
+	}
+	return words
+}
+
+// escape leaves letters, digits and some other characters, though no space at either end.
 func escape(text, also string) string {
 	var escaped []byte
 	for at := 0; at < len(text); {
@@ -45,39 +65,43 @@ func escape(text, also string) string {
 
 // Write writes variables, whose names and levels must not be empty.
 func Write(w io.Writer, variables []Variable) error {
-	names, levels, escapes := make([]string, len(variables)), make([][]string, len(variables)), false
+	names, levels, escapes := words(variables), make([][]string, len(variables)), false
 	for i, v := range variables {
-		names[i] = escape(v.Name, "_-.")
 		for _, level := range v.Levels {
 			levels[i] = append(levels[i], escape(level, "_-.+<=>:&$!?@~^' "))
 		}
-		escapes = escapes || names[i] != v.Name || !slices.Equal(levels[i], v.Levels)
+		escapes = escapes || !slices.Equal(levels[i], v.Levels)
 	}
 	out := bufio.NewWriter(w)
 	out.WriteString("network unknown {\n")
 	if escapes {
 		out.WriteString("  property " + escapesProperty + ";\n")
 	}
+	for i, v := range variables {
+		if names[i] != v.Name {
+			fmt.Fprintf(out, "  property %s %s %s;\n", nameProperty, names[i], escape(v.Name, "_-."))
+		}
+	}
 	out.WriteString("}\n")
 	for i, name := range names {
 		fmt.Fprintf(out, "variable %s {\n  type discrete [ %d ] { %s };\n}\n", name, len(levels[i]), strings.Join(levels[i], ", "))
 	}
 	for i, v := range variables {
-		words := make([]string, len(v.Parents))
+		items := make([]string, len(v.Parents))
 		for k, parent := range v.Parents {
-			words[k] = names[parent]
+			items[k] = names[parent]
 		}
-		if len(words) == 0 {
+		if len(items) == 0 {
 			fmt.Fprintf(out, "probability ( %s ) {\n  table %s;\n}\n", names[i], spellRow(v.Table))
 			continue
 		}
-		fmt.Fprintf(out, "probability ( %s | %s ) {\n", names[i], strings.Join(words, ", "))
+		fmt.Fprintf(out, "probability ( %s | %s ) {\n", names[i], strings.Join(items, ", "))
 		for row := range len(v.Table) / len(v.Levels) {
 			rest := row
 			for k, parent := range slices.Backward(v.Parents) {
-				words[k], rest = levels[parent][rest%len(levels[parent])], rest/len(levels[parent])
+				items[k], rest = levels[parent][rest%len(levels[parent])], rest/len(levels[parent])
 			}
-			fmt.Fprintf(out, "  (%s) %s;\n", strings.Join(words, ", "), spellRow(v.Table[row*len(v.Levels):][:len(v.Levels)]))
+			fmt.Fprintf(out, "  (%s) %s;\n", strings.Join(items, ", "), spellRow(v.Table[row*len(v.Levels):][:len(v.Levels)]))
 		}
 		out.WriteString("}\n")
 	}
