@@ -192,12 +192,11 @@ func (e *expecter) addSpread(g group) {
 	if k == 0 || m == 0 {
 		return
 	}
-	zeroed(&e.gathered, k, m)
-	for i := range k {
-		gather(e.gathered.Row(i), e.at.loadings.Row(i), g.missing)
-	}
 	zeroed(&e.spread, k, m)
-	e.spread.AddAB(1, e.factor.InverseLower(), e.gathered)
+	for i := range k {
+		gather(e.spread.Row(i), e.at.loadings.Row(i), g.missing)
+	}
+	e.factor.SolveLowerColumns(e.spread)
 	if e.packed != nil && 24*m*m < k*d*d {
 		zeroed(&e.covariance, m, m)
 		e.covariance.AddAtB(1, e.spread, e.spread)

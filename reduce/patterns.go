@@ -31,7 +31,7 @@ type patterns struct {
 }
 
 // mostNumbers limits the size of the statistics, and of a root of their scatter.
-const mostNumbers = 150_000_000
+const mostNumbers = 100_000_000
 
 func keyOf(missing []int32) string {
 	key := make([]byte, 0, 2*len(missing))

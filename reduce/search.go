@@ -16,9 +16,9 @@ import (
 type search struct {
 	*problem
 	ranking
-	most      int
-	solutions map[int]*solution
-	scouted   *solution // where the first fit starts, if not from independent columns
+	first, most int // the k tried first, and the largest
+	solutions   map[int]*solution
+	scouted     *solution // where the first fit starts, if not from independent columns
 	// The scatter and mean are those expected under the solution for k = under.
 	mean  []float64
 	under int
@@ -41,6 +41,7 @@ func (p *problem) search(ctx context.Context, most int) (*search, error) {
 	s := &search{problem: p, most: most, solutions: map[int]*solution{0: p.independent()}, under: -1, failed: map[int]error{}}
 	s.add(0, s.solutions[0].logLikelihood, s.logOccamFactor(0), true)
 	k, err := s.firstK(ctx)
+	s.first = k
 	for ; err == nil && k <= most; k = min(max(most, k+1), k+1+max(0, k-everyK+8)/8) {
 		if err = s.try(ctx, k); err == nil && k < most && s.pastTheBest(k) {
 			break
@@ -75,7 +76,8 @@ func (s *search) firstK(ctx context.Context) (int, error) {
 	return 1, nil
 }
 
-// scout doubles k, with a few steps at each, until some of the factors do not pay for themselves, and returns how many do.
+// scout doubles k, with a few steps at each, until the evidence falls or some of
+// the factors do not pay for themselves. It returns how many do.
 func (s *search) scout(ctx context.Context) (int, error) {
 	occam.ReportProgress(ctx, "counting the factors", -1)
 	s.scouted = s.solutions[0]
@@ -83,6 +85,9 @@ func (s *search) scout(ctx context.Context) (int, error) {
 		climber := newNoiseClimber(s.scatter, k, s.scouted.noise, s.scouted.directions)
 		if err := climber.improve(ctx); err != nil {
 			return 0, err
+		}
+		if last := s.scouted.loadings.Rows; last > 0 && climber.at.logLikelihood-s.penalty(k) < s.scouted.logLikelihood-s.penalty(last) {
+			return last, nil
 		}
 		s.scouted = &climber.at.solution
 		paying := 0
@@ -217,6 +222,17 @@ func (s *search) pastTheBest(k int) bool {
 func (s *search) nextNearBest() int {
 	if s.untried(s.K) {
 		return s.K
+	}
+	// If the best has strayed from the first, stride on twice as far, but at most half way to the next k tried.
+	best := s.candidates[0].K
+	for _, way := range []int{-1, 1} {
+		gap := 1
+		for best > everyK && best+way*gap <= s.most && s.untried(best+way*gap) {
+			gap++
+		}
+		if stride := min(max(best-s.first, s.first-best), gap/2); stride > 1 {
+			return best + way*stride
+		}
 	}
 	for _, c := range s.candidates {
 		for _, k := range []int{c.K - 1, c.K + 1} {

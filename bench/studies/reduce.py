@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy.stats import multivariate_normal
-from sklearn.decomposition import PCA, FactorAnalysis
+from sklearn.decomposition import FactorAnalysis
 
 RSCRIPT = Path(os.environ.get("PEERS", Path.home() / ".cache/occam-peers")) / "r/bin/Rscript"
 REAL = {"mtcars": "mtcars", "swiss": "swiss", "attitude": "attitude", "USJudgeRatings": "USJudgeRatings",
@@ -41,6 +41,16 @@ def factanal(path: Path, x: np.ndarray, most: int) -> list[float]:
     return [free - len(x) / 2 * float(misfit) for misfit in misfits.split()]
 
 
+def tested(paths: list[Path], rows: float) -> list[int]:
+    """For each table, the first k that a likelihood ratio test of its pairwise correlations accepts at 5%, or -1 if that fails."""
+    return [int(k) for k in r(f"""n <- {rows}
+        p <- function(k) if (k) factanal(covmat=s, factors=k, n.obs=n)$PVAL else 1 - pchisq(((2*d + 11)/6 - n) * log(det(s)), d*(d - 1)/2)
+        for (path in c({", ".join(repr(str(path)) for path in paths)})) {{
+            s <- cor(read.csv(path), use='pairwise'); d <- ncol(s)
+            cat(tryCatch({{k <- 0; while (p(k) < 0.05) k <- k + 1; k}}, error=function(e) -1), '')
+        }}""").split()]
+
+
 def sklearn(x: np.ndarray, k: int) -> float:
     z = (x - x.mean(0)) / x.std(0)
     return float(len(x) * (FactorAnalysis(k, svd_method="lapack").fit(z).score(z) - np.log(x.std(0)).sum()))
@@ -57,22 +67,21 @@ def likelihoods(path: Path) -> None:
         print(f"| {name} | {out['summary']['k']} | {len(ours)} |", *(f"{round(min(g), 2) + 0:.2f} to {max(g):.2f} |" for g in gains))
 
 
-def dimensions(path: Path) -> None:
-    print('\n| rows × columns | factors | missing | occam | `PCA("mle")` |\n| --- | --- | --- | --- | --- |')
+def dimensions(paths: list[Path]) -> None:
+    print('\n| rows × columns | factors | missing | occam | factanal tests |\n| --- | --- | --- | --- | --- |')
     rng = np.random.default_rng(1)
     for n, d, k, strength, missing in SIMULATED:
-        ours = theirs = 0
-        for _ in range(TRIALS):
+        for path in paths:
             x = rng.normal(size=(n, k)) @ rng.normal(0, strength, size=(k, d)) + rng.normal(size=(n, d)) * rng.uniform(0.5, 2, d)
             x[rng.random(x.shape) < missing] = np.nan
             pl.DataFrame(x, orient="row").fill_nan(None).write_csv(path)
-            ours += occam(path)["summary"]["k"] == k
-            theirs += n >= d and PCA("mle").fit(np.nan_to_num((x - np.nanmean(x, 0)) / np.nanstd(x, 0))).n_components_ == k
-        print(f"| {n} × {d} | {k}{', weak' * (strength < 1)} | {missing:.0%} | {ours} | {theirs if n >= d else 'refuses'} |")
+        ours = sum(occam(path)["summary"]["k"] == k for path in paths)
+        theirs = tested(paths, n * (1 - missing) ** 2).count(k) if n > d else "refuses"
+        print(f"| {n} × {d} | {k}{', weak' * (strength < 1)} | {missing:.0%} | {ours} | {theirs} |")
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:
         likelihoods(Path(folder) / "in.csv")
-        dimensions(Path(folder) / "in.csv")
+        dimensions([Path(folder) / f"{trial}.csv" for trial in range(TRIALS)])
