@@ -17,6 +17,7 @@ const lanes = len(simd.Octet{})
 type filter struct {
 	shape
 	season *season
+	shifts []float64
 	// Where the parts of the state are, and how many states and lags there are.
 	levelAt, driftAt, slopeAt, xAt, states, lags int
 
@@ -40,8 +41,8 @@ type filter struct {
 	rough, persistence simd.Octet
 }
 
-func newFilter(sh shape, s *season) *filter {
-	f := &filter{shape: sh, season: s, lags: max(sh.order, 1), states: s.states}
+func newFilter(sh shape, s *season, shifts []float64) *filter {
+	f := &filter{shape: sh, season: s, shifts: shifts, lags: max(sh.order, 1), states: s.states}
 	allot := func(wanted bool) int {
 		if !wanted {
 			return -1
@@ -183,6 +184,10 @@ func (f *filter) step(t int) (mean, variance *simd.Octet) {
 		previous, newest = (t-1)%f.lags, t%f.lags
 	}
 	f.transitions[previous].Run(f.cells)
+	if f.shifts != nil && f.shifts[t] > 0 {
+		level := f.moment(f.levelAt, f.levelAt)[:]
+		simd.Affine(level, level, 0, 1, f.shifts[t])
+	}
 	copy(f.z, f.season.row(t))
 	f.z[f.xAt+previous], f.z[f.xAt+newest] = 0, 1
 	simd.Downdate(f.gain, f.moments, f.update, f.z, f.scale)

@@ -145,7 +145,7 @@ func TestCountsFollowTheirSeasons(t *testing.T) {
 	}
 }
 
-func TestSpikesAndMisfits(t *testing.T) {
+func TestLeapsAndMisfits(t *testing.T) {
 	bumped := func(size float64, where func(t int) bool) []float64 {
 		return draw(2, 96, func(rng *rand.Rand, t float64) float64 {
 			y := 50 + 5*sine(t, 12) + rng.NormFloat64()
@@ -167,10 +167,17 @@ func TestSpikesAndMisfits(t *testing.T) {
 		"one kept":     {Models{Spikes: Keep}, once(70), []string{"jumps"}},
 		"a yearly one": {Models{}, bumped(100, func(t int) bool { return t%12 == 5 }), nil},
 		"a new level":  {Models{}, bumped(40, func(t int) bool { return t > 60 }), []string{"jumps"}},
+		"a late one":   {Models{}, bumped(40, func(t int) bool { return t > 90 }), []string{"shift"}},
 		"no season":    {Models{Periods: []float64{1}}, draw(1, 400, func(rng *rand.Rand, t float64) float64 { return float64(int(t)%21*8%21) + rng.NormFloat64()/5 }), []string{"pattern"}},
 	} {
 		if got := codes(fitOf(t, c.models, c.values)); len(got) < len(c.want) || c.want == nil && got != nil || !slices.Equal(got[:len(c.want)], c.want) {
 			t.Errorf("%s: warnings %v, want %v", name, got, c.want)
+		}
+	}
+	for _, since := range []int{80, 90, 94} {
+		p := fitOf(t, Models{}, bumped(40, func(t int) bool { return t >= since })).Series[0].At(1)
+		if !near(p.Quantile(0.5), 90, 2.5) {
+			t.Errorf("after a shift at %d the median is %v, want 90", since, p.Quantile(0.5))
 		}
 	}
 	blank := once(70)

@@ -32,7 +32,7 @@ type gaussian struct {
 }
 
 func newGaussian(s shape, data *scaled, season *season) *gaussian {
-	g, first := &gaussian{shape: s, data: data, season: season, filter: newFilter(s, season)}, newVolatility(data)
+	g, first := &gaussian{shape: s, data: data, season: season, filter: newFilter(s, season, data.shifts)}, newVolatility(data)
 	for lane := range g.scales { // they share their scratch memory
 		g.scales[lane] = first
 	}

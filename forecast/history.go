@@ -26,6 +26,8 @@ type history struct {
 	// counts are whole and not negative, and small ones are forecast as whole numbers.
 	counts, small bool
 	low, high     float64
+	// shifts, if there are any, are variances that the level gains at each step.
+	shifts []float64
 }
 
 // newHistory keeps at most so many of the last steps.
@@ -61,9 +63,9 @@ func (h *history) recent(cycles []cycle) *history {
 
 // A scaled history is its values or their logarithms, less an origin and over a unit.
 type scaled struct {
-	values       []float64
-	logged       bool
-	origin, unit float64
+	values, shifts []float64
+	logged         bool
+	origin, unit   float64
 	// points counts the values that are scored: all but the first.
 	points        int
 	logJacobian   float64
@@ -92,6 +94,7 @@ func (h *history) scales() []*scaled {
 		for t, v := range s.values {
 			s.values[t] = (v - s.origin) / s.unit
 		}
+		s.shifts = h.shifts
 		s.logJacobian -= float64(points) * math.Log(s.unit)
 		if s.leastVariance = 1e-10; h.small { // that of rounding
 			rounding := 1 / s.unit

@@ -42,22 +42,39 @@ func (f *Fit) fan(s *Series, level float64) occam.Plot {
 			past.Add(spelling.Local(s.calendar.Time(i-len(s.past))), v)
 		}
 	}
+	spikes := occam.Layer{Mark: occam.Points, Tone: occam.Contrast, Name: "left out"}
+	for _, step := range s.leaps.spikes {
+		if i := len(s.past) + step; i >= 0 {
+			spikes.Add(spelling.Local(s.calendar.Time(step)), s.past[i])
+		}
+	}
 	inner := min(0.5, level/1.5)
-	wide, narrow, median := occam.Layer{Mark: occam.Band}, occam.Layer{Mark: occam.Band}, occam.Layer{Mark: occam.Line, Name: "forecast"}
+	wide, narrow, centre := occam.Layer{Mark: occam.Band}, occam.Layer{Mark: occam.Band}, occam.Layer{Mark: occam.Line, Name: "forecast"}
 	if n := len(past.X); n > 0 { // the fan opens from the last value
 		x, y := past.X[n-1], past.Y[n-1]
 		wide.AddBand(x, y, y)
 		narrow.AddBand(x, y, y)
-		median.Add(x, y)
+		centre.Add(x, y)
 		plot.Layers = []occam.Layer{past}
 	}
 	for step := 1; step <= m.Horizon; step += (m.Horizon-1)/mostDrawn + 1 {
 		x, p := spelling.Local(s.Time(step)), s.At(step)
 		wide.AddBand(x, p.Quantile((1-level)/2), p.Quantile((1+level)/2))
 		narrow.AddBand(x, p.Quantile((1-inner)/2), p.Quantile((1+inner)/2))
-		median.Add(x, p.Quantile(0.5))
+		if s.mixture.Whole {
+			centre.Add(x, p.Mean())
+		} else {
+			centre.Add(x, p.Quantile(0.5))
+		}
 	}
-	plot.Layers = append(plot.Layers, wide, narrow, median)
-	plot.Caption = fmt.Sprintf("The median, within its %s and %s intervals.", phrase.Percent(inner), phrase.Level(level))
+	plot.Layers = append(plot.Layers, wide, narrow, centre)
+	if len(spikes.X) > 0 {
+		plot.Layers = append(plot.Layers, spikes)
+	}
+	line := "median"
+	if s.mixture.Whole {
+		line = "mean"
+	}
+	plot.Caption = fmt.Sprintf("The %s, with the %s and %s intervals.", line, phrase.Percent(inner), phrase.Level(level))
 	return plot
 }

@@ -21,7 +21,7 @@ type Series struct {
 	Models occam.Ranking
 	// Periods are the lengths of the season's cycles in steps, shortest first. There may be none.
 	Periods []float64
-	// Rows counts the values that the models were fitted to.
+	// Rows counts the values that were used, which of a long series are the last.
 	Rows int
 
 	logPeaks []float64 // each model's likelihood at its mode
@@ -30,9 +30,8 @@ type Series struct {
 	calendar timeline.Calendar
 	backtest []record
 	// past is the last values, for the plot of a fresh fit.
-	past []float64
-	// spikes are the steps that were left out, counted back from the first to come.
-	spikes []int
+	past   []float64
+	leaps  leaps
 	misfit misfit
 }
 
@@ -64,30 +63,39 @@ func (s *Series) Total() Prediction { return Prediction{&s.mixture, s.Horizon()}
 const negligible = 1e-3
 
 // forecast fits the models to values, which end with one that is present, and
-// if that shows up spikes, again without them.
+// if that shows up leaps, again without the spikes and allowing for the shift.
 func (m Models) forecast(ctx context.Context, values, calendar []float64) (*Series, error) {
-	s, err := m.fitOnce(ctx, values, calendar)
-	if err != nil || len(s.spikes) == 0 {
+	s, best, err := m.fitOnce(ctx, values, calendar, leaps{})
+	if err != nil || best == nil || s.mixture.Whole {
 		return s, err
 	}
-	values, m.Spikes = slices.Clone(values), Keep
-	for _, step := range s.spikes {
+	rest, _ := best.model.(*gaussian).deseasoned(best.mode)
+	found := findLeaps(rest, slices.Concat(calendar, s.Periods))
+	if m.Spikes == Keep {
+		found.spikes = nil
+	}
+	if len(found.spikes) == 0 && found.size == 0 {
+		return s, nil
+	}
+	values = slices.Clone(values)
+	for _, step := range found.spikes {
 		values[len(values)+step] = math.NaN()
 	}
-	again, err := m.fitOnce(ctx, values, calendar)
-	if err == nil {
-		again.spikes = s.spikes
+	if s, _, err = m.fitOnce(ctx, values, calendar, found); err != nil {
+		return nil, err
 	}
-	return again, err
+	s.leaps, s.Rows = found, s.Rows+len(found.spikes)
+	return s, nil
 }
 
 // fitOnce takes the calendar's cycles as proposals, beside any that the values suggest.
-func (m Models) fitOnce(ctx context.Context, values, calendar []float64) (*Series, error) {
+// It also returns the best model, unless the series is constant.
+func (m Models) fitOnce(ctx context.Context, values, calendar []float64, known leaps) (*Series, *candidate, error) {
 	h := newHistory(values, mostSteps)
 	if n := len(h.present); n < leastPoints && len(values) > mostSteps {
-		return nil, fmt.Errorf("its last %s steps hold only %s; correct any stray time", phrase.Whole(mostSteps), phrase.Count(n, "value"))
+		return nil, nil, fmt.Errorf("its last %s steps hold only %s; correct any stray time", phrase.Whole(mostSteps), phrase.Count(n, "value"))
 	} else if n < leastPoints {
-		return nil, fmt.Errorf("it has only %s, and a forecast needs %d", phrase.Count(n, "value"), leastPoints)
+		return nil, nil, fmt.Errorf("it has only %s, and a forecast needs %d", phrase.Count(n, "value"), leastPoints)
 	}
 	var cycles []cycle
 	if lines := newSpectrum(h.spectral(), 0); len(m.Periods) == 0 {
@@ -95,35 +103,30 @@ func (m Models) fitOnce(ctx context.Context, values, calendar []float64) (*Serie
 	} else {
 		for _, period := range m.Periods {
 			if period >= float64(len(h.values)) {
-				return nil, fmt.Errorf("it spans %s, which do not complete the --period of %v", phrase.Count(len(h.values), "step"), period)
+				return nil, nil, fmt.Errorf("it spans %s, which do not complete the --period of %v", phrase.Count(len(h.values), "step"), period)
 			} else if period > 1 {
 				cycles = append(cycles, lines.cycle(period, 0))
 			}
 		}
 	}
 	h = h.recent(cycles)
+	h.shifts = known.shocks(len(h.values), m.Horizon)
 	s := &Series{Rows: len(h.present), mixture: mixture{Floored: h.counts || h.low == 0, Whole: h.small}}
 	if h.low == h.high && h.low != 0 {
-		return s, s.repeat(h.low, m.Horizon)
+		return s, nil, s.repeat(h.low, m.Horizon)
 	}
 	candidates := (&search{history: h, ctx: ctx, horizon: m.Horizon}).candidates(cycles, len(m.Periods) > 0)
 	if err := ctx.Err(); err != nil {
-		return nil, err
+		return nil, nil, err
 	} else if len(candidates) == 0 {
-		return nil, errors.New("no model could be fitted to it")
+		return nil, nil, errors.New("no model could be fitted to it")
 	}
 	if err := s.average(h, candidates, m); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	best := slices.MinFunc(candidates, byEvidence)
 	s.misfit = best.misfit(h.small)
-	if g, ok := best.model.(*gaussian); ok && !h.small && m.Spikes != Keep {
-		rest, _ := g.deseasoned(best.mode)
-		for _, t := range spikes(rest, slices.Concat(calendar, s.Periods)) {
-			s.spikes = append(s.spikes, t-len(rest))
-		}
-	}
-	return s, s.mixture.checkRange()
+	return s, best, s.mixture.checkRange()
 }
 
 // spectral returns the values in which a season shows best: the logarithms, if there are any.

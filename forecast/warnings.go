@@ -26,7 +26,7 @@ func (m Models) warnings(outcomes []outcome) (all []occam.Warning) {
 		names := phrase.Quoted(failed[reason])
 		all = append(all, occam.Warn("series-failed", "No forecast for %s%s: %s.", phrase.Agree(len(names), "", "each of "), phrase.And(names), reason))
 	}
-	all = append(all, m.spikeWarning(outcomes)...)
+	all = append(all, m.leapWarnings(outcomes)...)
 	for _, trouble := range []struct {
 		code, message string
 		has           func(o outcome) bool
@@ -68,25 +68,33 @@ func (m Models) warnings(outcomes []outcome) (all []occam.Warning) {
 	return all
 }
 
-func (m Models) spikeWarning(outcomes []outcome) []occam.Warning {
-	var places []string
+func (m Models) leapWarnings(outcomes []outcome) (all []occam.Warning) {
+	var spikes, shifts []string
 	for _, o := range outcomes {
 		if o.err != nil {
 			continue
 		}
-		for _, step := range o.series.spikes {
-			place := m.spellStep(o.series, step+1)
-			if m.By != "" {
-				place += fmt.Sprintf(" of %.80q", o.name)
+		place := func(step int) string {
+			if m.By == "" {
+				return m.spellStep(o.series, step+1)
 			}
-			places = append(places, place)
+			return fmt.Sprintf("%s of %.80q", m.spellStep(o.series, step+1), o.name)
+		}
+		for _, step := range o.series.leaps.spikes {
+			spikes = append(spikes, place(step))
+		}
+		if o.series.leaps.size > 0 {
+			shifts = append(shifts, place(o.series.leaps.shift))
 		}
 	}
-	if len(places) == 0 {
-		return nil
+	if len(spikes) > 0 {
+		all = append(all, occam.Warn("spikes", "Left out %s far from both neighbours, at %s; the intervals allow for such spikes only if you pass --spikes keep.",
+			phrase.Count(len(spikes), "value"), phrase.And(spikes)))
 	}
-	return []occam.Warning{occam.Warn("spikes", "Left out %s far from both neighbours, at %s; the forecast allows for no more such, unless you pass --spikes keep.",
-		phrase.Count(len(places), "value"), phrase.And(places))}
+	if len(shifts) > 0 {
+		all = append(all, occam.Warn("shift", "The level leapt at %s; the forecast goes on from the new level, and allows for its leaping again.", phrase.And(shifts)))
+	}
+	return all
 }
 
 func (m Models) merging() string {
