@@ -9,7 +9,7 @@ import (
 )
 
 // familiar are the periods that rows numbered 1, 2, 3… most often have. Together they get half the prior.
-var familiar = []float64{4, 5, 7, 12, 24, 48, 52, 96, 168, 365}
+var familiar = []float64{4, 5, 7, 12, 24, 48, 52, 96, 168, 336, 365}
 
 // propose returns the cycles worth trying: those of the calendar, and then any others that stand out.
 func (s *spectrum) propose(calendar []float64) (cycles []cycle) {
@@ -55,20 +55,29 @@ func (s *spectrum) propose(calendar []float64) (cycles []cycle) {
 	return cycles
 }
 
-// simplest returns the shortest whole fraction of a period that keeps most of its odds. A period
-// with few of its harmonics lit has only gathered the lines of others, and gives way to the best of them.
+// simplest returns the fraction of a period to try first: the shortest that keeps most of its odds,
+// or a whole one with far more than its share, as a day has of a week's. A period with few of
+// its harmonics lit has only gathered the lines of others, and gives way to the best of them.
 func (s *spectrum) simplest(period float64) float64 {
-	logOdds, _ := s.score(period)
-	best, highest, gathered := period, s.logOdds[s.bin(1/period)], s.lit(period) < 0.25
+	logOdds, harmonics := s.score(period)
+	whole, excess := period, logOdds/4
+	line, highest := period, s.logOdds[s.bin(1/period)]
 	for parts := math.Floor(period / 2); parts >= 2; parts-- {
-		if own, _ := s.score(period / parts); own >= 0.6*logOdds {
+		own, _ := s.score(period / parts)
+		if own >= 0.6*logOdds {
 			return period / parts
 		}
-		if line := s.logOdds[s.bin(parts/period)]; gathered && line > highest {
-			best, highest = period/parts, line
+		if more := own - logOdds/parts; more > excess && harmonics > mostHarmonics && math.Mod(period, parts) == 0 {
+			whole, excess = period/parts, more
+		}
+		if alone := s.logOdds[s.bin(parts/period)]; alone > highest {
+			line, highest = period/parts, alone
 		}
 	}
-	return best
+	if whole == period && s.lit(period) < 0.25 {
+		return line
+	}
+	return whole
 }
 
 // lit returns the share of a period's scoring harmonics that stand out.
