@@ -3,7 +3,7 @@
     python3 bench/studies/forecast.py OCCAM FOLDER [--half first] [--each]
 
 FOLDER keeps the series and the peers' forecasts, which forecast.R takes some minutes to make the first time.
-The peers are told each series' frequency; occam gets only dates.
+The peers are told each series' frequency; occam gets only its times. Run bench/install first.
 """
 
 import argparse
@@ -61,7 +61,8 @@ def main() -> None:
     args = parser.parse_args()
     args.folder.mkdir(parents=True, exist_ok=True)
     peers = Path(os.environ.get("PEERS", Path.home() / ".cache/occam-peers"))
-    subprocess.run([peers / "r/bin/Rscript", Path(__file__).with_suffix(".R"), args.folder], check=True)
+    subprocess.run([peers / "r/bin/Rscript", Path(__file__).with_suffix(".R"), args.folder], check=True,
+                   env=os.environ | {"R_LIBS": str(peers / "series/lib/R/library")})
     groups: dict[str, list[Scores]] = {name: [] for name in ("all", "first", "second", "yearly", "quarterly", "monthly", "finer", "stock")}
     for path in sorted(args.folder.glob("*.json")):
         series = json.loads(path.read_text())
