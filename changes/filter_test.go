@@ -37,7 +37,7 @@ func generate(n int, seed uint64, value func(r *rand.Rand, i int) float64) []flo
 // The evidence of a normal segment is a multivariate t density.
 func TestNormalSegmentsAreMultivariateT(t *testing.T) {
 	z := generate(30, 1, func(r *rand.Rand, _ int) float64 { return r.NormFloat64() / 3 })
-	v := &view{n: len(z), z: z, rounding: make([]float64, len(z)), jitter: 0.02}
+	v := &view{n: len(z), z: z, rounding: make([]float64, len(z))}
 	second := []float64{1, 0.6, 0.6*0.6 - 0.5*(1-0.6*0.6)}
 	for len(second) < len(z) {
 		second = append(second, 0.6*1.5*second[len(second)-1]-0.5*second[len(second)-2])
@@ -52,16 +52,16 @@ func TestNormalSegmentsAreMultivariateT(t *testing.T) {
 		"AR(2)":       {newMemory(0.6, -0.5), func(lag float64) float64 { return second[int(lag)] }, 25},
 		"ARMA":        {noisyMemory(0.98, 0.2), func(lag float64) float64 { return 0.2 * math.Pow(0.98, lag) }, 21},
 	} {
-		l := newNormal(v, c.memory).(*normal)
-		for _, length := range []int{1, 2, 3, 12, c.longest} {
+		for k, length := range []int{1, 2, 3, 12, c.longest} {
+			l := normalAbout(v, c.memory, 0.02, float64(1+49*(k%2))).(*normal)
 			spread := mat.NewSymDense(length, nil)
 			for i := range length {
-				spread.SetSym(i, i, l.noise*(1+1/l.weight))
+				spread.SetSym(i, i, 0.02*(1+1/l.weight))
 				for j := range i {
-					spread.SetSym(j, i, l.noise*(c.correlation(float64(i-j))+1/l.weight))
+					spread.SetSym(j, i, 0.02*(c.correlation(float64(i-j))+1/l.weight))
 				}
 			}
-			want, _ := distmv.NewStudentsT(make([]float64, length), spread, 2, nil)
+			want, _ := distmv.NewStudentsT(make([]float64, length), spread, 2*l.shape, nil)
 			near(t, name, tabulated(l, v.n).partition(3, 3+length), want.LogProb(z[3:3+length]), 1e-8)
 		}
 	}

@@ -143,6 +143,10 @@ func (c *catalogue) addNormal(g group, v *view, suffix string) {
 		}
 		c.add(group{name: g.name + d.name + suffix, weight: g.weight * d.weight, independent: i == 0, whole: cmp.Or(g.whole, v)}, v, i > 1, laws...)
 	}
+	if v.shocks == nil {
+		// It is centred on an estimate of the variance, which its small weight pays for.
+		c.add(group{name: g.name + " of steady spread" + suffix, weight: g.weight, independent: true, whole: cmp.Or(g.whole, v)}, v, false, newSteadyNormal(v))
+	}
 }
 
 // addHeavyInnovations adds an AR(1) whose innovations, and not its values, have heavy tails.
@@ -243,13 +247,14 @@ const mostFedMean = 30
 // A rate is a chance of a change at each row, with its prior probability.
 type rate struct{ chance, logPrior float64 }
 
-// newRates returns those that expect ¼, 2, 16… changes, each a quarter as probable as the one before.
-func newRates(rows int) (rates []rate) {
-	for expected := 0.25; len(rates) == 0 || expected <= float64(rows)/40; expected *= 8 {
-		rates = append(rates, rate{chance: expected / float64(rows)})
+// newRates returns those that expect 1/16, ½, 4, 32… changes, with weights of 14, 1, ½, ¼….
+func newRates(rows int) []rate {
+	rates, total := []rate{{1.0 / 16 / float64(rows), math.Log(14)}}, 14.0
+	for expected, weight := 0.5, 1.0; expected <= max(float64(rows)/20, 0.5); expected, weight = 8*expected, weight/2 {
+		rates, total = append(rates, rate{expected / float64(rows), math.Log(weight)}), total+weight
 	}
 	for i := range rates {
-		rates[i].logPrior = math.Log(0.75 * math.Pow(0.25, float64(i)) / (1 - math.Pow(0.25, float64(len(rates)))))
+		rates[i].logPrior -= math.Log(total)
 	}
 	return rates
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 )
 
 // A memory is a stationary autoregression of variance 1.
@@ -62,12 +63,12 @@ func noisyMemory(decay, share float64) *memory {
 }
 
 // normal is the law of segments that each have a mean μ and a variance σ², with
-// σ² ~ InvGamma(1, noise) and μ ~ N(0, σ²/weight), and share a memory.
+// σ² ~ InvGamma(shape, noise) and μ ~ N(0, σ²/weight), and share a memory.
 type normal struct {
 	*view
 	*memory
-	noise, weight float64
-	logPrior      float64 // ln[noise·√weight]
+	shape, noise, weight float64
+	logPrior             float64 // ln[noise^shape·√weight/Γ(shape)]
 }
 
 // The fields of its stats, for innovations u of mean gain·μ.
@@ -79,10 +80,16 @@ const (
 	logRest // the Jacobian of u, or the whole log density of a shock
 )
 
-func newNormal(v *view, m *memory) law {
-	noise := v.jitter / (1 - m.lagOne)
-	weight := min(4*noise, 1) // a view spans −1 to 1, so μ has a prior sd of about ½
-	return &normal{v, m, noise, weight, math.Log(noise * math.Sqrt(weight))}
+// newNormal lets the segments' variances differ widely.
+func newNormal(v *view, m *memory) law { return normalAbout(v, m, v.quietJitter/(1-m.lagOne), 1) }
+
+// newSteadyNormal holds them within about 15% of the usual one, so that a change pays only for its mean.
+func newSteadyNormal(v *view) law { return normalAbout(v, newMemory(), v.usualJitter, 50) }
+
+func normalAbout(v *view, m *memory, variance, shape float64) law {
+	weight := min(4*variance, 1) // a view spans −1 to 1, so μ has a prior sd of about ½
+	noise := shape * variance
+	return &normal{v, m, shape, noise, weight, shape*math.Log(noise) + math.Log(weight)/2 - special.LogGamma(shape)}
 }
 
 func (n *normal) fields() int { return 5 }
@@ -140,7 +147,7 @@ func (n *normal) opening(dst []stats, start int) {
 	}
 }
 
-// score is ln[noise · √(weight/precision) · Γ(shape) / scale^shape] + logRest, for the posterior's precision, shape and scale.
+// score is logPrior + logRest + ln[Γ(shape)/(scale^shape·√precision)], for the posterior's precision, shape and scale.
 func (n *normal) score(dst []float64, c columns, offset stats, work *scratch) {
 	work.resize(len(dst))
 	precision, shape, scale := work[0], work[1], work[2]
@@ -150,7 +157,7 @@ func (n *normal) score(dst []float64, c columns, offset stats, work *scratch) {
 	simd.Affine(scale, c[squares], 0, 1, offset[squares])
 	simd.MulSub(scale, scale, dst, shape)
 	simd.Affine(scale, scale, 0, 0.5, n.noise)
-	simd.Affine(shape, c[rowCount], -offset[rowCount], 0.5, 1)
+	simd.Affine(shape, c[rowCount], -offset[rowCount], 0.5, n.shape)
 
 	simd.Mul(precision, precision, scale)
 	simd.Log(precision, precision)

@@ -36,7 +36,7 @@ func (s *Series) binRows() int { return max((len(s.Times)+mostBins-1)/mostBins, 
 func (f *Fit) seriesPlot(s *Series, level float64) occam.Plot {
 	x := f.spelling.Local
 	plot := occam.Plot{Title: "The series and its segments", Y: f.settings.Value,
-		Caption: fmt.Sprintf("Each segment's mean, with its %s interval.", phrase.Level(level))}
+		Caption: fmt.Sprintf("Each segment's mean, with its %s interval. Beneath is the probability of a change; the dashed line marks 1.", phrase.Level(level))}
 	values := occam.Layer{Mark: occam.Points, Tone: occam.Muted}
 	outliers := occam.Layer{Mark: occam.Points, Tone: occam.Contrast, Name: "outliers"}
 	width := s.binRows()
@@ -64,7 +64,17 @@ func (f *Fit) seriesPlot(s *Series, level float64) occam.Plot {
 			band.AddBand(x(time), interval.Lower, interval.Upper)
 		}
 	}
-	if plot.Layers = []occam.Layer{values, band, means}; outliers.X != nil {
+	// The probabilities go in a strip under the values.
+	drawn := slices.Concat(values.Y, means.Y)
+	low, high := simd.Min(drawn), simd.Max(drawn)
+	height := cmp.Or(high/5-low/5, 1)
+	strip := f.probabilityPlot(s).Layers
+	for i := range strip {
+		for j, p := range strip[i].Y {
+			strip[i].Y[j] = low - height*(1.25-min(p, 1))
+		}
+	}
+	if plot.Layers = append(strip, values, band, means); outliers.X != nil {
 		plot.Layers = append(plot.Layers, outliers)
 	}
 	return plot
@@ -84,7 +94,7 @@ func (f *Fit) probabilityPlot(s *Series) occam.Plot {
 			plot.Y, plot.Caption = "expected changes", fmt.Sprintf("The probability that a new segment starts at each row, added up over every %s.", phrase.Count(width, "row"))
 		}
 	}
-	line := occam.Layer{Mark: occam.Line}
+	line := occam.Layer{Mark: occam.Line, Tone: occam.Group(2)}
 	line.Add(x(first), 0)
 	for _, spike := range slices.SortedFunc(slices.Values(spikes), func(a, b Change) int { return cmp.Compare(a.Time, b.Time) }) {
 		for _, height := range []float64{0, spike.Probability, 0} {

@@ -98,7 +98,7 @@ func (f *Fit) answer(s *Series, level float64) string {
 		text += fmt.Sprintf(" That it did not change at all has probability %s.", phrase.Percent(s.None))
 	}
 	if strings.Contains(s.Model, "AR(") || strings.Contains(s.Model, "ARMA") || strings.Contains(s.Model, "autoregression") || strings.Contains(s.Model, "markov") {
-		text += " Neighbouring values are correlated, which is allowed for."
+		text += " Neighbouring values are correlated, so the series can wander without a change."
 	}
 	if n := len(s.Outliers); n > 0 {
 		text += fmt.Sprintf(" %s set aside as %s.", phrase.Count(n, "value")+phrase.Agree(n, " is", " are"), phrase.Agree(n, "an outlier", "outliers"))
@@ -132,7 +132,7 @@ func (f *Fit) tables(s *Series, level float64) []occam.Table {
 	for _, n := range s.Numbers {
 		numbers.Rows = append(numbers.Rows, []any{n.Changes, n.Probability})
 	}
-	models := slices.DeleteFunc(slices.Clone(s.Models), func(m occam.Ranked) bool { return m.Probability < worthListing }).Table()
+	models := slices.DeleteFunc(slices.Clone(s.Models), func(m occam.Ranked) bool { return m.Probability < listedModel }).Table()
 	outliers := occam.Table{Name: "outliers", Title: "Outliers", Columns: []string{"time"}}
 	for _, time := range s.Outliers {
 		outliers.Rows = append(outliers.Rows, []any{cell(time)})

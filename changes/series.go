@@ -65,8 +65,12 @@ type Segment struct {
 	Onset []Change `json:"onset,omitempty"`
 }
 
-// worthListing is the least probability of a time or a number that is listed.
-const worthListing = 0.01
+// The least probabilities that are listed.
+const (
+	listedTime   = 0.05
+	listedModel  = 0.01
+	listedNumber = 0.001
+)
 
 func analyse(ctx context.Context, column string, data timeline.Series) (*Series, error) {
 	n := len(data.Values)
@@ -108,12 +112,12 @@ const constantModel = "constant"
 func (s *Series) list(post *posterior) {
 	s.Probabilities, s.None = post.probabilities, min(post.changes.of(0), 1)
 	for i, p := range post.changes.shares {
-		if count := post.changes.fewest + i; p >= worthListing/10 || count == post.changes.mode() {
+		if count := post.changes.fewest + i; p >= listedNumber || count == post.changes.mode() {
 			s.Numbers = append(s.Numbers, Number{count, min(p, 1)})
 		}
 	}
 	for row, p := range s.Probabilities {
-		if s.Probabilities[row] = min(p, 1); row > 0 && (p >= worthListing || s.startsSegment(s.Times[row])) {
+		if s.Probabilities[row] = min(p, 1); row > 0 && (p >= listedTime || s.startsSegment(s.Times[row])) {
 			s.Changes = append(s.Changes, Change{s.Times[row], min(p, 1)})
 		}
 	}

@@ -19,8 +19,8 @@ type view struct {
 	// z is the cells' middles, from their median, in units of the farthest; rounding is their variance.
 	z, rounding []float64
 	logWidths   float64
-	// jitter is the variance of z from one row to the next, in a quiet stretch.
-	jitter float64
+	// The jitter is half the mean square of z's steps, in a quiet stretch and in a usual one.
+	quietJitter, usualJitter float64
 	// prewhitened is the AR(1) coefficient of the series, if z holds its innovations.
 	prewhitened float64
 	// shocks are the rows whose step from the one before is an outlier, unless they start a segment.
@@ -46,17 +46,17 @@ func newView(c cells, kept []int) *view {
 	simd.Mul(v.rounding, widths, widths)
 	simd.Scale(v.rounding, v.rounding, 1.0/12)
 
-	const block = 16
-	var jitters []float64
-	for from := 1; from == 1 || from+block <= v.n; from += block {
-		sum, to := 0.0, min(from+block, v.n)
+	jitters := make([]float64, max((v.n-1)/16, 1))
+	length := float64(v.n-1) / float64(len(jitters))
+	for block := range jitters {
+		from, to := 1+int(float64(block)*length), min(1+int(float64(block+1)*length), v.n)
 		for i := from; i < to; i++ {
-			sum += (z[i]-z[i-1])*(z[i]-z[i-1])/2 + v.rounding[i]
+			jitters[block] += ((z[i]-z[i-1])*(z[i]-z[i-1])/2 + v.rounding[i]) / float64(to-from)
 		}
-		jitters = append(jitters, sum/float64(to-from))
 	}
 	// Below the floor, rounding would swamp a segment's sum of squares.
-	v.jitter = max(quantile(jitters, 0.25), 1e-14*float64(v.n))
+	floor := 1e-14 * float64(v.n)
+	v.quietJitter, v.usualJitter = max(quantile(jitters, 0.25), floor), max(quantile(jitters, 0.5), floor)
 	return v
 }
 
