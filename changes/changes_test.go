@@ -85,11 +85,23 @@ func TestStepsAreFoundThroughTheNoise(t *testing.T) {
 		"outliers": {func(r *rand.Rand, i int) float64 {
 			return stepAt(81, 5)(r, i) + map[int]float64{0: -40, 30: 25, 120: 1e200}[i]
 		}, "outliers"},
-		"two values": {func(_ *rand.Rand, i int) float64 { return 2.5 + float64(i/80) }, "bernoulli"},
+		"a setting": {func(_ *rand.Rand, i int) float64 { return 2.5 + float64(i/80) }, "noiseless"},
+		"a rate":    {func(r *rand.Rand, i int) float64 { return math.Floor(r.Float64() + 0.05 + 0.9*float64(i/80)) }, "bernoulli"},
 	} {
 		fit := fitted(t, generate(160, 3, c.value))
 		if got := starts(fit); !slices.Equal(got, []float64{81}) || !strings.Contains(fit.Series[0].Model, c.model) {
 			t.Errorf("%s: changes at %v under %s", name, got, fit.Series[0].Model)
+		}
+	}
+}
+
+func TestShortAndNoiselessSteps(t *testing.T) {
+	for _, values := range [][]float64{
+		{1.3, 1.4, 0.1, -0.8, -1.1, 0, 9, 8.6, 10.2, 10.1, 10.5, 9.1},
+		{1, 1, 1, 1, 1, 1, 3, 3, 3, 3, 3, 3, 3, 3, 2, 2, 2, 2, 2, 2},
+	} {
+		if s := fitted(t, values).Series[0]; len(s.Segments) < 2 || s.Segments[1].Start != 7 {
+			t.Errorf("%v has no change with probability %v, and the segments %v", values, s.None, s.Segments)
 		}
 	}
 }

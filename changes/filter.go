@@ -65,7 +65,7 @@ func (f *filter) run(ctx context.Context) error {
 		if f.beyond != nil {
 			f.count(i)
 		}
-		if i%poolEvery == 0 {
+		if i%poolEvery == 0 && i < f.n {
 			f.pool(i, offset)
 		}
 		if i%4096 == 0 && ctx.Err() != nil {
@@ -207,10 +207,16 @@ func (f *filter) pool(i int, offset stats) {
 	f.pending = stats{}
 }
 
-// bounds traces a probable partition back from the end.
+// bounds traces a probable partition back from the end. Unless changes are hopeless it has one, since that says more.
 func (f *filter) bounds() []int {
-	bounds := []int{f.n}
-	for at := f.n; at > 0; bounds = append(bounds, at) {
+	at, top := 0, math.Inf(-1)
+	for c, log := range f.logs {
+		if far, _ := f.candidate(f.n, c); far > 0 && log > top {
+			at, top = far, log
+		}
+	}
+	bounds := []int{f.n, at}
+	for ; at > 0; bounds = append(bounds, at) {
 		at = int(f.likeliest[at])
 	}
 	slices.Reverse(bounds)

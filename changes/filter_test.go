@@ -117,6 +117,7 @@ func TestPosteriorMatchesBruteForce(t *testing.T) {
 		"measurements": {0.31, -0.52, 0.1, 0.77, 3.2, 2.61, 3.9, 2.95, 3.33, -0.2},
 		"an outlier":   {0.31, -0.52, 0.1, 9.77, 0.2, -0.61, 0.9, 2.95, 2.33, 3.2, 2.7, 1.9},
 		"counts":       {0, 1, 0, 2, 9, 14, 8, 11, 3},
+		"noiseless":    {1, 1, 1, 4, 4, 4, 4, 4, 2, 2, 2, 2},
 		"two values":   {0, 0, 0, 0, 1, 0, 1, 1, 1, 1, 1, 1},
 	} {
 		n, total := len(values), 0.0

@@ -93,6 +93,7 @@ func newCatalogue(values []float64) (c catalogue, kind support) {
 		}
 		c.add(group{name: "bernoulli", weight: 1, discrete: true, independent: true, whole: v}, v, false, binary{v, false})
 		c.add(group{name: "markov chain", weight: 1, discrete: true, whole: v}, v, false, binary{v, true})
+		c.addNoiseless(values, 1)
 		return c, twoValues
 	}
 	kind = measurements
@@ -119,6 +120,7 @@ func newCatalogue(values []float64) (c catalogue, kind support) {
 		c.addNormal(group{name: tail.name, weight: 1}, newView(on(tail.scale), nil), "")
 	}
 	c.addHeavyInnovations(plain)
+	c.addNoiseless(values, 32)
 	return c, kind
 }
 

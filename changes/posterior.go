@@ -20,13 +20,17 @@ type posterior struct {
 	changes       tally
 }
 
-// faintest is the log of the least weight that a part needs to be mixed in, relative to the heaviest.
-const faintest = -9
+// leftOut is the total weight of the lightest parts, which are not mixed in, relative to the heaviest's.
+const leftOut = 1e-3
 
 // mix filters the heaviest parts in both directions.
 func (s *search) mix(ctx context.Context, parts []*part, rows int) (*posterior, error) {
 	top := parts[0].logWeight
-	parts = slices.DeleteFunc(parts, func(p *part) bool { return p.logWeight < top+faintest })
+	for light := 0.0; ; parts = parts[:len(parts)-1] {
+		if light += math.Exp(parts[len(parts)-1].logWeight - top); light > leftOut {
+			break
+		}
+	}
 	post := &posterior{parts: parts, probabilities: make([]float64, rows)}
 	next, total := 0, math.Inf(-1)
 	err := parallel.Ordered(ctx, func(worker int) (parallel.Work, error) {

@@ -84,9 +84,14 @@ func (f *Fit) answer(s *Series, level float64) string {
 		if when := after.When(level); when.Lower < when.Upper {
 			text += fmt.Sprintf(" (%s interval %s to %s)", phrase.Level(level), f.spelling.Text(when.Lower), f.spelling.Text(when.Upper))
 		}
-		digits := cmp.Or(max(before.SD, after.SD), math.Abs(after.Mean-before.Mean)) / 20
-		text += fmt.Sprintf(": its mean went from %s to %s, and its sd from %s to %s.", phrase.Rounded(before.Mean, digits),
-			phrase.Rounded(after.Mean, digits), phrase.Rounded(before.SD, digits), phrase.Rounded(after.SD, digits))
+		unit := math.Pow(10, math.Floor(math.Log10(cmp.Or(max(before.SD, after.SD), math.Abs(after.Mean-before.Mean))/20)))
+		spell := func(v float64) string {
+			if math.Abs(v) < unit/2 {
+				v = 0 // and not −0.0
+			}
+			return phrase.Rounded(v, 1.5*unit)
+		}
+		text += fmt.Sprintf(": its mean went from %s to %s, and its sd from %s to %s.", spell(before.Mean), spell(after.Mean), spell(before.SD), spell(after.SD))
 	default:
 		var times []string
 		for _, segment := range s.Segments[1:] {

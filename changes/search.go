@@ -29,10 +29,15 @@ type search struct {
 	scorers []scorer  // for each worker
 	tried   [][]int
 	leaders []*part // for each partition tried
+	// margin is how far below the best a part's log weight may seem to be, and still be summed.
+	margin float64
 }
 
 func newSearch(ctx context.Context, models catalogue, rows int) *search {
-	s := &search{models: models, scorers: make([]scorer, parallel.Threads(ctx))}
+	s := &search{models: models, scorers: make([]scorer, parallel.Threads(ctx)), margin: 10}
+	if rows <= 64 { // little is ruled out, and a sum is cheap
+		s.margin = 15
+	}
 	rates := newRates(rows)
 	for _, m := range models {
 		var parts []*part
@@ -43,9 +48,6 @@ func newSearch(ctx context.Context, models catalogue, rows int) *search {
 	}
 	return s
 }
-
-// margin is how far below the best a part's log weight may seem to be, and still be summed.
-const margin = 12
 
 // run returns the parts that were summed, the heaviest first.
 func (s *search) run(ctx context.Context) ([]*part, error) {
@@ -66,6 +68,9 @@ func (s *search) run(ctx context.Context) ([]*part, error) {
 			seeds = append(seeds, seed)
 		}
 	}
+	if last := s.parts[len(s.parts)-1]; s.models[len(s.models)-1].group.name == noiselessModel { // no other partition suits it
+		seeds = append(seeds, last[0])
+	}
 	for _, seed := range seeds {
 		if err := s.climb(ctx, seed); err != nil {
 			return nil, err
@@ -76,10 +81,19 @@ func (s *search) run(ctx context.Context) ([]*part, error) {
 		summed := slices.DeleteFunc(slices.Clone(all), func(p *part) bool { return !p.summed })
 		slices.SortStableFunc(summed, func(a, b *part) int { return cmp.Compare(b.logWeight, a.logWeight) })
 		best := summed[0]
-		if _, err := s.try(ctx, best.starts); err != nil {
-			return nil, err
+		var views []*view
+		for _, p := range summed { // the best of each of the leading views
+			if len(views) == 3 || p.logWeight < best.logWeight-s.margin/2 {
+				break
+			}
+			if !slices.Contains(views, p.view) {
+				views = append(views, p.view)
+				if _, err := s.try(ctx, p.starts); err != nil {
+					return nil, err
+				}
+			}
 		}
-		near := slices.DeleteFunc(slices.Clone(all), func(p *part) bool { return p.summed || p.floor < min(best.floor, best.logWeight)-margin })
+		near := slices.DeleteFunc(slices.Clone(all), func(p *part) bool { return p.summed || p.floor < min(best.floor, best.logWeight)-s.margin })
 		if len(near) == 0 {
 			return summed, nil
 		}
@@ -155,7 +169,7 @@ func (s *search) promising(scores []float64) map[outlook]bool {
 			}
 		}
 		for i, m := range s.models {
-			if m.group.discrete == discrete && scores[i] > top-margin {
+			if m.group.discrete == discrete && scores[i] > top-s.margin {
 				promising[outlook{m.view, discrete}], promising[outlook{m.group.whole, discrete}] = true, true
 			}
 		}

@@ -132,7 +132,9 @@ func (s *Series) startsSegment(time float64) bool {
 
 // describe summarises the segments between bounds of a part's view.
 func (s *Series) describe(scorer *scorer, p *part, bounds []int, kind support) {
-	s.Model = p.group.name
+	if s.Model = p.group.name; s.Model == noiselessModel {
+		kind = measurements // whose mean is then certain
+	}
 	values := pick(s.Values, p.view.kept)
 	rows := slices.Concat([]int{0}, p.view.starts(bounds), []int{len(s.Values)})
 	low, high := simd.Min(s.Values), simd.Max(s.Values)

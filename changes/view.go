@@ -46,18 +46,29 @@ func newView(c cells, kept []int) *view {
 	simd.Mul(v.rounding, widths, widths)
 	simd.Scale(v.rounding, v.rounding, 1.0/12)
 
-	jitters := make([]float64, max((v.n-1)/16, 1))
-	length := float64(v.n-1) / float64(len(jitters))
-	for block := range jitters {
-		from, to := 1+int(float64(block)*length), min(1+int(float64(block+1)*length), v.n)
-		for i := from; i < to; i++ {
-			jitters[block] += ((z[i]-z[i-1])*(z[i]-z[i-1])/2 + v.rounding[i]) / float64(to-from)
+	v.measureJitter()
+	return v
+}
+
+func (v *view) measureJitter() {
+	squares := make([]float64, v.n-1)
+	simd.Sub(squares, v.z[1:], v.z)
+	simd.Mul(squares, squares, squares)
+	simd.AddScaled(squares, v.rounding[1:], squares, 0.5)
+	jitters, most := make([]float64, max(len(squares)/16, 1)), math.Inf(1)
+	if len(jitters) < 4 { // too few blocks for one to be free of changes
+		most = 25 * roughQuantile(squares, 0.5)
+	}
+	length := float64(len(squares)) / float64(len(jitters))
+	for i := range jitters {
+		block := squares[int(float64(i)*length):min(int(float64(i+1)*length), len(squares))]
+		for _, square := range block {
+			jitters[i] += min(square, most) / float64(len(block))
 		}
 	}
 	// Below the floor, rounding would swamp a segment's sum of squares.
 	floor := 1e-14 * float64(v.n)
 	v.quietJitter, v.usualJitter = max(quantile(jitters, 0.25), floor), max(quantile(jitters, 0.5), floor)
-	return v
 }
 
 // setCounts gives the view its whole numbers.

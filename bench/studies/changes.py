@@ -1,6 +1,6 @@
 """How often `occam changes` finds the true number of changes in simulated series, against R's changepoint.
 
-    python bench/studies/changes.py OCCAM [--rows 200] [--seeds 100] [NAME…]
+    python bench/studies/changes.py OCCAM [--rows 200] [--seeds 50] [NAME…]
 
 The peer is PELT with its default penalty, MBIC: cpt.meanvar for a normal series, or for a Poisson one if it holds counts.
 """
@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("occam")
     parser.add_argument("names", nargs="*", default=list(KINDS))
     parser.add_argument("--rows", type=int, default=200)
-    parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=50)
     args = parser.parse_intermixed_args()
     peers = os.environ.get("PEERS", os.path.expanduser("~/.cache/occam-peers"))
     print("| series | changes | occam | PELT |\n| --- | --- | --- | --- |")
