@@ -150,7 +150,7 @@ func (g *gaussian) predict(at []*trace, horizon int) (p part, locations [][]floa
 	for batch := range slices.Chunk(at, lanes) {
 		g.score(batch)
 		df, variance := g.scales[0].last()
-		// The sum's variance is that of Σ weight·y, the weights being the slopes of the way back from the log.
+		// The sum's variance is that of Σ weight·y, the weights being the slopes of the way back to the values.
 		first, sums := len(locations), make([]float64, len(batch))
 		for range batch {
 			locations = append(locations, make([]float64, horizon+1))
@@ -161,9 +161,11 @@ func (g *gaussian) predict(at []*trace, horizon int) (p part, locations [][]floa
 			}
 			for lane := range batch {
 				locations[first+lane][h] = d.origin + d.unit*means[lane]
-				sums[lane] += d.weight(means[lane], p.Scales[h])
+				term, _ := d.term(means[lane], p.Scales[h])
+				sums[lane] += term
 			}
-			return d.weight(means[0], p.Scales[h])
+			_, slope := d.term(means[0], p.Scales[h])
+			return slope
 		})
 		if first == 0 {
 			if p.Degrees, p.Scales[horizon] = df, d.unit*math.Sqrt(variance*ofSum); d.logged {
@@ -171,7 +173,7 @@ func (g *gaussian) predict(at []*trace, horizon int) (p part, locations [][]floa
 			}
 		}
 		for lane, own := range locations[first:] {
-			if own[horizon] = simd.Sum(own[:horizon]); d.logged { // a sum of lognormals is nearly lognormal
+			if own[horizon] = sums[lane]; d.logged { // a sum of lognormals is nearly lognormal
 				own[horizon] = d.origin + math.Log(sums[lane]) - p.Scales[horizon]*p.Scales[horizon]/2
 			}
 		}
@@ -179,12 +181,17 @@ func (g *gaussian) predict(at []*trace, horizon int) (p part, locations [][]floa
 	return p, locations
 }
 
-// weight returns the slope of a value against its own scale, up to a constant: for a logarithm, the lognormal's mean.
-func (d *scaled) weight(mean, scale float64) float64 {
-	if !d.logged {
-		return 1
+// term returns what a step is expected to add to a total, and the slope of that against its
+// own scale. For a logarithm both are the lognormal's mean, less the factor e^origin.
+func (d *scaled) term(mean, scale float64) (expected, slope float64) {
+	switch {
+	case d.logged:
+		expected = math.Exp(min(max(d.unit*mean+scale*scale/2, -300), 300))
+		return expected, expected
+	case d.floored:
+		return aboveZero(d.origin+d.unit*mean, scale)
 	}
-	return math.Exp(min(max(d.unit*mean+scale*scale/2, -300), 300))
+	return d.origin + d.unit*mean, 1
 }
 
 // deseasoned returns the values less the waves, as they stand at the end under

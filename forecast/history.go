@@ -44,6 +44,9 @@ func newHistory(values []float64, steps int) *history {
 	return h
 }
 
+// floored reports whether no value may be forecast below 0.
+func (h *history) floored() bool { return h.counts || h.low == 0 }
+
 // recent cuts the history to what these cycles need.
 func (h *history) recent(cycles []cycle) *history {
 	steps := 0
@@ -63,9 +66,9 @@ func (h *history) recent(cycles []cycle) *history {
 
 // A scaled history is its values or their logarithms, less an origin and over a unit.
 type scaled struct {
-	values, shifts []float64
-	logged         bool
-	origin, unit   float64
+	values, shifts  []float64
+	logged, floored bool
+	origin, unit    float64
 	// points counts the values that are scored: all but the first.
 	points        int
 	logJacobian   float64
@@ -94,7 +97,7 @@ func (h *history) scales() []*scaled {
 		for t, v := range s.values {
 			s.values[t] = (v - s.origin) / s.unit
 		}
-		s.shifts = h.shifts
+		s.shifts, s.floored = h.shifts, h.floored()
 		s.logJacobian -= float64(points) * math.Log(s.unit)
 		if s.leastVariance = 1e-10; h.small { // that of rounding
 			rounding := 1 / s.unit

@@ -53,13 +53,22 @@ func (p Prediction) Mean() (mean float64) {
 			own = math.Exp(own+scale*scale/2+special.TLogSurvival(scale-z, normal)) + math.Exp(logCap()+special.TLogSurvival(z, normal))
 		case part.Law == logLaw:
 			own = math.Exp(own + scale*scale/2)
-		case part.Law == plainLaw && p.mixture.Floored && own < 40*scale: // E max(X, 0), for a normal
-			z := own / scale
-			own = max(own*math.Erfc(-z/math.Sqrt2)/2+scale*math.Exp(-z*z/2)/math.Sqrt(2*math.Pi), 0)
+		case part.Law == plainLaw && p.mixture.Floored:
+			own, _ = aboveZero(own, scale)
 		}
 		mean += part.Weight * own
 	}
 	return mean
+}
+
+// aboveZero returns E max(X, 0) and P(X > 0), for a normal X.
+func aboveZero(mean, sd float64) (expected, probability float64) {
+	if mean >= 40*sd {
+		return mean, 1
+	}
+	z := mean / sd
+	probability = math.Erfc(-z/math.Sqrt2) / 2
+	return max(mean*probability+sd*math.Exp(-z*z/2)/math.Sqrt(2*math.Pi), 0), probability
 }
 
 // CDF returns the probability of a value of at most x.
@@ -99,8 +108,11 @@ func (p *part) count(step int) family.NegativeBinomial {
 	return family.NegativeBinomial{R: mean * success / (1 - success), P: success}
 }
 
-// Quantile returns the least value at which the CDF reaches a probability, which lies between 0 and 1.
+// Quantile returns the least value at which the CDF reaches a probability. It is NaN unless that lies between 0 and 1.
 func (p Prediction) Quantile(probability float64) float64 {
+	if !(0 < probability && probability < 1) {
+		return math.NaN()
+	}
 	reaches := func(x float64) bool { return p.CDF(x) >= probability }
 	if p.mixture.Floored && reaches(0) {
 		return 0

@@ -111,7 +111,7 @@ func (m Models) fitOnce(ctx context.Context, values, calendar []float64, known l
 	}
 	h = h.recent(cycles)
 	h.shifts = known.shocks(len(h.values), m.Horizon)
-	s := &Series{Rows: len(h.present), mixture: mixture{Floored: h.counts || h.low == 0, Whole: h.small}}
+	s := &Series{Rows: len(h.present), mixture: mixture{Floored: h.floored(), Whole: h.small}}
 	if h.low == h.high && h.low != 0 {
 		return s, nil, s.repeat(h.low, m.Horizon)
 	}
