@@ -131,7 +131,7 @@ func (c *contest) run(ctx context.Context, models []Model) (entries []*entry, er
 		} else if err != nil {
 			c.passed = append(c.passed, occam.Warn("failed", "Left out the %s model: %v.", m, err))
 		} else {
-			entries = append(entries, &entry{Score: Score{Model: m}, probabilities: scores})
+			entries = append(entries, &entry{Model: m, probabilities: scores})
 		}
 	}
 	if err := parallel.For(ctx, len(entries), func(_, i int) { c.judge(entries[i]) }); err != nil {
@@ -223,7 +223,7 @@ func (c *contest) naiveFolds(ctx context.Context) (func(int) (scorer, error), er
 	counted := make([]*Stats, len(c.parts))
 	err := parallel.For(ctx, len(counted), func(_, i int) {
 		part := c.parts[i]
-		target := table.Column{Field: table.Field{Kind: table.Levels}, Codes: part.classes, Labels: c.classes}
+		target := table.Column{Kind: table.Levels, Codes: part.classes, Labels: c.classes}
 		counted[i] = c.stats.empty()
 		_ = counted[i].addBatch(&table.Batch{Rows: len(part.classes), Columns: append(slices.Clip(part.columns), target)}, counted[i]) // they were counted before
 	})

@@ -216,6 +216,7 @@ func (c *Classifier) joinEvents(ctx context.Context, src table.Source) (labels, 
 
 // Prepare implements [table.Preparer]. If the model was fitted to an event log and the
 // source has its column of ids, every event gets the answer for its whole sequence.
+// [table.Predict] calls it, but cannot if the fit is wrapped, as it is to decide by losses.
 func (f *Fit) Prepare(ctx context.Context, p table.Predictor, src table.Source) (table.Predictor, error) {
 	c := &f.stats.settings
 	if _, err := src.Schema().Find(c.ID); c.ID == "" || err != nil {

@@ -131,7 +131,7 @@ func isFraction(x float64) bool { return x != math.Trunc(x) }
 
 func (s *numberStats) addValue(class int, x float64) {
 	s.widen(x, x, isFraction(x))
-	one := moments{spread: spread{N: 1, Mean: x}}
+	one := moments{N: 1, Mean: x}
 	if s.positive() {
 		one.Logs, one.Inverses = spread{N: 1, Mean: math.Log(x)}, 1/x
 	}
