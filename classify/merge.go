@@ -56,7 +56,13 @@ func (s *Stats) clone() *Stats {
 // Merge counts the rows of other, which must have the same target, features and
 // options. Classes, levels and words are united. After an error s is as it was.
 func (s *Stats) Merge(other *Stats) error {
-	if other == s {
+	switch {
+	case other.isZero():
+		return nil
+	case s.isZero():
+		*s = *other.clone()
+		return nil
+	case other == s:
 		other = s.clone()
 	}
 	theirs := other.settings.modelFlags()

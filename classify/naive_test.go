@@ -223,10 +223,16 @@ func TestEveryWayOfCountingGivesTheSameFit(t *testing.T) {
 
 func TestStatsOfNoRowsTravelAndMerge(t *testing.T) {
 	rows := draw(1, 90, 3, wordy)
-	var sent classify.Stats
-	must(0, json.Unmarshal(must(json.Marshal(must(withText.NewStats(tableOf(rows).Schema())))), &sent))
-	must(0, sent.Merge(must(withText.Gather(t.Context(), tableOf(rows)))))
-	agree(t, "merged", probabilities(must(sent.Fit(t.Context())), rows), probabilities(fitTo(t, withText, rows), rows), 1e-12)
+	for _, empty := range []*classify.Stats{must(withText.NewStats(tableOf(rows).Schema())), {}} {
+		var sent classify.Stats
+		must(0, json.Unmarshal(must(json.Marshal(empty)), &sent))
+		must(0, sent.Merge(must(withText.Gather(t.Context(), tableOf(rows)))))
+		must(0, sent.Merge(empty))
+		agree(t, "merged", probabilities(must(sent.Fit(t.Context())), rows), probabilities(fitTo(t, withText, rows), rows), 1e-12)
+	}
+	if zero := new(classify.Stats); zero.Add(rows[0]) == nil || zero.Learn("c0", classify.Row{}) == nil {
+		t.Error("statistics without settings take a row")
+	}
 }
 
 func TestDecayByHalfUndoesCountingTwice(t *testing.T) {

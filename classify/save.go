@@ -42,12 +42,17 @@ func (s *Stats) saved() savedStats {
 }
 
 // MarshalJSON saves the settings and the statistics. Those of the estimator KDE hold values of the columns.
-func (s *Stats) MarshalJSON() ([]byte, error) { return json.Marshal(s.saved()) }
+func (s *Stats) MarshalJSON() ([]byte, error) {
+	if s.isZero() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(s.saved())
+}
 
 // UnmarshalJSON restores what MarshalJSON saved.
 func (s *Stats) UnmarshalJSON(data []byte) error {
-	var saved savedStats
-	if err := json.Unmarshal(data, &saved); err != nil {
+	var saved *savedStats
+	if err := json.Unmarshal(data, &saved); err != nil || saved == nil {
 		return err
 	}
 	restored, err := saved.restore()

@@ -15,6 +15,7 @@ import (
 
 // Stats are the sufficient statistics of naive Bayes, with its settings. Their size grows
 // with the classes, levels and words, but not the rows. One goroutine may use them at a time.
+// The zero value is an empty accumulator, which takes its settings from the first [Stats.Merge].
 type Stats struct {
 	settings Classifier
 	features []feature
@@ -24,6 +25,10 @@ type Stats struct {
 	rows, skipped int64
 	leftOut       []occam.Warning
 }
+
+func (s *Stats) isZero() bool { return s.settings.Target == "" }
+
+var errZero = errors.New("these statistics have no settings; start them with Classifier.NewStats")
 
 // MaxClasses is the most classes that a target may have.
 const MaxClasses = table.MaxLevels
@@ -170,6 +175,9 @@ func (s *Stats) Learn(class string, row Row) error {
 }
 
 func (s *Stats) admit(class string, row Row) error {
+	if s.isZero() {
+		return errZero
+	}
 	numbers := s.countNumbers()
 	if err := row.check(numbers, len(s.features)-numbers); err != nil {
 		return err
@@ -233,6 +241,9 @@ func tableOf(features []feature, rows []table.Row) (*table.Table, error) {
 
 // AddTable counts the rows of a table, or after an error none of them.
 func (s *Stats) AddTable(ctx context.Context, src table.Source) error {
+	if s.isZero() {
+		return errZero
+	}
 	more, err := table.UntilSettled(func() (*Stats, error) {
 		more := s.empty()
 		return more, more.scan(ctx, src, nil)
