@@ -160,8 +160,12 @@ func (s *search) extend(ctx context.Context, k int, smaller, winner *em.Run[*mix
 		carried = winner.Fit
 	}
 	plain := winner != nil && smaller != nil && winner.Objective-smaller.Objective > s.all.penalty(k)-s.all.penalty(k-1)
-	if best := s.best(); best != nil && best.K == k-1 && !plain {
+	switch best := s.best(); {
+	case best == nil || plain:
+	case best.K == k-1:
 		starts = best.run.Fit.splits(byBend, bySlope, byLevel)[:3]
+	case winner != nil && smaller != nil: // one expert fewer has lost already
+		return em.Score(ctx, s.all.carry(carried))
 	}
 	if carried == nil && starts == nil {
 		return nil, failure
