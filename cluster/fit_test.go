@@ -26,12 +26,15 @@ func TestSaysWhenClustersOnlyPatchAShape(t *testing.T) {
 			t.Errorf("want %s, but: %s %v", want, fit.answer(), fit.Warnings)
 		}
 	}
-	two := drawn(2, 1000, func() float64 { return random.ExpFloat64() })
+	two := drawn(2, 1000, random.ExpFloat64)
 	for row := range 400 {
 		two[0][row] += 15
 	}
 	if fit := fitOf(t, Mixture{MaxK: 6, Covariance: []Form{Full}}, tableOf(two)); !strings.Contains(fit.answer(), "into 2 groups") {
 		t.Errorf("of two skewed groups: %s", fit.answer())
+	}
+	if fit := fitOf(t, Mixture{MaxK: 2, Covariance: []Form{Full}}, tableOf(two)); !strings.Contains(warning(fit, "skewed"), `"x0" and "x1" are skewed`) {
+		t.Errorf("of two skewed clusters: %v", fit.Warnings)
 	}
 }
 

@@ -2,11 +2,9 @@ package cluster
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
-	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 )
 
@@ -134,51 +132,3 @@ func (h height) isBelow(peak height) bool {
 	return h.mean < 0.8*peak.mean && peak.mean-h.mean > standardErrors*math.Sqrt(h.variance+peak.variance)
 }
 
-// warnOfPatches says of each group with several clusters what they may be patching.
-func (in *input) warnOfPatches(s *sample, groups []*group) {
-	for _, g := range groups {
-		if len(g.clusters) == 1 {
-			continue
-		}
-		var names, skewed, heavy []string
-		for _, i := range g.clusters {
-			names = append(names, fmt.Sprint(i+1))
-		}
-		for j, column := range in.numbers {
-			if skewness, kurtosis := g.shapeIn(column, s.order); math.Abs(skewness) > 0.6 && skewness*skewness > (kurtosis-3)/10 {
-				skewed = append(skewed, in.Numbers[j].Name)
-			} else if kurtosis > 4 {
-				heavy = append(heavy, in.Numbers[j].Name)
-			}
-		}
-		cause := "They may be groups that overlap, or only patch the shape of one group."
-		switch {
-		case len(skewed) > len(heavy):
-			cause = fmt.Sprintf("Together they are skewed in %s, so they may only be patching that skew; cluster logarithms to find out.", phrase.And(shortList(phrase.Quoted(skewed))))
-		case len(heavy) > 0:
-			cause = fmt.Sprintf("Together they have heavy tails in %s, so they may only be the core and the outliers of one group.", phrase.And(shortList(phrase.Quoted(heavy))))
-		}
-		in.warn("no-gap", "There is no clear gap between clusters %s. %s", phrase.And(names), cause)
-	}
-}
-
-// shapeIn returns the group's skewness and kurtosis in a column, or a normal's 0 and 3 if it has few values there.
-func (g *group) shapeIn(column []float64, order []int32) (skewness, kurtosis float64) {
-	var values, powers []float64
-	for i, row := range order {
-		if !math.IsNaN(column[row]) {
-			values, powers = append(values, column[row]), append(powers, g.chances[i])
-		}
-	}
-	total := simd.Sum(powers)
-	if total < 30 {
-		return 0, 3
-	}
-	simd.Affine(values, values, simd.Dot(values, powers)/total, 1, 0)
-	var moments [5]float64
-	for power := 1; power < len(moments); power++ {
-		simd.Mul(powers, powers, values)
-		moments[power] = simd.Sum(powers) / total
-	}
-	return moments[3] / math.Pow(moments[2], 1.5), moments[4] / moments[2] / moments[2]
-}

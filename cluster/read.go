@@ -131,7 +131,7 @@ func (in *input) addColumns(selection table.Selection, all []table.Column) error
 	}
 	if len(spiked) > 0 {
 		in.warn("spikes", "Many rows have just the same value in %s. Such values were read as levels, and any mean or standard deviation is of the other values.",
-			phrase.And(shortList(phrase.Quoted(spiked))))
+			quotedList(spiked))
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func (in *input) findStrays() map[int]bool {
 			places = append(places, fmt.Sprint(row+1))
 		}
 		in.warn("strays", "Skipped %s far beyond all others in %s, too few to be a cluster: %s %s, not counting the header. Look for a slip or a code for missing.",
-			phrase.Count(len(strays), "row"), phrase.And(shortList(phrase.Quoted(names))), phrase.Agree(len(strays), "row", "rows"), phrase.And(shortList(places)))
+			phrase.Count(len(strays), "row"), quotedList(names), phrase.Agree(len(strays), "row", "rows"), phrase.And(shortList(places)))
 	}
 	return strays
 }
@@ -48,6 +48,8 @@ func shortList(items []string) []string {
 	}
 	return append(items[:most-1:most-1], fmt.Sprint(len(items)-most+1, " more"))
 }
+
+func quotedList(names []string) string { return phrase.And(shortList(phrase.Quoted(names))) }
 
 // bulkRange returns the range of the values without those, at most few and 1 in
 // 20 at each end, that lie beyond a gap many times as wide as the rest span.
