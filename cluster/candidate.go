@@ -28,13 +28,18 @@ func (s *search) loop(c *candidate) em.Loop {
 	return em.Loop{Tolerance: 0.01 + 1e-6*float64(s.x.n), MaxSteps: 1000, Hopeless: func(objective float64) bool { return c.k > 1 && objective < floor }}
 }
 
-// bonus turns an objective into a log evidence. BIC charges for the parameters; the bound
-// covers one of the k!/e! labellings of the clusters, where e components are empty.
+// bonus turns an objective into a log evidence. BIC charges for the parameters. The bound covers one
+// of the k!/e! labellings of the clusters, where e components are empty, and has not paid for the tails.
 func (s *search) bonus(c *candidate, clusters int) float64 {
+	charge := math.Log(float64(s.x.n)) / 2
 	if s.Method == EM {
-		return -float64(c.parameters(s.x.rows)) / 2 * math.Log(float64(s.x.n))
+		return -charge * float64(c.parameters(s.x.rows))
 	}
-	return special.LogGamma(float64(c.k+1)) - special.LogGamma(float64(c.k-clusters+1))
+	labellings := special.LogGamma(float64(c.k+1)) - special.LogGamma(float64(c.k-clusters+1))
+	if c.form == Heavy {
+		return labellings - charge
+	}
+	return labellings
 }
 
 // race runs starts for a candidate.

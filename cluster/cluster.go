@@ -1,7 +1,7 @@
 // Package cluster finds how many groups the rows of a table fall into, and who
 // is in each. It ranks mixtures by their evidence: within a cluster the columns
-// of numbers are jointly normal, and those of levels independent (latent
-// classes). Missing cells are integrated out.
+// of numbers are jointly normal or Student's t, and those of levels independent
+// (latent classes). Missing cells are integrated out.
 package cluster
 
 import (

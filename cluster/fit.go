@@ -78,7 +78,7 @@ func newFit(ctx context.Context, m Mixture, in *input, s *search) (*Fit, error) 
 	for _, objective := range best.run.Trace {
 		v.Trace = append(v.Trace, objective+in.jacobian)
 	}
-	v.Hash, v.Members = s.x.hash(), s.x.survey(v.Parts)
+	v.Hash, v.Members = s.x.hash(in.Numbers), s.x.survey(v.Parts)
 	const testedRows, drawnRows = 20_000, 1500
 	tested := newSample(s.x, v.Parts, testedRows)
 	groups := in.findGroups(tested, v.Parts)
@@ -120,8 +120,11 @@ func (in *input) remedy(m Mixture) string {
 }
 
 // hash identifies the rows, in any order.
-func (x *data) hash() uint64 {
+func (x *data) hash(numbers []number) uint64 {
 	var f occam.Fingerprint
+	for _, column := range numbers {
+		f.Add(column.Centre, column.Scale)
+	}
 	for i := range x.blocks {
 		for j := range x.d {
 			f.Add(x.blocks[i].x.Column(j)...)

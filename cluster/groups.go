@@ -131,4 +131,3 @@ func (h height) isBelow(peak height) bool {
 	const standardErrors = 2.33 // 1% for one comparison, as the peaks and the valley are chosen from several
 	return h.mean < 0.8*peak.mean && peak.mean-h.mean > standardErrors*math.Sqrt(h.variance+peak.variance)
 }
-

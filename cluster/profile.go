@@ -28,11 +28,15 @@ func (f *Fit) profile(i int) string {
 	rest := 1 - p.Weight
 	var traits []trait
 	for j, column := range v.Numbers {
-		side, shift := "high", (p.Mean[j]-all.Mean[j])/rest
-		if shift < 0 {
+		shift := (p.Mean[j] - all.Mean[j]) / rest
+		side, size := "high", math.Abs(shift)
+		// A cluster between others stands out by being narrow.
+		if narrowness := 1 - f.Clusters[i].SD[column.Name]/column.Scale; narrowness > size {
+			side, size = "middling", narrowness
+		} else if shift < 0 {
 			side = "low"
 		}
-		traits = append(traits, trait{fmt.Sprintf("%s %s (%s)", side, column.Name, column.spell(p.Mean[j])), math.Abs(shift) * (1 - v.Members[i].Missing[j])})
+		traits = append(traits, trait{fmt.Sprintf("%s %s (%s)", side, column.Name, column.spell(p.Mean[j])), size * (1 - v.Members[i].Missing[j])})
 	}
 	f.rows.eachFactor(func(u, from, to int) {
 		var best trait

@@ -87,7 +87,7 @@ func (f *Fit) evidences() (evidences []occam.Evidence) {
 	v, method := &f.saved, occam.Variational
 	names := table.Schema(f.inputs).Names()
 	slices.Sort(names)
-	of := occam.Data{Response: strings.Join(names, ", "), Measure: occam.Density, Fingerprint: occam.Fingerprint{Rows: int64(v.Rows), Hash: v.Hash}}
+	of := occam.Data{Response: strings.Join(names, ", "), Measure: occam.Density, Rows: int64(v.Rows), Hash: v.Hash}
 	if len(v.Numbers) == 0 {
 		of.Measure = occam.Mass
 	}
