@@ -149,11 +149,12 @@ func (r *reading) notLevels(column string) error {
 }
 
 func (r *reading) tooFewColumns() error {
-	message := "a graph needs a column that varies, but there is none."
+	var message strings.Builder
+	message.WriteString("a graph needs a column that varies, but there is none.")
 	for _, warning := range r.Warnings {
-		message += " " + warning.Message
+		message.WriteString(" " + warning.Message)
 	}
-	return errors.New(strings.TrimSuffix(message, "."))
+	return errors.New(strings.TrimSuffix(message.String(), "."))
 }
 
 func tooFewRows(t *tally) error {

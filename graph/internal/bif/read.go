@@ -28,7 +28,7 @@ type parser struct {
 
 // Parse reads a file. Each distribution must sum to 1 within 0.01, and is scaled to do so exactly.
 func Parse(text string) ([]Variable, error) {
-	p := &parser{scanner: scanner{text: strings.TrimPrefix(text, "\ufeff")}, index: map[string]int{}}
+	p := &parser{text: strings.TrimPrefix(text, "\ufeff"), index: map[string]int{}}
 	if !utf8.ValidString(text) {
 		return nil, errors.New("it is not UTF-8 text")
 	}

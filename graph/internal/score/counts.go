@@ -2,12 +2,10 @@ package score
 
 import (
 	"maps"
-	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/occam/occam/internal/simd"
-	"github.com/occam/occam/internal/special"
 )
 
 // mostBitsets is the most levels of a column that has a bitset for each.
@@ -146,56 +144,6 @@ func (c *counter) split(t *tally, rows []uint64, weight uint64, columns []int, r
 			weight -= count
 		}
 	}
-}
-
-// A tally holds the counts of a table's cells. Most are small and alike.
-type tally struct {
-	small [64]int32 // how many cells have each count
-	large []uint64
-}
-
-func (t *tally) reset() { *t = tally{large: t.large[:0]} }
-
-func (t *tally) add(count uint64) {
-	if count < uint64(len(t.small)) {
-		t.small[count]++
-	} else {
-		t.large = append(t.large, count)
-	}
-}
-
-func (t *tally) addAll(counts []int64) {
-	for _, count := range counts {
-		if count > 0 {
-			t.add(uint64(count))
-		}
-	}
-}
-
-func (t *tally) occupied() int {
-	cells := len(t.large)
-	for _, n := range t.small[1:] {
-		cells += int(n)
-	}
-	return cells
-}
-
-// logRising returns Σ ln Γ(prior + count)/Γ(prior) over the cells.
-func (t *tally) logRising(prior float64) (sum float64) {
-	rising := 1.0 // at most (2500 + 63)⁶³, which is in range
-	for count := 1; count < len(t.small); count++ {
-		if rising *= prior + float64(count-1); t.small[count] > 0 {
-			sum += float64(t.small[count]) * math.Log(rising)
-		}
-	}
-	// Wholes and fractions are summed as integers, so that the order of the cells cannot reach the last digit.
-	const unit = 1 << 36
-	var wholes, fractions int64
-	for _, count := range t.large {
-		log := special.LogGamma(prior + float64(count))
-		wholes, fractions = wholes+int64(log), fractions+int64((log-float64(int64(log)))*unit)
-	}
-	return sum + float64(wholes) + float64(fractions)/unit - float64(len(t.large))*special.LogGamma(prior)
 }
 
 // Counts returns the cells of a family of levels that have any rows, in order,

@@ -9,8 +9,8 @@ import (
 	"github.com/occam/occam/graph/internal/dag"
 )
 
-// kicksPerColumn sets the length of a round's search.
-const kicksPerColumn = 40
+// kicks is the length of a round's search, for so many columns.
+func kicks(columns int) int { return min(40*columns, 3000+4*columns) }
 
 // An order of the columns lets each choose its parents among the candidates
 // before it, so no cycle can arise, and moving one column turns many arrows at once.
@@ -75,7 +75,7 @@ func (o *order) improve(ctx context.Context, kicks int) dag.Graph {
 	}
 	o.settle(ctx)
 	for kick := 0; kick < kicks && ctx.Err() == nil; kick++ {
-		if kick%16 == 0 {
+		if kick%(16+len(o.state)/8) == 0 {
 			o.respace()
 		}
 		o.undo = o.undo[:0]

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"math/bits"
@@ -119,6 +118,6 @@ func (s *sampler) pool(n *node) (pool []choice) {
 			pool = append(pool, choice{parents, log + s.logOdds*float64(bits.OnesCount64(parents))})
 		}
 	}
-	slices.SortFunc(pool, func(a, b choice) int { return cmp.Or(cmp.Compare(b.log, a.log), cmp.Compare(a.parents, b.parents)) })
+	slices.SortFunc(pool, compareChoices)
 	return pool[:min(len(pool), most)]
 }
