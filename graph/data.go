@@ -5,7 +5,6 @@ import (
 	"hash/fnv"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/family"
@@ -38,6 +37,10 @@ func (r *reading) describe(t *tally) (d *data, again bool, err error) {
 	var kept []int
 	var constant, rare, coded []string
 	d = &data{schema: r.schema, place: slices.Repeat([]int{-1}, len(r.schema)), score: r.Score, rows: t.used, skipped: t.skipped}
+	asConstant := "constant"
+	if t.skipped > 0 {
+		asConstant += " in the rows that have no gap"
+	}
 	for i, v := range all {
 		isConstant, c := len(v.Levels) == 1 || v.Levels == nil && v.SD == 0, t.columns[i]
 		switch {
@@ -45,11 +48,11 @@ func (r *reading) describe(t *tally) (d *data, again bool, err error) {
 			return nil, false, fmt.Errorf("column %.80q is constant, so it can have no arrows", v.Name)
 		case isConstant && !r.named[v.Name] && c.gaps > 0:
 			// With one such column gone there are more rows, in which the others may vary.
-			r.LeaveOut([]string{v.Name}, "constant", "constant apart from gaps")
+			r.LeaveOut([]string{v.Name}, "constant", asConstant)
 			return nil, true, nil
 		case isConstant && !r.named[v.Name]:
 			constant = append(constant, v.Name)
-		case r.Optional[v.Name] && int64(len(v.Levels)) > max(20, (t.used+t.skipped)/5):
+		case r.Optional[v.Name] && int64(len(v.Levels)) > max(20, t.used/5):
 			// A Dirichlet prior with so few rows for each level favours any parents over none.
 			rare, again = append(rare, v.Name), again || c.gaps > 0
 		default:
@@ -59,7 +62,7 @@ func (r *reading) describe(t *tally) (d *data, again bool, err error) {
 			}
 		}
 	}
-	r.LeaveOut(constant, "constant", "constant")
+	r.LeaveOut(constant, "constant", asConstant)
 	if r.leaveOutRare(rare); again || len(kept) == 0 {
 		return nil, true, nil
 	}
@@ -116,7 +119,7 @@ func (r *reading) variables(t *tally) (all []*variable, hashes []uint64, err err
 			}
 		} else {
 			if spread := c.high - c.low; spread > family.Largest || spread > 0 && spread < 1/family.Largest {
-				return nil, nil, fmt.Errorf("column %.80q runs from %g to %g, too %s a range to square; rescale it", c.Name, c.low, c.high, map[bool]string{true: "wide", false: "narrow"}[spread > 1])
+				return nil, nil, fmt.Errorf("column %.80q runs from %g to %g, but its range must be from %g to %g; rescale it", c.Name, c.low, c.high, 1/family.Largest, family.Largest)
 			} else if spread > 0 {
 				v.Mean, v.SD = t.moments.Mean(number), math.Sqrt(squares[number]/float64(t.used-1))
 			}
@@ -165,7 +168,7 @@ func (d *data) prepare(t *tally, all []*variable, kept []int) {
 // listSome joins the first few items, and counts the others.
 func listSome(items []string, most int, noun string) string {
 	if len(items) > most {
-		items = append(slices.Clone(items[:most-1]), phrase.Count(len(items)-most+1, strings.TrimSpace("more "+noun)))
+		items = append(slices.Clone(items[:most-1]), phrase.Count(len(items)-most+1, "more "+noun))
 	}
 	return phrase.And(items)
 }

@@ -34,7 +34,7 @@ type tallied struct {
 	// labels are those of the complete rows, by their codes.
 	labels []string
 	codes  map[string]uint16
-	// values are the first few different numbers, in any row.
+	// values are the first few different numbers, in the complete rows.
 	values      []float64
 	low, high   float64
 	fingerprint occam.Fingerprint
@@ -103,7 +103,7 @@ func (t *tally) complete(batch *table.Batch) (gaps []int64, columns []table.Colu
 		for _, code := range column.Codes {
 			signs |= code
 		}
-		if sum := simd.Sum(column.Values); sum == sum && (signs >= 0 || t.gapIsLevel) {
+		if sum := simd.Sum(column.Values); !math.IsNaN(sum) && (signs >= 0 || t.gapIsLevel) {
 			continue
 		}
 		for row := range dropped {
