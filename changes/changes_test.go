@@ -95,6 +95,14 @@ func TestStepsAreFoundThroughTheNoise(t *testing.T) {
 	}
 }
 
+func TestOnlyPlacedChangesAreCounted(t *testing.T) {
+	for seed := range uint64(3) {
+		if got := starts(fitted(t, generate(120, seed, func(r *rand.Rand, i int) float64 { return 4*float64(i/20%2) + r.NormFloat64() }))); len(got) != 5 {
+			t.Errorf("five steps are found at %v", got)
+		}
+	}
+}
+
 func TestShortAndNoiselessSteps(t *testing.T) {
 	for _, values := range [][]float64{
 		{1.3, 1.4, 0.1, -0.8, -1.1, 0, 9, 8.6, 10.2, 10.1, 10.5, 9.1},
@@ -143,7 +151,7 @@ func TestUnitsAndThreadsDoNotMatter(t *testing.T) {
 func TestAwkwardSeriesHaveAnswers(t *testing.T) {
 	nan, most := math.NaN(), math.MaxFloat64
 	for _, values := range [][]float64{
-		{1, 2}, {1, 2, 3}, {7, 7, 7}, {0, nan, 0, 5, 1}, {-most, most, 0, 1}, {5e-324, 0, 1e-323, 1}, {1e-300, 1, 1e300, 2, 3},
+		{1, 2}, {0, 5e-324, 0}, {1, 2, 3}, {7, 7, 7}, {0, nan, 0, 5, 1}, {-most, most, 0, 1}, {5e-324, 0, 1e-323, 1}, {1e-300, 1, 1e300, 2, 3},
 		slices.Repeat([]float64{-most, 0, most}, 9),
 		append(make([]float64, 40), 1, 1e300, 0, 0), append(make([]float64, 40), 1e-300, 1),
 		append(slices.Repeat([]float64{1e-300, 2e-300, 4e-300}, 9), 1e300),

@@ -169,6 +169,25 @@ func (s *scorer) arrange(ctx context.Context, bounds []int, changes int) []int {
 	return bounds
 }
 
+// thin drops the changes that are more likely absent than anywhere between their neighbours, but not the last.
+// A series with many changes probably has a few more that are too small to see, and those have no place.
+func (s *scorer) thin(bounds []int, logOdds float64) []int {
+	for {
+		kept := []int{0}
+		for i := 1; i < len(bounds)-1; i++ {
+			start, end := kept[len(kept)-1], bounds[i+1]
+			if cuts := s.cuts(start, end); start == 0 && end == s.n || toShares(cuts, cuts)+logOdds > s.partition(start, end) {
+				kept = append(kept, bounds[i])
+			}
+		}
+		if kept = append(kept, s.n); len(kept) == len(bounds) {
+			return bounds
+		}
+		bounds = kept
+		s.settle(bounds)
+	}
+}
+
 // settle moves each change to its most probable row between its neighbours.
 func (s *scorer) settle(bounds []int) {
 	for sweep, moved := 0, true; moved && sweep < 4; sweep++ {

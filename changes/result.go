@@ -38,7 +38,7 @@ func (f *Fit) Result(level float64) occam.Result {
 	r.Summary = []occam.Fact{{Name: "rows", Value: rows}, {Name: "rows_skipped", Value: f.skipped}, {Name: "changes", Value: changes}}
 	if s := f.Series[0]; f.settings.By == "" {
 		r.Answer = f.answer(s, level)
-		r.Summary = append(r.Summary, occam.Fact{Name: "probability", Value: s.Numbers[0].Probability},
+		r.Summary = append(r.Summary, occam.Fact{Name: "probability", Value: s.probabilityOf(changes)},
 			occam.Fact{Name: "probability_none", Value: s.None}, occam.Fact{Name: "model", Value: s.Model})
 	} else {
 		r.Answer = fmt.Sprintf("%s most probably changed in %s of the %s series of %s", f.settings.Value, phrase.Whole(len(changed)), phrase.Whole(len(f.Series)), f.settings.By)
@@ -78,6 +78,9 @@ func (f *Fit) answer(s *Series, level float64) string {
 		text = fmt.Sprintf("%s shows no abrupt change (probability %s).", name, sure)
 	case changes == 0:
 		text = fmt.Sprintf("Whether %s changed is not clear: no change is likelier than any one number of them, but has a probability of only %s.", name, sure)
+	case changes < s.Numbers[0].Changes:
+		text = fmt.Sprintf("%s probably changed at about %s. With changes too faint to place, the most probable number is %s (%s).",
+			name, f.starts(s), phrase.Whole(s.Numbers[0].Changes), sure)
 	case changes == 1:
 		before, after := s.Segments[0], s.Segments[1]
 		text = fmt.Sprintf("%s most probably changed once (%s), at %s", name, sure, f.when(after.Start))
@@ -93,11 +96,7 @@ func (f *Fit) answer(s *Series, level float64) string {
 		}
 		text += fmt.Sprintf(": its mean went from %s to %s, and its sd from %s to %s.", spell(before.Mean), spell(after.Mean), spell(before.SD), spell(after.SD))
 	default:
-		var times []string
-		for _, segment := range s.Segments[1:] {
-			times = append(times, f.when(segment.Start))
-		}
-		text = fmt.Sprintf("%s most probably changed %s times (%s), at about %s.", name, phrase.Whole(changes), sure, few(times))
+		text = fmt.Sprintf("%s most probably changed %s times (%s), at about %s.", name, phrase.Whole(changes), sure, f.starts(s))
 	}
 	if changes > 0 && s.None >= 0.05 {
 		text += fmt.Sprintf(" That it did not change at all has probability %s.", phrase.Percent(s.None))
@@ -109,6 +108,22 @@ func (f *Fit) answer(s *Series, level float64) string {
 		text += fmt.Sprintf(" %s set aside as %s.", phrase.Count(n, "value")+phrase.Agree(n, " is", " are"), phrase.Agree(n, "an outlier", "outliers"))
 	}
 	return text
+}
+
+// probabilityOf returns that of a number of changes, or nil if it is too small to be listed.
+func (s *Series) probabilityOf(changes int) any {
+	if i := slices.IndexFunc(s.Numbers, func(n Number) bool { return n.Changes == changes }); i >= 0 {
+		return s.Numbers[i].Probability
+	}
+	return nil
+}
+
+func (f *Fit) starts(s *Series) string {
+	var times []string
+	for _, segment := range s.Segments[1:] {
+		times = append(times, f.when(segment.Start))
+	}
+	return few(times)
 }
 
 func (f *Fit) when(time float64) string {

@@ -21,7 +21,8 @@ type Series struct {
 	Numbers []Number `json:"numbers"`
 	// None is the probability that nothing changed.
 	None float64 `json:"none"`
-	// Segments is a partition with the most probable number of changes, and Model the likeliest model given that number.
+	// Segments is a partition with the most probable number of changes, less any that are too faint to place.
+	// Model is the likeliest given that number.
 	Segments []Segment `json:"segments"`
 	Model    string    `json:"model"`
 	// Changes are the starts of those segments and any other probable times, the most probable first.
@@ -101,7 +102,8 @@ func analyse(ctx context.Context, column string, data timeline.Series) (*Series,
 	changes := post.changes.mode()
 	best := post.likeliest(changes)
 	scorer := search.scorer(0, best)
-	s.describe(scorer, best, scorer.arrange(ctx, best.view.bounds(best.starts), changes), kind)
+	bounds := scorer.arrange(ctx, best.view.bounds(best.starts), changes)
+	s.describe(scorer, best, scorer.thin(bounds, best.rate.logOdds()), kind)
 	s.list(post)
 	return s, ctx.Err()
 }
@@ -211,7 +213,8 @@ func (s Segment) Interval(level float64) occam.Interval {
 	quantile := func(p float64) float64 {
 		switch {
 		case s.Ceiling != nil:
-			share := (s.Mean/2 - *s.Floor/2) / (*s.Ceiling/2 - *s.Floor/2)
+			v, _ := shrunk([]float64{*s.Floor, s.Mean, *s.Ceiling})
+			share := (v[1] - v[0]) / (v[2] - v[0])
 			share = special.BetaQuantile(p, share*s.Worth+0.5, (1-share)*s.Worth+0.5)
 			return (1-share)**s.Floor + share**s.Ceiling
 		case s.Floor != nil && s.Error == 0:
