@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/spell"
 	"github.com/occam/occam/table"
 )
 
@@ -180,7 +181,10 @@ func (d *dictionary) code(column *table.Column, content []byte) int32 {
 		return code
 	}
 	spelling := string(content)
-	label := norm.NFC.String(spelling)
+	label := spelling
+	if !spell.Plain(content) { // a far quicker test than the one inside norm
+		label = norm.NFC.String(spelling)
+	}
 	code := int32(len(column.Labels))
 	if label == spelling {
 		column.Labels = append(column.Labels, label)

@@ -26,8 +26,10 @@ type Scorer struct {
 const mostCells = 1 << 27
 
 // Fit estimates each word's probability in each of so many classes, at least [Stats.Classes].
+// Like Add, it must not run beside other calls.
 func (s *Stats) Fit(classes int, smoothing tokens.Smoothing) *Scorer {
 	all := s.vocabulary()
+	s.listed = all
 	words := commonest(all, mostCells/max(1, classes))
 	f := &Scorer{LeftOut: len(all) - len(words), logs: linalg.New(len(words)+1, classes), names: make([]string, len(words)+1)}
 	if f.index.reserve(len(words)); len(words) == 0 {
@@ -70,7 +72,7 @@ func commonest(words []word, most int) []word {
 		texts[i] = w.total().texts
 	}
 	slices.Sort(texts)
-	return slices.DeleteFunc(words, func(w word) bool { return w.total().texts <= texts[len(texts)-most-1] })
+	return slices.DeleteFunc(slices.Clone(words), func(w word) bool { return w.total().texts <= texts[len(texts)-most-1] })
 }
 
 // jeffreysFactor compares a Dirichlet(½) for each class with one for all.

@@ -16,6 +16,8 @@ type Stats struct {
 	long    map[key]string // spells the keys that are hashes
 	text    uint32
 	unit    tokens.Unit
+	// listed is the vocabulary that Fit made, which saving needs too, until the counts change.
+	listed []word
 }
 
 // A tally is how often a word came up, and in how many texts.
@@ -24,7 +26,7 @@ type tally struct{ count, texts float64 }
 // Add counts the words of a text. It allocates only for words new to the class.
 func (s *Stats) Add(class int, text string) {
 	t, split := tokens.Reach(&s.classes, class), splitters.Get().(*splitter)
-	s.text = max(1, s.text+1)
+	s.text, s.listed = max(1, s.text+1), nil
 	unit, tag := s.unit.Size(), s.text
 	unitIf := [2]float64{0, unit}
 	for text != "" {
@@ -89,11 +91,21 @@ func (s *Stats) Without(part *Stats) *Stats {
 
 func (s *Stats) add(other *Stats, classes []int, sign float64) {
 	scale := sign * s.unit.Size()
+	s.listed = nil
 	for class := range other.classes {
 		if other.classes[class].used == 0 {
 			continue
 		}
 		t := tokens.Reach(&s.classes, tokens.Class(classes, class))
+		if t.used == 0 && scale == other.unit.Size() {
+			*t, s.text = other.classes[class].clone(), max(s.text, other.text)
+			for i := 0; i < len(t.slots) && other.long != nil; i++ {
+				if k := t.slots[i].key(); k.high >= hashed {
+					s.setSpelling(k, other.long[k])
+				}
+			}
+			continue
+		}
 		t.reserve(max(0, other.classes[class].used-t.used))
 		other.each(class, func(k key, v tally) {
 			t.reserve(1)
@@ -108,7 +120,7 @@ func (s *Stats) add(other *Stats, classes []int, sign float64) {
 
 // Decay multiplies the weight of every text so far by a factor from 0 to 1. It is cheap enough to call after each.
 func (s *Stats) Decay(factor float64) {
-	if s.unit.Decay(factor) {
+	if s.listed = nil; s.unit.Decay(factor) {
 		old := *s
 		*s = Stats{}
 		s.Merge(&old, nil)

@@ -105,7 +105,7 @@ func (t *table[V]) reserve(more int) {
 		return
 	}
 	old := t.slots
-	if old == nil {
+	if len(old) == 0 {
 		t.seeds = [2]uint64{rand.Uint64(), rand.Uint64()}
 	}
 	t.slots = bulk.Make[slot[V]](1 << bits.Len(uint(3*(t.used+more)/2)))
@@ -117,6 +117,6 @@ func (t *table[V]) reserve(more int) {
 }
 
 func (t table[V]) clone() table[V] {
-	t.slots = slices.Clone(t.slots)
+	t.slots = append(bulk.Make[slot[V]](len(t.slots))[:0], t.slots...)
 	return t
 }

@@ -28,8 +28,12 @@ func (w word) total() (sum tally) {
 
 // vocabulary returns the words in order of code point.
 func (s *Stats) vocabulary() []word {
+	if s.listed != nil {
+		return s.listed
+	}
 	var index table[struct{}] // numbers the words as they are met
 	var sizes []int
+	var met []uint32 // the word of each cell
 	for class := range s.classes {
 		index.reserve(max(0, s.classes[class].used-index.used))
 		s.each(class, func(k key, _ tally) {
@@ -39,6 +43,7 @@ func (s *Stats) vocabulary() []word {
 				at.tag, sizes = uint32(len(sizes)), append(sizes, 0)
 			}
 			sizes[at.tag]++
+			met = append(met, at.tag)
 		})
 	}
 	words, next, total := make([]word, len(sizes)), make([]int, len(sizes)), 0
@@ -51,9 +56,9 @@ func (s *Stats) vocabulary() []word {
 		words[i] = word{e.name, e.key(), cells[next[e.tag]:][:sizes[e.tag]]}
 	}
 	for class := range s.classes {
-		s.each(class, func(k key, v tally) {
-			at := &next[index.find(k).tag]
-			cells[*at] = cell{class, v}
+		s.each(class, func(_ key, v tally) {
+			at := &next[met[0]]
+			cells[*at], met = cell{class, v}, met[1:]
 			*at++
 		})
 	}

@@ -222,9 +222,8 @@ func BenchmarkWords(b *testing.B) {
 	s := count(texts)
 	f, logs := s.Fit(5, tokens.Fitted), make([]float64, 5)
 	for name, run := range map[string]func(){
-		"count": func() { count(texts) },
-		"fit":   func() { s.Fit(5, tokens.Fitted) },
-		"save":  func() { saved(s) },
+		"count":        func() { count(texts) },
+		"fit and save": func() { s.Decay(1); s.Fit(5, tokens.Fitted); saved(s) },
 		"score": func() {
 			for _, t := range texts {
 				f.Score(logs, t.body)
