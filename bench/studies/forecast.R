@@ -13,7 +13,6 @@ fma <- function(name, ...) from("fma", name, ...)
 smooth <- function(name, ...) from("expsmooth", name, ...)
 columns <- function(name, which) setNames(lapply(which, smooth, name = name), paste0(name, which))
 plain <- function(x) ts(as.numeric(x))
-hourly <- function(x) ts(colMeans(matrix(x, 2)), frequency = 24)
 
 # Related series are in the same half.
 series <- list(
@@ -33,13 +32,10 @@ series <- list(
     monthly = list(
       beer = fma("beer"), condmilk = fma("condmilk"), fancy = fma("fancy"), houses = fma("hsales2"), plastics = fma("plastics"),
       shampoo = fma("shampoo"), pollution = fma("pollution"), cangas = smooth("cangas", last = 200), motel = fma("motel", 1),
-      AirPassengers = AirPassengers, co2 = tail(co2, 240), mdeaths = mdeaths, fdeaths = fdeaths, wineind = wineind,
-      nino3 = from("tseries", "nino3", last = 240, set = "nino"), production = from("lmtest", "ip", 1, 240),
-      jobless = from("lmtest", "lhur", 1, 240), funds = from("lmtest", "fyff", 1, 240)),
+      AirPassengers = AirPassengers, co2 = tail(co2, 240), mdeaths = mdeaths, fdeaths = fdeaths, wineind = wineind),
     finer = list(
       DAX = plain(tail(EuStockMarkets[, "DAX"], 600)), flow = plain(from("tseries", "flow.jok", set = "ice.river")),
-      air = plain(from("tseries", "temp", set = "ice.river")), beaver = plain(beaver1$temp),
-      demand = hourly(head(taylor, 1008)), vehicles = smooth("vehicles", last = 504)),
+      air = plain(from("tseries", "temp", set = "ice.river")), beaver = plain(beaver1$temp)),
     stock = c(columns("hospital", 1:5 * 70), columns("carparts", 1:5 * 500), lapply(columns("jewelry", 1:2 * 70), plain))),
   second = list(
     yearly = list(
@@ -55,8 +51,8 @@ series <- list(
       dividends = from("lmtest", "valueofstocks", 3), canada = from("lmtest", "currencysubstitution", 4)),
     monthly = list(
       milk = fma("milk"), pigs = fma("pigs"), labour = fma("labour"), motion = fma("motion"), writing = fma("writing"),
-      uselec = fma("uselec"), visitors = smooth("visitors"), enplanements = smooth("enplanements", last = 200),
-      USAccDeaths = USAccDeaths, nottem = nottem, gas = tail(gas, 240), UKDriverDeaths = UKDriverDeaths, rear = Seatbelts[, "rear"],
+      visitors = smooth("visitors"), enplanements = smooth("enplanements", last = 200),
+      USAccDeaths = USAccDeaths, nottem = nottem, UKDriverDeaths = UKDriverDeaths, rear = Seatbelts[, "rear"],
       kms = Seatbelts[, "kms"], vans = Seatbelts[, "VanKilled"], petrol = Seatbelts[, "PetrolPrice"],
       treasury = from("tseries", "tcm10y", last = 240, set = "tcm"), crude = from("lmtest", "pw561", 1, 240)),
     finer = list(
