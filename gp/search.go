@@ -146,6 +146,19 @@ func isFiner(k *kernel, m *fitted) bool {
 	return adds(periodic) || adds(matern12) && simd.Dot(m.alpha[1:], m.alpha) > 3*simd.Dot(m.alpha, m.alpha)/math.Sqrt(float64(m.rows))
 }
 
+// logPriorOf charges a kernel for its parts, and for the choice of origin where a line makes a cycle or noise grow.
+func logPriorOf(k *kernel) float64 {
+	odds := math.Pow(partOdds, float64(len(k.parts)))
+	for _, term := range k.terms {
+		if k.has(term, linear) && k.has(term, periodic) {
+			odds *= 2 * growthRates
+		} else if k.has(term, linear) && k.has(term, noise) {
+			odds *= 2
+		}
+	}
+	return -math.Log(odds)
+}
+
 // A candidate is the starts of one kernel.
 type candidate []*kernel
 
@@ -177,7 +190,7 @@ func (s *search) try(ctx context.Context, candidates []candidate) error {
 		if s.solvers[worker] == nil {
 			s.solvers[worker] = newSolver(s.data)
 		}
-		e, logPrior := e, -float64(len(fresh[i][0].parts))*math.Log(partOdds)
+		e, logPrior := e, logPriorOf(fresh[i][0])
 		if e.floor -= logPrior; len(fresh[i][0].signal()) == 0 { // noise alone is the yardstick
 			e.floor = math.Inf(-1)
 		}

@@ -1,8 +1,10 @@
 package linalg
 
-import "slices"
+import (
+	"slices"
 
-import "github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/simd"
+)
 
 // SolveLower overwrites b with L⁻¹b, whose squared length is bᵀA⁻¹b.
 func (c *Cholesky) SolveLower(b []float64) {
@@ -30,7 +32,6 @@ func (c *Cholesky) SolveLower(b []float64) {
 // SolveUpper overwrites b with L⁻ᵀb, which has covariance A⁻¹ if b is standard normal.
 func (c *Cholesky) SolveUpper(b []float64) {
 	for p, panel := range slices.Backward(c.panels) {
-
 		u, own := panel.corner(), b[p*Tile:panel.Rows]
 		for i := len(own) - 1; i >= 0; i-- {
 			own[i] = (own[i] - simd.Dot(u.Row(i)[i+1:], own[i+1:])) / u.At(i, i)
