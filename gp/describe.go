@@ -104,11 +104,11 @@ func (d *data) describeCurve(p part) string {
 	var names []string
 	rates := eachFeature(d.features, func(f feature) float64 { return f.spread })
 	simd.Div(rates, rates, p.values[keyLength])
-	fastest := simd.Max(rates)
-	for _, j := range descending(rates) {
-		if rates[j] > fastest/30 {
-			names = append(names, d.features[j].Name)
-		}
+	least := simd.Max(rates) / 30
+	order := slices.DeleteFunc(descending(rates), func(j int) bool { return rates[j] < least })
+	slices.Sort(order[:min(len(order), mostNamed)])
+	for _, j := range order {
+		names = append(names, d.features[j].Name)
 	}
 	return fmt.Sprintf("a %s function of %s", texture, firstOf(names, "feature"))
 }

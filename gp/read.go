@@ -196,11 +196,12 @@ func dropGaps(columns []loaded) string {
 	return fmt.Sprintf("%s of %s rows lack a value (%s)", phrase.Whole(all-len(rows)), phrase.Whole(all), firstOf(costs, "column"))
 }
 
+const mostNamed = 5
+
 // firstOf lists a few items, and counts the rest.
 func firstOf(items []string, noun string) string {
-	const most = 5
-	if len(items) > most+1 {
-		items = append(items[:most:most], phrase.Count(len(items)-most, "more "+noun))
+	if len(items) > mostNamed+1 {
+		items = append(items[:mostNamed:mostNamed], phrase.Count(len(items)-mostNamed, "more "+noun))
 	}
 	return phrase.And(items)
 }
