@@ -39,6 +39,9 @@ func (f *Fit) Result(float64) occam.Result {
 	}
 	result.Notes = []string{"An edge that is not directed points the other way in an equivalent graph. Its probability is that " +
 		"of joining the two columns either way, over all graphs, and forward is that of the arrow shown."}
+	if result.Plots == nil {
+		result.Notes = append(result.Notes, "The graph is too large for a report to draw; --dot writes it for Graphviz.")
+	}
 	if f.hasNumbers() && f.score != BGe {
 		result.Notes = append(result.Notes, "An arrow between levels and numbers always points to the numbers: the model has no other kind.")
 	}

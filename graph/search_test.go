@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/occam/occam/graph"
@@ -174,8 +175,12 @@ func TestTheHeuristicFindsWhatTheExactSearchDoes(t *testing.T) {
 
 // Under a Dirichlet prior, parents that give each row a cell of its own would beat none.
 func TestCoinsDoNotDependOnEachOther(t *testing.T) {
-	fit := learn(t, graph.Learner{}, draw(1, 60, 0, slices.Repeat([]int{2}, 14)...).columns()...)
-	if len(fit.Edges) > 10 || slices.ContainsFunc(fit.Edges, func(e graph.Edge) bool { return e.Probability > 0.95 }) {
+	fit := learn(t, graph.Learner{}, draw(1, 60, 0, slices.Repeat([]int{2}, 19)...).columns()...)
+	// With so many columns and so much doubt, the graph is proven but the probabilities are sampled.
+	if summary := fmt.Sprint(fit.Result(0).Summary); !strings.Contains(summary, "{search exact} {probability_error") {
+		t.Errorf("the summary is %s", summary)
+	}
+	if len(fit.Edges) > 19 || slices.ContainsFunc(fit.Edges, func(e graph.Edge) bool { return e.Probability > 0.95 }) {
 		t.Errorf("the edges are %v", fit.Edges)
 	}
 }

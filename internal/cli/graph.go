@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/graph"
+	"github.com/occam/occam/modelfile"
 )
 
 func (a *app) graph() *cobra.Command {
@@ -97,7 +99,9 @@ graph --save, or a network in BIF whose name ends in .bif or .bif.gz.`,
 			return occam.BadSetting("--independent needs two variables, like X,Y, but has %d", len(*pair))
 		}
 		model, err := load(ctx, paths[0])
-		if err != nil {
+		if errors.Is(err, modelfile.ErrNotModel) {
+			return fmt.Errorf("%w, or if it is BIF give it a name that ends in .bif", err)
+		} else if err != nil {
 			return err
 		}
 		network, ok := graph.NetworkOf(model)

@@ -9,7 +9,10 @@ import (
 	"github.com/occam/occam/graph/internal/dag"
 )
 
-// kicks is the length of a round's search, for so many columns.
+// patience is how many kicks for each column may fail in a row.
+const patience = 20
+
+// kicks bounds the length of a round's search, for so many columns.
 func kicks(columns int) int { return min(40*columns, 3000+4*columns) }
 
 // An order of the columns lets each choose its parents among the candidates
@@ -74,7 +77,7 @@ func (o *order) improve(ctx context.Context, kicks int) dag.Graph {
 		o.unsettle(column)
 	}
 	o.settle(ctx)
-	for kick := 0; kick < kicks && ctx.Err() == nil; kick++ {
+	for kick, lastGain := 0, 0; kick < min(kicks, lastGain+patience*len(o.state)) && ctx.Err() == nil; kick++ {
 		if kick%(16+len(o.state)/8) == 0 {
 			o.respace()
 		}
@@ -87,6 +90,8 @@ func (o *order) improve(ctx context.Context, kicks int) dag.Graph {
 			for _, c := range slices.Backward(o.undo) {
 				o.state[c.column] = c.was
 			}
+		} else if gain > 1e-6 {
+			lastGain = kick
 		}
 	}
 	g := make(dag.Graph, len(o.state))
