@@ -30,6 +30,7 @@ func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 		"hypothesis custom classify cluster segment forecast changes",
 		"tablefile/internal/parquet tablefile/internal/xlsx",
 		"tablefile modelfile internal/report",
+		"models",
 		"internal/cli",
 		"occambeam",
 		"cmd/occam occambeam/cmd/occam-beam examples/service",
@@ -57,7 +58,7 @@ func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 				t.Errorf("%s imports %s", name, spec.Path.Value)
 			}
 			isModel := imported > layerOf("table") && imported < layerOf(firstWithFiles)
-			if ours && isModel && layerOf(folder) >= layerOf(firstWithFiles) && layerOf(folder) < layerOf("internal/cli") {
+			if ours && isModel && layerOf(folder) >= layerOf(firstWithFiles) && layerOf(folder) < layerOf("models") {
 				t.Errorf("%s knows the model %s", name, spec.Path.Value)
 			}
 		}

@@ -38,6 +38,22 @@ func FromRows(rows ...Row) (*Table, error) {
 	return New(columns...)
 }
 
+// Row returns a row whose cells are float64, string, bool, [time.Time] or, if missing, nil.
+func (t *Table) Row(i int) Row {
+	row := make(Row, len(t.columns))
+	for _, c := range t.columns {
+		switch {
+		case c.Missing(i):
+			row[c.Name] = nil
+		case c.Kind == Times:
+			row[c.Name] = c.time(i)
+		default:
+			row[c.Name] = c.Cell(i)
+		}
+	}
+	return row
+}
+
 // FromStructs makes a column of each exported field, whose values are as in a
 // [Row]. The tag `table:"name"` renames a field, and `table:"-"` leaves it out.
 func FromStructs[T any](rows []T) (*Table, error) {

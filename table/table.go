@@ -60,11 +60,15 @@ func (c Column) Text(row int) string {
 	case c.Kind == Numbers:
 		return strconv.FormatFloat(c.Values[row]+0, 'f', -1, 64)
 	}
-	t := time.UnixMicro(int64(math.Round(c.Values[row] * 1e6))).UTC()
+	t := c.time(row)
 	if math.Mod(c.Values[row], SecondsPerDay) == 0 {
 		return t.Format(time.DateOnly)
 	}
 	return t.Format(time.RFC3339Nano)
+}
+
+func (c Column) time(row int) time.Time {
+	return time.UnixMicro(int64(math.Round(c.Values[row] * 1e6))).UTC()
 }
 
 // SecondsPerDay converts times to days.

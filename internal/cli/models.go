@@ -8,38 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/occam/occam"
-	"github.com/occam/occam/changes"
-	"github.com/occam/occam/classify"
-	"github.com/occam/occam/cluster"
-	"github.com/occam/occam/dist"
-	"github.com/occam/occam/forecast"
-	"github.com/occam/occam/gp"
-	"github.com/occam/occam/graph"
 	"github.com/occam/occam/modelfile"
-	"github.com/occam/occam/reduce"
-	"github.com/occam/occam/regress"
-	"github.com/occam/occam/segment"
+	"github.com/occam/occam/models"
 )
 
-// decoders are the kinds of saved model that the program knows.
-func decoders() modelfile.Decoders {
-	return modelfile.Decoders{
-		cluster.Kind:  cluster.Decode,
-		classify.Kind: classify.Decode,
-		changes.Kind:  changes.Decode,
-		dist.Kind:     dist.Decode,
-		forecast.Kind: forecast.Decode,
-		graph.Kind:    graph.Decode,
-		reduce.Kind:   reduce.Decode,
-		gp.Kind:       gp.Decode,
-		regress.Kind:  regress.Decode,
-		segment.Kind:  segment.Decode,
-	}
-}
-
+// load opens a saved model of any kind, or a network in BIF.
 func load(ctx context.Context, path string) (occam.Model, error) {
 	occam.ReportProgress(ctx, "opening the model", -1)
-	model, err := decoders().Load(path)
+	model, err := models.Decoders().Load(path)
 	if errors.Is(err, modelfile.ErrNotModel) && namesBIF(path) {
 		return loadBIF(path)
 	}
@@ -76,18 +52,18 @@ The models must have the same target, columns and priors.`,
 	out := a.modelFlags(command, 0, true)
 	out.replacesModels = true
 	command.RunE = a.action(out, func(ctx context.Context, paths []string) error {
-		models := make([]occam.Model, len(paths))
+		saved := make([]occam.Model, len(paths))
 		for i, path := range paths {
 			var err error
-			if models[i], err = load(ctx, path); err != nil {
+			if saved[i], err = load(ctx, path); err != nil {
 				return err
 			}
 		}
-		first, ok := models[0].(occam.Merger)
+		first, ok := saved[0].(occam.Merger)
 		if !ok {
-			return fmt.Errorf("%s holds a %s, which cannot be merged", paths[0], models[0].Kind())
+			return fmt.Errorf("%s holds a %s, which cannot be merged", paths[0], saved[0].Kind())
 		}
-		merged, err := first.Merge(ctx, models[1:]...)
+		merged, err := first.Merge(ctx, saved[1:]...)
 		if misfit, ok := errors.AsType[*occam.MergeError](err); ok {
 			return fmt.Errorf("%s and %s cannot be merged: %w", paths[0], paths[misfit.Index+1], err)
 		} else if err != nil {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/occam/occam/models"
 )
 
 // Each file in testdata/models was saved by a release, and is never saved again.
@@ -28,7 +30,7 @@ func TestSavedModelsOfEveryKindStillOpen(t *testing.T) {
 			predictsAsRecorded(t, path, recorded)
 		}
 	}
-	for kind := range decoders() {
+	for kind := range models.Decoders() {
 		if !kinds[kind] {
 			t.Errorf("testdata/models has no %s", kind)
 		}
