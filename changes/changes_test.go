@@ -103,6 +103,17 @@ func TestOnlyPlacedChangesAreCounted(t *testing.T) {
 	}
 }
 
+func TestNoneDoesNotWinASplitVote(t *testing.T) {
+	fit := fitted(t, generate(200, 7, func(r *rand.Rand, i int) float64 { return 2*float64(i*6/200%2) + r.NormFloat64() }))
+	if s := fit.Series[0]; s.Numbers[0].Changes != 0 || s.None > 0.4 {
+		t.Fatalf("the vote is not split: %v", s.Numbers)
+	}
+	data, _ := json.Marshal(fit)
+	if _, err := Decode(data); err != nil || len(starts(fit)) < 5 || !strings.Contains(fit.Result(0).Answer, "How often is not clear") {
+		t.Errorf("changes at %v: %s (%v)", starts(fit), fit.Result(0).Answer, err)
+	}
+}
+
 func TestShortAndNoiselessSteps(t *testing.T) {
 	for _, values := range [][]float64{
 		{1.3, 1.4, 0.1, -0.8, -1.1, 0, 9, 8.6, 10.2, 10.1, 10.5, 9.1},

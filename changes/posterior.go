@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -118,6 +119,34 @@ func (p *posterior) ranking(of occam.Data) (occam.Ranking, error) {
 		evidences[i].Log = toShares(logs, logs)
 	}
 	return occam.CompareWithPriors(evidences, priors)
+}
+
+// mostNumbers is how many of the probable numbers of changes are given a partition.
+const mostNumbers = 8
+
+// place returns a partition with the most probable number of changes, less the faint ones, and its part.
+// So that "none" cannot win a split vote, against it the numbers that differ only by faint changes count together.
+func (s *search) place(ctx context.Context, post *posterior, numbers []Number) (*part, []int) {
+	type placing struct {
+		part        *part
+		bounds      []int
+		probability float64
+	}
+	best, bySize := &placing{}, map[int]*placing{}
+	for _, number := range numbers[:min(len(numbers), mostNumbers)] {
+		p := post.likeliest(number.Changes)
+		scorer := s.scorer(0, p)
+		bounds := scorer.thin(scorer.arrange(ctx, p.view.bounds(p.starts), number.Changes), p.rate.logOdds())
+		same := cmp.Or(bySize[len(bounds)], &placing{part: p, bounds: bounds})
+		bySize[len(bounds)] = same
+		if same.probability += number.Probability; same.probability > best.probability {
+			best = same
+		}
+		if best.probability > 0.5 || numbers[0].Changes > 0 {
+			break
+		}
+	}
+	return best.part, best.bounds
 }
 
 // arrange moves from a probable partition to one with so many changes, each at its

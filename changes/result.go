@@ -81,6 +81,9 @@ func (f *Fit) answer(s *Series, level float64) string {
 	case changes < s.Numbers[0].Changes:
 		text = fmt.Sprintf("%s probably changed at about %s. With changes too faint to place, the most probable number is %s (%s).",
 			name, f.starts(s), phrase.Whole(s.Numbers[0].Changes), sure)
+	case changes > s.Numbers[0].Changes:
+		text = fmt.Sprintf("%s probably changed at about %s. How often is not clear: %s or more has probability %s.",
+			name, f.starts(s), phrase.Count(changes, "time"), phrase.Percent(s.atLeast(changes)))
 	case changes == 1:
 		before, after := s.Segments[0], s.Segments[1]
 		text = fmt.Sprintf("%s most probably changed once (%s), at %s", name, sure, f.when(after.Start))
@@ -116,6 +119,15 @@ func (s *Series) probabilityOf(changes int) any {
 		return s.Numbers[i].Probability
 	}
 	return nil
+}
+
+func (s *Series) atLeast(changes int) (probability float64) {
+	for _, n := range s.Numbers {
+		if n.Changes >= changes {
+			probability += n.Probability
+		}
+	}
+	return min(probability, 1)
 }
 
 func (f *Fit) starts(s *Series) string {

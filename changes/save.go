@@ -78,7 +78,7 @@ func Decode(data []byte) (occam.Model, error) {
 }
 
 func (s *Series) valid() bool {
-	if len(s.Segments) == 0 || len(s.Numbers) == 0 || s.Numbers[0].Changes < len(s.Segments)-1 {
+	if len(s.Segments) == 0 || len(s.Numbers) == 0 {
 		return false
 	}
 	probabilities, times := []float64{s.None}, slices.Clone(s.Outliers)

@@ -22,7 +22,7 @@ type Series struct {
 	// None is the probability that nothing changed.
 	None float64 `json:"none"`
 	// Segments is a partition with the most probable number of changes, less any that are too faint to place.
-	// Model is the likeliest given that number.
+	// Model is the one that placed them.
 	Segments []Segment `json:"segments"`
 	Model    string    `json:"model"`
 	// Changes are the starts of those segments and any other probable times, the most probable first.
@@ -99,31 +99,32 @@ func analyse(ctx context.Context, column string, data timeline.Series) (*Series,
 	if s.Models, err = post.ranking(of); err != nil {
 		return nil, err
 	}
-	changes := post.changes.mode()
-	best := post.likeliest(changes)
-	scorer := search.scorer(0, best)
-	bounds := scorer.arrange(ctx, best.view.bounds(best.starts), changes)
-	s.describe(scorer, best, scorer.thin(bounds, best.rate.logOdds()), kind)
-	s.list(post)
+	s.listNumbers(post)
+	best, bounds := search.place(ctx, post, s.Numbers)
+	s.describe(search.scorer(0, best), best, bounds, kind)
+	s.listTimes(post)
 	return s, ctx.Err()
 }
 
 const constantModel = "constant"
 
-// list keeps the probable numbers and times.
-func (s *Series) list(post *posterior) {
-	s.Probabilities, s.None = post.probabilities, min(post.changes.of(0), 1)
+func (s *Series) listNumbers(post *posterior) {
+	s.None = min(post.changes.of(0), 1)
 	for i, p := range post.changes.shares {
 		if count := post.changes.fewest + i; p >= listedNumber || count == post.changes.mode() {
 			s.Numbers = append(s.Numbers, Number{count, min(p, 1)})
 		}
 	}
+	slices.SortStableFunc(s.Numbers, func(a, b Number) int { return cmp.Compare(b.Probability, a.Probability) })
+}
+
+func (s *Series) listTimes(post *posterior) {
+	s.Probabilities = post.probabilities
 	for row, p := range s.Probabilities {
 		if s.Probabilities[row] = min(p, 1); row > 0 && (p >= listedTime || s.startsSegment(s.Times[row])) {
 			s.Changes = append(s.Changes, Change{s.Times[row], min(p, 1)})
 		}
 	}
-	slices.SortStableFunc(s.Numbers, func(a, b Number) int { return cmp.Compare(b.Probability, a.Probability) })
 	slices.SortStableFunc(s.Changes, func(a, b Change) int { return cmp.Compare(b.Probability, a.Probability) })
 }
 
