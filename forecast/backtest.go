@@ -56,7 +56,7 @@ func (m Models) backtest(ctx context.Context, grid timeline.Grid, period float64
 		defer advance()
 		known, later, short := values[:origins[i]+1], values[origins[i]+1:], m
 		short.Horizon = min(m.Horizon, len(later))
-		s, err := short.forecast(parallel.WithThreads(ctx, 1), known, grid.Calendar.Cycles())
+		s, err := short.forecast(parallel.WithThreads(ctx, 1), known, grid.Calendar)
 		if err != nil {
 			return
 		}

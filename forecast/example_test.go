@@ -27,5 +27,5 @@ func Example() {
 	// Output:
 	// period 4
 	// next 680
-	// chance of a year over 2,700: 0.9
+	// chance of a year over 2,700: 0.8
 }

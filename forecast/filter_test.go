@@ -32,12 +32,15 @@ func denseCovariance(g *gaussian, theta []float64, n int) *mat.Dense {
 		earlier, lag := float64(min(s, t)), func(a, b int) int { return max(a-b, b-a) }
 		sum = wander*earlier + auto[lag(s, t)]
 		if g.drift {
-			sum += math.Exp(2*at["drift"]) * float64(s*t)
+			sum += math.Exp(2*(at["drift"]+at["trend"])) * float64(s*t)
 		}
 		for a := range s + 1 {
 			for b := range t + 1 {
 				if g.slope && a < s && b < t {
 					sum += math.Exp(2*at["slope"]) / (1 - damping*damping) * math.Pow(damping, float64(lag(a, b)))
+				}
+				if g.bends && a < s && b < t {
+					sum += math.Exp(2*at["bend"]) * float64(min(a, b))
 				}
 				if g.summed && (a < s || b < t) {
 					sum += auto[lag(a, b)]
@@ -91,7 +94,7 @@ func TestFilterEqualsDenseConditioning(t *testing.T) {
 	values := seasonal(1, n, 4)
 	values[3], values[9], values[10] = math.NaN(), math.NaN(), math.NaN()
 	data := newHistory(values, n).scales()[0]
-	for _, sh := range []shape{{order: 2}, {wanders: true, drift: true, slope: true, order: 2}, {summed: true, drift: true, order: 2}} {
+	for _, sh := range []shape{{order: 2}, {wanders: true, drift: true, slope: true, order: 2}, {summed: true, drift: true, order: 2}, {wanders: true, drift: true, bends: true, order: 2}} {
 		g, rng := newGaussian(sh, data, newSeason([]cycle{{period: 4, harmonics: 2}}, n+horizon)), random(2)
 		var theta []float64
 		for _, p := range g.parameters() {

@@ -1,5 +1,5 @@
 // Package forecast predicts time series. It finds their seasons, ranks
-// autoregressions, state-space models of level, damped trend and season, and
+// autoregressions, state-space models of level, trend and season, and
 // models of small counts by their evidence, and averages their forecasts.
 package forecast
 
@@ -169,7 +169,7 @@ func (m Models) fitSeries(ctx context.Context, o *outcome, grid timeline.Grid, a
 		o.err = errors.New("the times to come are too large to write; shorten --horizon, or count time from a nearer start")
 		return
 	}
-	if o.series, o.err = m.forecast(ctx, grid.Values, grid.Calendar.Cycles()); o.err != nil {
+	if o.series, o.err = m.forecast(ctx, grid.Values, grid.Calendar); o.err != nil {
 		return
 	}
 	advance()

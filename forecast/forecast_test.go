@@ -146,6 +146,26 @@ func TestCountsFollowTheirSeasons(t *testing.T) {
 	}
 }
 
+func TestZerosDoNotRaiseTheMean(t *testing.T) {
+	mean := 0.0
+	s := fitOf(t, Models{Periods: []float64{1}}, draw(1, 1000, func(rng *rand.Rand, _ float64) float64 {
+		rain := math.Floor(rng.Float64()+0.3) * 5 * rng.ExpFloat64()
+		mean += rain / 1000
+		return rain
+	})).Series[0]
+	if p := s.At(12); !near(p.Mean(), mean, mean/10) || p.Quantile(0.5) != 0 || !near(s.Total().Mean(), 12*mean, 1.2*mean) {
+		t.Errorf("values that average %v get the mean %v, the median %v and the total %v", mean, p.Mean(), p.Quantile(0.5), s.Total().Mean())
+	}
+}
+
+func TestAnAcceleratingSeriesKeepsItsSlope(t *testing.T) {
+	curve := func(t float64) float64 { return 0.3*t*t + t - 50 }
+	s := fitOf(t, Models{}, draw(1, 40, func(rng *rand.Rand, t float64) float64 { return curve(t) + 2*rng.NormFloat64() })).Series[0]
+	if p := s.At(12); s.Models[0].Name != "level + trend" || s.Period() != 1 || p.Quantile(0.975) < curve(51) {
+		t.Errorf("%s with the period %v reaches at most %v, want %v", s.Models[0].Name, s.Period(), p.Quantile(0.975), curve(51))
+	}
+}
+
 func TestLeapsAndMisfits(t *testing.T) {
 	bumped := func(size float64, where func(t int) bool) []float64 {
 		return draw(2, 96, func(rng *rand.Rand, t float64) float64 {

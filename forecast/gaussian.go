@@ -17,9 +17,9 @@ import (
 type shape struct {
 	// wanders gives the level shocks of its own, and summed adds x to it, so that x is the series' changes.
 	wanders, summed bool
-	// drift is constant, and slope is damped.
-	drift, slope bool
-	order        int
+	// drift is constant unless it bends, and slope is damped.
+	drift, bends, slope bool
+	order               int
 }
 
 // A gaussian is a state-space model of a series, or of its logarithm.
@@ -51,7 +51,9 @@ func (g *gaussian) name() string {
 	default:
 		parts = []string{"mean"}
 	}
-	if g.drift {
+	if g.bends {
+		parts = append(parts, "trend")
+	} else if g.drift {
 		parts = append(parts, "drift")
 	}
 	if g.slope {
@@ -88,7 +90,9 @@ func (g *gaussian) build(lane int, next func(parameter) float64) {
 		odds := next(parameter{key{"level", 0}, -1, 2.5})
 		f.shocks[f.levelAt][lane], shock = logistic(odds), logistic(-odds)
 	}
-	if g.drift {
+	if g.bends {
+		set(f.driftAt, variance(parameter{key{"trend", 0}, 0.5, 2}), variance(parameter{key{"bend", 0}, 0, 2}))
+	} else if g.drift {
 		set(f.driftAt, variance(parameter{key{"drift", 0}, -1.5, 1.5}), 0)
 	}
 	if g.slope {
@@ -188,6 +192,10 @@ func (d *scaled) term(mean, scale float64) (expected, slope float64) {
 	case d.logged:
 		expected = math.Exp(min(max(d.unit*mean+scale*scale/2, -300), 300))
 		return expected, expected
+	case d.touchesZero:
+		expected, _ = aboveZero(uncensored(d.origin+d.unit*mean, scale))
+		_, probability := aboveZero(d.origin+d.unit*mean, scale)
+		return expected, min(2*probability, 1)
 	case d.floored:
 		return aboveZero(d.origin+d.unit*mean, scale)
 	}

@@ -47,6 +47,9 @@ func newHistory(values []float64, steps int) *history {
 // floored reports whether no value may be forecast below 0.
 func (h *history) floored() bool { return h.counts || h.low == 0 }
 
+// touchesZero reports whether the floor has shaped the values that Gaussian models are fitted to.
+func (h *history) touchesZero() bool { return h.low == 0 && !h.small }
+
 // recent cuts the history to what these cycles need.
 func (h *history) recent(cycles []cycle) *history {
 	steps := 0
@@ -66,9 +69,9 @@ func (h *history) recent(cycles []cycle) *history {
 
 // A scaled history is its values or their logarithms, less an origin and over a unit.
 type scaled struct {
-	values, shifts  []float64
-	logged, floored bool
-	origin, unit    float64
+	values, shifts               []float64
+	logged, floored, touchesZero bool
+	origin, unit                 float64
 	// points counts the values that are scored: all but the first.
 	points        int
 	logJacobian   float64
@@ -97,7 +100,7 @@ func (h *history) scales() []*scaled {
 		for t, v := range s.values {
 			s.values[t] = (v - s.origin) / s.unit
 		}
-		s.shifts, s.floored = h.shifts, h.floored()
+		s.shifts, s.floored, s.touchesZero = h.shifts, h.floored(), h.touchesZero()
 		s.logJacobian -= float64(points) * math.Log(s.unit)
 		if s.leastVariance = 1e-10; h.small { // that of rounding
 			rounding := 1 / s.unit

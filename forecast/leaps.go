@@ -14,12 +14,16 @@ const (
 	nearby = 10
 	// lately is how many values back a shift is sought. Any level has caught up with an earlier one.
 	lately = 24
+	// alike is the least share of a leap that counts as its like.
+	alike = 0.3
 )
 
 // leaps are what a Gaussian model would be led astray by. Steps count back from the first to come.
 type leaps struct {
 	// spikes leap away and straight back.
 	spikes []int
+	// recurring would be spikes, but for a like one a period away.
+	recurring []int
 	// shift is the last leap that held, if its size is not 0. That is in usual changes.
 	shift int
 	size  float64
@@ -53,12 +57,17 @@ func findLeaps(rest, periods []float64) (found leaps) {
 	for i, t := range steps {
 		leaps := func(sizes []float64) bool {
 			size := math.Abs(sizes[t]) / leapSize
-			return usual > 1e-6 && size > usual && size > robustSpread(changes[max(i-nearby, 0):min(i+nearby, n-1)]) &&
-				!slices.ContainsFunc(periods, func(period float64) bool { return mayRecur(sizes, t, period) })
+			return usual > 1e-6 && size > usual && size > robustSpread(changes[max(i-nearby, 0):min(i+nearby, n-1)])
 		}
-		if leaps(peaks) {
+		recurs := func(sizes []float64) bool {
+			return slices.ContainsFunc(periods, func(period float64) bool { return mayRecur(sizes, t, period) })
+		}
+		switch wild := leaps(peaks); {
+		case wild && !recurs(peaks):
 			found.spikes = append(found.spikes, t-len(rest))
-		} else if i >= n-lately && leaps(rises) {
+		case wild:
+			found.recurring = append(found.recurring, t-len(rest))
+		case i >= n-lately && leaps(rises) && !recurs(rises):
 			found.shift, found.size = t-len(rest), math.Abs(rises[t])/usual
 		}
 	}
@@ -90,7 +99,7 @@ func mayRecur(sizes []float64, t int, period float64) bool {
 	untold := period < float64(len(sizes))
 	for _, lag := range []float64{math.Floor(period), math.Ceil(period), -math.Floor(period), -math.Ceil(period)} {
 		if other := t + int(lag); 0 <= other && other < len(sizes)-1 {
-			if untold = false; sizes[other]/sizes[t] > 0.3 {
+			if untold = false; sizes[other]/sizes[t] > alike {
 				return true
 			}
 		}

@@ -71,6 +71,32 @@ func aboveZero(mean, sd float64) (expected, probability float64) {
 	return max(mean*probability+sd*math.Exp(-z*z/2)/math.Sqrt(2*math.Pi), 0), probability
 }
 
+// uncensored returns the normal that has this mean and standard deviation once its negative values are made 0.
+// A mean of under a fifth of the sd cannot be trusted to say how rare other values are, and gets only the change due to a fifth.
+func uncensored(mean, sd float64) (location, scale float64) {
+	if mean >= 6*sd {
+		return mean, sd
+	}
+	moments := func(z float64) (mean, sd float64) {
+		mean, probability := aboveZero(z, 1)
+		return mean, math.Sqrt(z*mean + probability - mean*mean)
+	}
+	ratio := max(mean/sd, 0.2)
+	z := special.SolveRising(func(z float64) float64 {
+		mean, sd := moments(max(z, -3))
+		return mean/sd - ratio
+	}, ratio, 0.5)
+	_, shrunk := moments(z)
+	return mean + sd*(z/shrunk-ratio), sd / shrunk
+}
+
+// censor keeps a part's moments from being changed by the floor, which its model's values have had already.
+func (p *part) censor() {
+	for h, scale := range p.Scales {
+		p.Locations[h], p.Scales[h] = uncensored(p.Locations[h], scale)
+	}
+}
+
 // CDF returns the probability of a value of at most x.
 func (p Prediction) CDF(x float64) (cdf float64) {
 	if p.mixture.Floored && x < 0 {

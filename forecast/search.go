@@ -177,11 +177,16 @@ func (s *search) variants(p *candidate) (tasks []func() *candidate) {
 		tasks = append(tasks, s.task(newGaussian(sh, g.data, g.season), g.season, start, toBeat))
 	}
 	points, most, trends := float64(g.data.points), maxOrder, s.work(g.season) < dearest
-	if p.logMass+hopeless+points/10 > toBeat { // a slope can gain on the pilot at every point
+	// A slope can gain on the pilot at every point, and a false season helps the pilot round a curve.
+	leader := slices.MinFunc(s.found, byEvidence).model.(*gaussian)
+	if p.logMass+hopeless+points/10 > toBeat || leader.slope || leader.bends {
 		for kind := range 4 {
 			if trends || kind == 0 {
 				add(shape{wanders: true, drift: kind&1 != 0, slope: kind&2 != 0}, nil)
 			}
+		}
+		if trends {
+			add(shape{wanders: true, drift: true, bends: true}, nil)
 		}
 	}
 	if s.work(g.season) > dear {

@@ -62,30 +62,53 @@ func (s *Series) Total() Prediction { return Prediction{&s.mixture, s.Horizon()}
 // negligible is the probability below which a model is left out of the average.
 const negligible = 1e-3
 
-// forecast fits the models to values, which end with one that is present, and
-// if that shows up leaps, again without the spikes and allowing for the shift.
-func (m Models) forecast(ctx context.Context, values, calendar []float64) (*Series, error) {
-	s, best, err := m.fitOnce(ctx, values, calendar, leaps{})
+// forecast fits the models to values, which end with one that is present. If that shows up leaps, it fits
+// them again without the spikes and peaks and allowing for the shift, and then adds what may come of those.
+func (m Models) forecast(ctx context.Context, values []float64, calendar timeline.Calendar) (*Series, error) {
+	cycles := calendar.Cycles()
+	s, best, err := m.fitOnce(ctx, values, cycles, leaps{})
 	if err != nil || best == nil || s.mixture.Whole {
 		return s, err
 	}
-	rest, _ := best.model.(*gaussian).deseasoned(best.mode)
-	found := findLeaps(rest, slices.Concat(calendar, s.Periods))
+	g := best.model.(*gaussian)
+	rest, _ := g.deseasoned(best.mode)
+	found := findLeaps(rest, slices.Concat(cycles, s.Periods))
 	if m.Spikes == Keep {
 		found.spikes = nil
 	}
-	if len(found.spikes) == 0 && found.size == 0 {
+	isYear := func(period float64) bool { return math.Abs(period/calendar.Year()-1) < 0.01 }
+	var peaks yearlyPeaks
+	if calendar.Year() > 0 && len(found.recurring) > 0 && (len(m.Periods) == 0 || slices.ContainsFunc(m.Periods, isYear)) {
+		peaks = findPeaks(values, rest, g.data, found.recurring, calendar)
+	}
+	if len(found.spikes) == 0 && found.size == 0 && len(peaks) == 0 {
 		return s, nil
 	}
-	values = slices.Clone(values)
+	found.spikes = slices.DeleteFunc(found.spikes, func(step int) bool { _, peak := peaks[len(values)+step]; return peak })
+	calm := slices.Clone(values)
 	for _, step := range found.spikes {
-		values[len(values)+step] = math.NaN()
+		calm[len(calm)+step] = math.NaN()
 	}
-	if s, _, err = m.fitOnce(ctx, values, calendar, found); err != nil {
+	for t := range peaks {
+		calm[t] = math.NaN()
+	}
+	if s, best, err = m.fitOnce(ctx, calm, cycles, found); err != nil {
 		return nil, err
 	}
-	s.leaps, s.Rows = found, s.Rows+len(found.spikes)
-	return s, nil
+	s.leaps, s.Rows = found, s.Rows+len(found.spikes)+len(peaks)
+	if s.mixture.Whole {
+		return s, nil
+	}
+	if best != nil {
+		s.mixture.allowReturn(best, found)
+	}
+	if len(peaks) > 0 && !slices.ContainsFunc(s.Periods, isYear) && len(s.Periods) < maxPeriods {
+		s.Periods = append(s.Periods, calendar.Year())
+		slices.Sort(s.Periods)
+	}
+	s.mixture.addPeaks(peaks, values, calendar)
+	s.mixture.allowSpikes(found.excesses(values, calm), s.Rows)
+	return s, s.mixture.checkRange()
 }
 
 // fitOnce takes the calendar's cycles as proposals, beside any that the values suggest.
@@ -181,6 +204,9 @@ func (s *Series) average(h *history, candidates []*candidate, m Models) (err err
 		}
 		if model.Probability >= negligible {
 			p := c.forecast(m.Horizon)
+			if h.touchesZero() {
+				p.censor()
+			}
 			p.Weight, kept = model.Probability, kept+model.Probability
 			s.mixture.Parts = append(s.mixture.Parts, p)
 		}

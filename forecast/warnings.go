@@ -88,11 +88,11 @@ func (m Models) leapWarnings(outcomes []outcome) (all []occam.Warning) {
 		}
 	}
 	if len(spikes) > 0 {
-		all = append(all, occam.Warn("spikes", "Left out %s far from both neighbours, at %s; the intervals allow for such spikes only if you pass --spikes keep.",
+		all = append(all, occam.Warn("spikes", "Left out %s far from both neighbours, at %s; the forecast of a step allows for such spikes only if you pass --spikes keep.",
 			phrase.Count(len(spikes), "value"), phrase.And(spikes)))
 	}
 	if len(shifts) > 0 {
-		all = append(all, occam.Warn("shift", "The level leapt at %s; the forecast goes on from the new level, and allows for its leaping again.", phrase.And(shifts)))
+		all = append(all, occam.Warn("shift", "The level leapt at %s; the forecast goes on from the new level, and allows for its leaping back or again.", phrase.And(shifts)))
 	}
 	return all
 }

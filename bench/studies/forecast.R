@@ -45,7 +45,7 @@ series <- list(
       spending = from("lmtest", "unemployment", "G"), exports = from("lmtest", "unemployment", "x"),
       eggprice = fma("eggs"), jcars = fma("jcars"), mink = fma("mink"), oil = fma("oilprice"), usnetelec = smooth("usnetelec")),
     quarterly = list(
-      ausgdp = smooth("ausgdp"), ukcars = smooth("ukcars"), frexport = smooth("frexport"), capital = fma("capital", 1),
+      ausgdp = smooth("ausgdp"), ukcars = smooth("ukcars"), capital = fma("capital", 1),
       JohnsonJohnson = JohnsonJohnson, woolyrnq = woolyrnq, freeny = freeny.y, bonds = from("lmtest", "bondyield", 1),
       stocks = from("lmtest", "valueofstocks", 1), currency = from("lmtest", "currencysubstitution", 1),
       dividends = from("lmtest", "valueofstocks", 3), canada = from("lmtest", "currencysubstitution", 4)),

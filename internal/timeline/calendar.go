@@ -98,6 +98,20 @@ func (c Calendar) Reaches(step int) bool {
 // Index returns the step nearest to a time.
 func (c Calendar) Index(t float64) float64 { return math.Floor((c.count(t)-c.Origin)/c.Step + 0.5) }
 
+// Year returns the steps in a year, if they are days or weeks, and else 0.
+func (c Calendar) Year() float64 {
+	if c.Unit != Days || c.Step != 1 && c.Step != 7 {
+		return 0
+	}
+	return year / day / c.Step
+}
+
+// Anniversary returns the step nearest to the date of another, so many years later. The calendar must have a [Calendar.Year].
+func (c Calendar) Anniversary(step, years int) int {
+	date := inUTC((c.Origin+float64(step)*c.Step)*day).AddDate(years, 0, 0)
+	return int(math.Round((float64(date.Unix())/day - c.Origin) / c.Step))
+}
+
 // count returns a time in the calendar's units.
 func (c Calendar) count(t float64) float64 {
 	if c.Unit == Numbers || c.Unit == Seconds {
