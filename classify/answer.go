@@ -16,6 +16,9 @@ func (m Model) spelled() string {
 	return "the " + string(m) + " model"
 }
 
+// clearly is the lead, in the log probability of all held-out rows, that makes odds of 20 to 1.
+const clearly = 3
+
 func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 func (f *Fit) answer() string {
@@ -59,7 +62,7 @@ func (f *Fit) autoAnswer() string {
 	}
 	right := fmt.Sprintf("is right for %s of held-out %ss, against %s for always naming the commonest class.",
 		phrase.Percent(best.Accuracy), f.unit(), phrase.Percent(t.baseline()))
-	if (best.LogScore-blind)*simd.Sum(t.rows) < 3 { // odds of 20 to 1
+	if (best.LogScore-blind)*simd.Sum(t.rows) < clearly {
 		return fmt.Sprintf("No model clearly predicts %s better than how common each class is. The best, %s, %s", target, best.Model.spelled(), right)
 	}
 	if len(f.Models) == 1 {

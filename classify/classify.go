@@ -107,16 +107,27 @@ func (c Classifier) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	stats, rows, err := c.gather(ctx, src)
+	f, rows, err := c.fit(ctx, src)
 	if err != nil {
 		return nil, err
+	} else if c.Model == Auto {
+		return c.tame(ctx, src, f, rows)
+	}
+	return f, nil
+}
+
+// fit also returns a sample of the rows.
+func (c Classifier) fit(ctx context.Context, src table.Source) (*Fit, examples, error) {
+	stats, rows, err := c.gather(ctx, src)
+	if err != nil {
+		return nil, examples{}, err
 	}
 	f, err := stats.Fit(ctx)
 	if err != nil {
-		return nil, err
+		return nil, examples{}, err
 	}
 	if c.Model != Naive && len(f.classes) == 1 {
-		return nil, fmt.Errorf("the target %q has only the class %.80q, so there is nothing to tell apart", stats.settings.Target, f.classes[0])
+		return nil, examples{}, fmt.Errorf("the target %q has only the class %.80q, so there is nothing to tell apart", stats.settings.Target, f.classes[0])
 	}
 	known := f.label(rows)
 	switch {
@@ -126,12 +137,12 @@ func (c Classifier) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 		err = f.fitJoint(ctx, c.Model, known)
 	}
 	if err != nil {
-		return nil, err
+		return nil, examples{}, err
 	}
 	if f.settle(); f.check == nil {
 		f.checkOn(known)
 	}
-	return f, ctx.Err()
+	return f, known.examples, ctx.Err()
 }
 
 // Gather returns the statistics of naive Bayes for a table, with the features that Fit would choose.

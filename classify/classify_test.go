@@ -250,6 +250,33 @@ func TestAValueThatSwampsItsColumnIsNamed(t *testing.T) {
 	}
 }
 
+func TestAutoTakesWildValuesAsMissing(t *testing.T) {
+	for _, wild := range []int{1, 40} {
+		rows, blanked := draw(1, 300, 3, mixed), draw(1, 300, 3, mixed)
+		for i := range wild {
+			rows[i]["a"], blanked[i]["a"] = -99999, nil
+		}
+		fit, want := fitTo(t, classify.Classifier{}, rows), probabilities(fitTo(t, classify.Classifier{}, blanked), blanked)
+		if !hasWarning(fit, "wild") || hasWarning(fit, "outlier") {
+			t.Errorf("the warnings are %v", fit.Warnings)
+		}
+		opened := must(classify.Decode(must(fit.MarshalJSON()))).(*classify.Fit)
+		agree(t, "fresh", probabilities(fit, rows), want, 1e-9)
+		agree(t, "saved", probabilities(opened, rows), want, 1e-9)
+		agree(t, "one row", [][]float64{{must(opened.Predict(rows[0])).Probabilities["c0"]}}, [][]float64{want[0][:1]}, 1e-9)
+	}
+}
+
+func TestAutoKeepsWildValuesThatTellTheClass(t *testing.T) {
+	rows := draw(1, 300, 3, mixed)
+	for i := range 10 {
+		rows[i]["a"], rows[i]["y"] = 5000, "fraud"
+	}
+	if fit := fitTo(t, classify.Classifier{}, rows); hasWarning(fit, "wild") || must(fit.Predict(rows[0])).Class != "fraud" {
+		t.Errorf("the warnings are %v", fit.Warnings)
+	}
+}
+
 func TestReasonsAddUpToTheLogOdds(t *testing.T) {
 	rows := draw(7, 600, 3, wordy) // the classes are equally common
 	fresh := slices.DeleteFunc(draw(8, 60, 3, wordy), func(row table.Row) bool { return row["a"] == nil || row["size"] == nil || row["speed"] == nil })

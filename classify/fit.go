@@ -40,7 +40,8 @@ type findings struct {
 	joint       *joint
 	calibration *calibration
 	check       *check
-	// passed warns of the models that Auto left out.
+	fences      []fence
+	// passed warns of the models and values that Auto left out.
 	passed []occam.Warning
 }
 

@@ -36,8 +36,8 @@ type cellTerm interface {
 
 // scratch is the memory for scoring one row.
 type scratch struct {
-	values, row, drawn []float64
-	factor             linalg.Cholesky
+	values, row, drawn, numbers []float64
+	factor                      linalg.Cholesky
 }
 
 var scratchPool = sync.Pool{New: func() any { return new(scratch) }}

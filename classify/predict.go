@@ -57,7 +57,7 @@ func (f *Fit) Score(row Row, buffer []float64) (class string, probabilities []fl
 	}
 	scores := slices.Grow(buffer[:0], len(f.classes))[:len(f.classes)]
 	s := scratchPool.Get().(*scratch)
-	f.scorer.scoreRow(scores, row, s)
+	f.scorer.scoreRow(scores, f.rowWithinFences(row, s), s)
 	scratchPool.Put(s)
 	if f.calibration != nil {
 		f.calibration.row(scores, f.naive.logPriors)
@@ -121,13 +121,14 @@ func (f *Fit) PredictBatch(batch *table.Batch, _ float64) ([]table.Column, table
 	return f.outputs(f.probabilities(f.placed(batch), batch.Rows)), nil, nil
 }
 
-// placed gives a batch of the inputs their places among the features.
+// placed gives a batch of the inputs their places among the features, and makes its wild values missing.
 func (f *Fit) placed(batch *table.Batch) []table.Column {
 	columns := make([]table.Column, len(f.Features))
 	for i, at := range f.inputs {
 		columns[at] = batch.Columns[i]
+		columns[at].Name = f.Features[at].Name
 	}
-	return columns
+	return withinFences(columns, f.fences)
 }
 
 func (f *Fit) outputs(probabilities [][]float64) []table.Column {

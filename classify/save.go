@@ -33,6 +33,7 @@ type savedFit struct {
 	Joint       *joint          `json:"joint,omitempty"`
 	Calibration *calibration    `json:"calibration,omitempty"`
 	Check       *check          `json:"check,omitempty"`
+	Fences      []fence         `json:"fences,omitempty"`
 	Models      []Score         `json:"models,omitempty"`
 	Passed      []occam.Warning `json:"passed,omitempty"`
 }
@@ -105,7 +106,7 @@ func (f feature) restore(blank feature, classes int) bool {
 
 // MarshalJSON saves the [Stats], a joint model's parameters and how well the model did.
 func (f *Fit) MarshalJSON() ([]byte, error) {
-	return json.Marshal(savedFit{f.stats.saved(), f.joint, f.calibration, f.check, f.Models, f.passed})
+	return json.Marshal(savedFit{f.stats.saved(), f.joint, f.calibration, f.check, f.fences, f.Models, f.passed})
 }
 
 // Decode restores a [*Fit] from its MarshalJSON. It is the decoder of [Kind] for package modelfile.
@@ -122,7 +123,7 @@ func Decode(data []byte) (occam.Model, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%v", err)
 	}
-	f.Models, f.findings = saved.Models, findings{saved.Joint, saved.Calibration, saved.Check, saved.Passed}
+	f.Models, f.findings = saved.Models, findings{saved.Joint, saved.Calibration, saved.Check, saved.Fences, saved.Passed}
 	if !slices.Equal(f.classes, saved.Classes) || !f.consistent() {
 		return nil, errors.New("its model does not match its statistics")
 	}
@@ -139,11 +140,11 @@ func (f *Fit) consistent() bool {
 		}
 		j.link(f)
 	}
-	if f.check != nil && !f.check.valid(len(f.classes)) {
+	if f.check != nil && !f.check.valid(len(f.classes)) || !f.linkFences() {
 		return false
 	}
 	if asked != Auto {
-		return kept == asked && f.Models == nil && f.calibration == nil
+		return kept == asked && f.Models == nil && f.calibration == nil && f.fences == nil
 	}
 	return len(f.Models) > 0 && f.Models[0].Model == kept && f.check != nil && f.calibration != nil && f.calibration.valid()
 }
