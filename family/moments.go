@@ -67,12 +67,14 @@ func (m *Moments) Clone() *Moments {
 // Add counts one row. It allocates only while the rows are fewer than half the columns.
 func (m *Moments) Add(row ...float64) {
 	m.widen(len(row))
-	m.scratch = slices.Grow(m.scratch[:0], m.Dim())[:m.Dim()]
-	clear(m.scratch[copy(m.scratch, row):])
 	if m.count == 0 {
-		m.Merge(&Moments{count: 1, origin: m.scratch, offset: make([]float64, m.Dim()), root: linalg.New(0, m.Dim())})
+		clear(m.origin[copy(m.origin, row):])
+		clear(m.offset)
+		m.count, m.scatter, m.root = 1, nil, linalg.New(0, m.Dim())
 		return
 	}
+	m.scratch = slices.Grow(m.scratch[:0], m.Dim())[:m.Dim()]
+	clear(m.scratch[copy(m.scratch, row):])
 	simd.Sub(m.scratch, m.scratch, m.origin)
 	m.join(&Moments{count: 1}, m.scratch)
 }
