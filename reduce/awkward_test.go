@@ -232,3 +232,13 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(use)
 }
+
+func TestARankingThatGapsCutShortSaysSo(t *testing.T) {
+	threeCellsEach := func(row, column int) bool { return (column+row)%10 >= 3 }
+	if fit := simulate(1, 400, 10, 4, 1).without(threeCellsEach).fit(t, Analysis{Model: PCA}); len(fit.Components) != 2 || warning(fit, "few-cells") == "" {
+		t.Errorf("k is %d, and the warnings are %v", len(fit.Components), fit.Warnings)
+	}
+	if fit := simulate(1, 400, 10, 2, 1).withGaps(0.3).fit(t, Analysis{Model: PCA}); warning(fit, "few-cells") != "" {
+		t.Errorf("the warnings are %v", fit.Warnings)
+	}
+}

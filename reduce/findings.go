@@ -97,6 +97,7 @@ func (p *problem) doubts(r *ranking, f *findings) (warnings []occam.Warning) {
 		"The evidence for k=%d is limited only by rounding.", phrase.Count(k, "dimension"), k)
 	const fewRows = 10
 	warn(p.n < fewRows && best.K > 0, "few-rows", "With only %s the evidence is a poor approximation, and may find dimensions in noise.", phrase.Count(p.rows, "row"))
+	warn(r.capped, "few-cells", "The rows have too few cells each to test more than %s, so there may be more.", phrase.Count(best.K, p.Model.noun()))
 	for _, k := range slices.Sorted(maps.Keys(r.failed)) {
 		warn(k <= best.K+1, "collapsed", "Left k=%d out of the ranking, because %v.", k, r.failed[k])
 	}

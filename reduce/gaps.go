@@ -39,9 +39,10 @@ type chunk struct {
 func (p *problem) newGappy(list []*pattern) *gappy {
 	d := len(p.names)
 	g, c := &gappy{n: p.n, cells: simd.Sum(p.counts)}, new(chunk)
-	for _, part := range list {
-		if len(g.chunks) == 0 || c.rows.Rows >= min(max(256, d), 1<<20/d) {
-			c = new(chunk)
+	full := min(max(256, d), 1<<20/d)
+	for i, part := range list {
+		if len(g.chunks) == 0 || c.rows.Rows >= full {
+			c = &chunk{rows: linalg.Matrix{Data: make([]float64, 0, min(full, len(list)-i)*d)}}
 			g.chunks = append(g.chunks, c)
 		}
 		rows := linalg.New(1, d)

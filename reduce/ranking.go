@@ -28,6 +28,7 @@ type ranking struct {
 	spectrum   []float64     // of the scatter
 	failed     map[int]error // why a k has no solution
 	exact      bool          // the components leave no noise
+	capped     bool          // the best k is the largest that the gaps allow
 }
 
 // add leaves out a candidate whose Occam factor is not defined.
@@ -69,12 +70,21 @@ func (p *problem) rank(ctx context.Context) (*ranking, error) {
 		return nil, err
 	}
 	s.spectrum, _ = s.scatter.decompose(ones(len(p.names)))(0)
+	s.capped = s.candidates[0].K == most && most < p.mostOfShape()
 	s.exact = p.Model == PCA && s.solution.noise[0] < 2*p.leastSharedNoise()
 	return &s.ranking, nil
 }
 
 // mostDimensions is the largest k that is ranked.
 func (p *problem) mostDimensions() int {
+	if p.gappy != nil {
+		return p.gappy.mostTested(len(p.names), p.mostOfShape())
+	}
+	return p.mostOfShape()
+}
+
+// mostOfShape is the largest k that the numbers of rows and columns allow.
+func (p *problem) mostOfShape() int {
 	d, n := len(p.names), int(p.n)
 	if p.Model == PCA && p.gappy == nil {
 		return max(1, min(d, n-1)) - 1
@@ -83,9 +93,6 @@ func (p *problem) mostDimensions() int {
 	k := min(d-1, (n-1)/2)
 	for p.Model == Factor && k > 0 && (d-k)*(d-k) < d+k { // more parameters than covariances
 		k--
-	}
-	if p.gappy != nil {
-		return p.gappy.mostTested(d, k)
 	}
 	return k
 }
