@@ -267,6 +267,18 @@ func TestAutoTakesWildValuesAsMissing(t *testing.T) {
 	}
 }
 
+func TestAutoClampsHeavyTails(t *testing.T) {
+	cauchy := func(r *rand.Rand, class int) table.Row {
+		return table.Row{"a": 3*float64(class) + r.NormFloat64()/r.NormFloat64()}
+	}
+	fit, fresh := fitTo(t, classify.Classifier{}, draw(1, 2000, 2, cauchy)), draw(2, 2000, 2, cauchy)
+	opened := must(classify.Decode(must(fit.MarshalJSON()))).(*classify.Fit)
+	if score := logScore(opened, fresh); score < -0.56 || !hasWarning(fit, "clamped") { // chance scores −0.69
+		t.Errorf("the log score is %v, and the warnings are %v", score, fit.Warnings)
+	}
+	agree(t, "saved", probabilities(opened, fresh), probabilities(fit, fresh), 0)
+}
+
 func TestAutoKeepsWildValuesThatTellTheClass(t *testing.T) {
 	rows := draw(1, 300, 3, mixed)
 	for i := range 10 {

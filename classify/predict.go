@@ -121,7 +121,7 @@ func (f *Fit) PredictBatch(batch *table.Batch, _ float64) ([]table.Column, table
 	return f.outputs(f.probabilities(f.placed(batch), batch.Rows)), nil, nil
 }
 
-// placed gives a batch of the inputs their places among the features, and makes its wild values missing.
+// placed gives a batch of the inputs their places among the features, and applies the fences.
 func (f *Fit) placed(batch *table.Batch) []table.Column {
 	columns := make([]table.Column, len(f.Features))
 	for i, at := range f.inputs {

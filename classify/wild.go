@@ -17,11 +17,26 @@ type fence struct {
 	Name string  `json:"name"`
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
+	// Clamps moves such a value to the fence instead.
+	Clamps bool `json:"clamps,omitzero"`
 
 	cell int // in a [Row]
 }
 
 func (b fence) excludes(x float64) bool { return x < b.Low || x > b.High }
+
+func (b fence) apply(x float64) float64 {
+	switch {
+	case !b.excludes(x):
+		return x
+	case b.Clamps:
+		return min(max(x, b.Low), b.High)
+	}
+	return nan
+}
+
+// fewestFenced is how many values it takes to call any of them far.
+const fewestFenced = 20
 
 // newFence grows a range from the middle fifth of some sorted values, taking
 // in the nearer neighbour for as long as that is within ten times its width.
@@ -48,7 +63,7 @@ func newFence(name string, sorted []float64) fence {
 
 // findFences returns those of the columns that have wild values, and whether any of those is among the rows.
 func (f *Fit) findFences(rows examples) (fences []fence, seen bool) {
-	const fewestValues, bins = 20, 32
+	const bins = 32
 	for i, feature := range f.stats.features {
 		s := feature.Numbers
 		if s == nil || f.naive.parts[i].term == nil {
@@ -66,7 +81,7 @@ func (f *Fit) findFences(rows examples) (fences []fence, seen bool) {
 			continue
 		}
 		values := slices.DeleteFunc(slices.Clone(rows.columns[i].Values), math.IsNaN)
-		if slices.Sort(values); len(values) < fewestValues {
+		if slices.Sort(values); len(values) < fewestFenced {
 			continue
 		}
 		b := newFence(feature.Name, values)
@@ -79,28 +94,67 @@ func (f *Fit) findFences(rows examples) (fences []fence, seen bool) {
 	return fences, seen
 }
 
-// tame returns the fit of Auto without the wild values, unless there are none or f predicts clearly better with them.
-func (c Classifier) tame(ctx context.Context, src table.Source, f *Fit, rows examples) (*Fit, error) {
-	fences, seen := f.findFences(rows)
-	if fences == nil {
-		return f, nil
+// findClamps returns Tukey's outer fences, three interquartile ranges beyond the quartiles, for the columns with
+// heavy tails: those whose sd is over twice their mean absolute deviation. For a normal that ratio is 1.25.
+func findClamps(rows examples) (fences []fence) {
+	for _, column := range rows.columns {
+		values := slices.DeleteFunc(slices.Clone(column.Values), math.IsNaN)
+		if len(values) < fewestFenced {
+			continue
+		}
+		s, deviations := spreadOf(values, make([]float64, len(values))), 0.0
+		for _, x := range values {
+			deviations += math.Abs(x - s.Mean)
+		}
+		if math.Sqrt(s.Squares/s.N) <= 2*deviations/s.N {
+			continue
+		}
+		slices.Sort(values)
+		if low, high := values[len(values)/4], values[len(values)-1-len(values)/4]; low < high {
+			fences = append(fences, fence{Name: column.Name, Low: low - 3*(high-low), High: high + 3*(high-low), Clamps: true})
+		}
 	}
-	tamed, _, err := c.fit(ctx, fenced{src, fences})
-	if err != nil {
+	return fences
+}
+
+// tame improves a fit of Auto. It sets wild values aside unless that is clearly worse, and then clamps heavy tails if that is clearly better.
+func (c Classifier) tame(ctx context.Context, src table.Source, f *Fit, rows examples) (*Fit, error) {
+	var kept []fence
+	var warnings []occam.Warning
+	try := func(fences []fence, leastGain float64, code, format string) error {
+		if fences == nil {
+			return nil
+		}
+		all := slices.Concat(kept, fences)
+		next, within, err := c.fit(ctx, fenced{src, all})
+		if err != nil {
+			return ctx.Err() // the fit so far stands
+		}
+		if (next.Models[0].LogScore-f.Models[0].LogScore)*simd.Sum(f.check.tally(len(f.classes)).rows) > leastGain {
+			var names []string
+			for _, b := range fences {
+				names = append(names, b.Name)
+			}
+			f, rows, kept = next, within, all
+			warnings = append(warnings, occam.Warn(code, format+" A fit that names its --model keeps them.", phrase.And(phrase.Quoted(names))))
+		}
+		return nil
+	}
+	wild, seen := f.findFences(rows)
+	leastGain := math.Inf(-1) // rows without a wild value cannot judge
+	if seen {
+		leastGain = -clearly
+	}
+	if err := try(wild, leastGain, "wild", "Some values of %s lie far from all the others, and count as missing here and in prediction."); err != nil {
 		return nil, err
 	}
-	if seen && (f.Models[0].LogScore-tamed.Models[0].LogScore)*simd.Sum(f.check.tally(len(f.classes)).rows) > clearly {
-		return f, nil
+	if err := try(findClamps(rows), clearly, "clamped", "The far values of %s are pulled in to 3 interquartile ranges beyond the quartiles, which predicts better."); err != nil {
+		return nil, err
 	}
-	var names []string
-	for _, b := range fences {
-		names = append(names, b.Name)
-	}
-	tamed.fences, tamed.passed = fences, append(tamed.passed, occam.Warn("wild", "Some values of %s lie far from all the others, and count as missing "+
-		"here and in prediction. A fit that names its --model keeps them.", phrase.And(phrase.Quoted(names))))
-	tamed.linkFences()
-	tamed.settle()
-	return tamed, nil
+	f.fences, f.passed = kept, append(f.passed, warnings...)
+	f.linkFences()
+	f.settle()
+	return f, nil
 }
 
 // linkFences reports whether each fence is that of a feature.
@@ -116,16 +170,14 @@ func (f *Fit) linkFences() bool {
 	return true
 }
 
-// withinFences returns the columns with their wild values missing. It changes nothing that it is given.
+// withinFences applies the fences in turn. It changes nothing that it is given.
 func withinFences(columns []table.Column, fences []fence) []table.Column {
 	columns = slices.Clone(columns)
 	for _, b := range fences {
 		if i := slices.IndexFunc(columns, func(c table.Column) bool { return c.Name == b.Name }); i >= 0 {
 			columns[i].Values = slices.Clone(columns[i].Values)
 			for row, x := range columns[i].Values {
-				if b.excludes(x) {
-					columns[i].Values[row] = nan
-				}
+				columns[i].Values[row] = b.apply(x)
 			}
 		}
 	}
@@ -139,14 +191,12 @@ func (f *Fit) rowWithinFences(row Row, s *scratch) Row {
 		row.Numbers = s.numbers
 	}
 	for _, b := range f.fences {
-		if b.excludes(row.Numbers[b.cell]) {
-			row.Numbers[b.cell] = nan
-		}
+		row.Numbers[b.cell] = b.apply(row.Numbers[b.cell])
 	}
 	return row
 }
 
-// fenced is a source whose wild values are missing.
+// fenced is a source seen through fences.
 type fenced struct {
 	table.Source
 	fences []fence
