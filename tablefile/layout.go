@@ -168,6 +168,10 @@ func (l *layout) checkCells(b *block, r record) error {
 // repeatsHeader reports whether a row is the header of a file that was appended
 // to another.
 func (l *layout) repeatsHeader(b *block, cells []simd.Span) bool {
+	last := len(l.names) - 1
+	if cell, name := cells[l.places[last]], l.names[last]; b.startsFilled(cell) && name != "" && b.text[cell.Start] != name[0] {
+		return false // one byte settles nearly every row
+	}
 	for i, v := range slices.Backward(l.names) {
 		content := b.content(cells[l.places[i]])
 		if i == 0 { // a byte-order mark keeps the quotes after it from being taken off
