@@ -2,12 +2,14 @@ package gp
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
 )
@@ -54,18 +56,22 @@ type data struct {
 const maxRange = 1e60
 
 // newData measures the columns, which it may reorder. The features must vary.
-func newData(features []feature, target feature, x points, y []float64, memory float64) (*data, error) {
+func newData(ctx context.Context, features []feature, target feature, x points, y []float64, memory float64) (*data, error) {
 	d := &data{features, target, x, y, memory}
 	if len(features) == 1 && !slices.IsSorted(x[0]) {
 		order := sortedPlaces(d.len(), func(a, b int) int { return cmp.Compare(x[0][a], x[0][b]) })
 		d.x, d.y = x.pick(order), pick(y, order)
 	}
-	faults := []error{d.target.measure(d.y)}
-	for j := range features {
-		faults = append(faults, features[j].measure(d.x[j]))
-		features[j].spacing = spacingOf(d.x[j], len(features) == 1)
-	}
-	return d, cmp.Or(faults...)
+	faults := make([]error, 1+len(features))
+	err := parallel.For(ctx, len(faults), func(_, i int) {
+		if i == 0 {
+			faults[0] = d.target.measure(d.y)
+			return
+		}
+		f, values := &features[i-1], d.x[i-1]
+		faults[i], f.spacing = f.measure(values), spacingOf(values, len(features) == 1)
+	})
+	return d, cmp.Or(err, cmp.Or(faults...))
 }
 
 var errConstant = errors.New("has one value in every row, so there is nothing to explain")

@@ -1,6 +1,7 @@
 package gp_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -337,5 +338,17 @@ func BenchmarkSearch(b *testing.B) {
 				fit(b, gp.Process{}, columns...)
 			}
 		})
+	}
+}
+
+// A part costs prior odds, so the order by probability is not that by evidence.
+func TestASearchListsTheMostProbableFirst(t *testing.T) {
+	f := fit(t, gp.Process{}, series(80, 1, func(x float64) float64 { return math.Sin(x / 9) })...)
+	if !slices.IsSortedFunc(f.Models, func(a, b occam.Ranked) int { return cmp.Compare(b.Probability, a.Probability) }) ||
+		slices.IsSortedFunc(f.Models, func(a, b occam.Ranked) int { return cmp.Compare(b.Evidence.Log, a.Evidence.Log) }) {
+		t.Errorf("the models are %v", f.Models)
+	}
+	if notes := strings.Join(f.Result(0).Notes, " "); !strings.Contains(notes, "another may have more evidence") {
+		t.Errorf("the notes are %s", notes)
 	}
 }

@@ -84,7 +84,7 @@ func (p Process) read(ctx context.Context, src table.Source) (*reading, error) {
 	for _, c := range columns[1:] {
 		features, x = append(features, c.feature), append(x, c.values)
 	}
-	d, err := newData(features, columns[0].feature, x, columns[0].values, 1e9*cmp.Or(p.Memory, DefaultMemory))
+	d, err := newData(ctx, features, columns[0].feature, x, columns[0].values, 1e9*cmp.Or(p.Memory, DefaultMemory))
 	return &reading{d, int64(all - rows), choice.Warnings}, err
 }
 

@@ -79,7 +79,8 @@ func (f *Fit) notes() (notes []string) {
 		notes = append(notes, "log_likelihood is at the fitted hyperparameters; log_evidence also pays for fitting them.")
 	}
 	if f.found.Tried > 0 {
-		notes = append(notes, fmt.Sprintf("Each part of a kernel divides its prior odds by %d. The search is greedy, and lists only kernels that came near the best at some point.", partOdds))
+		notes = append(notes, fmt.Sprintf("The most probable kernel is first, though another may have more evidence: each part divides a kernel's prior odds by %d, "+
+			"and a growing cycle or noise by more. The search is greedy, and lists only kernels that came near the best at some point.", partOdds))
 	}
 	if f.found.Sampled > 0 {
 		notes = append(notes, fmt.Sprintf("It started on a sample of %s. Only the kernels listed were fitted to all rows, and the probabilities are among those.", phrase.Count(f.found.Sampled, "row")))

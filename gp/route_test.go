@@ -47,7 +47,7 @@ func scattered(t testing.TB, rows, features int) *data {
 	if features > 2 {
 		columns[2].Kind, columns[2].Levels = table.Levels, []string{"p", "q", "r"}
 	}
-	d, err := newData(columns, feature{Name: "y"}, x, y, 1e9)
+	d, err := newData(t.Context(), columns, feature{Name: "y"}, x, y, 1e9)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@ package gp
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -58,7 +59,7 @@ func Decode(text []byte) (occam.Model, error) {
 	if !s.findings.valid() || s.Memory <= 0 {
 		return nil, errors.New("its findings are not valid")
 	}
-	d, err := newData(s.Features, feature{Name: s.Target, Kind: table.Numbers}, s.X, s.Y, s.Memory)
+	d, err := newData(context.Background(), s.Features, feature{Name: s.Target, Kind: table.Numbers}, s.X, s.Y, s.Memory)
 	if err != nil {
 		return nil, err
 	}
