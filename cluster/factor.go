@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/table"
 )
 
@@ -70,14 +71,14 @@ func (f factor) others(values []float64) []float64 {
 
 // findSpikes returns the values that a column holds far more often than any
 // others, as spending does 0. A cluster of their rows would be flat.
-func findSpikes(column table.Column, all []table.Column) (spikes []float64) {
+func findSpikes(column []float64) (spikes []float64) {
 	const mostSpikes, leastRows, leastShare, contrast = 3, 10, 0.15, 5
 	type run struct {
 		value float64
 		rows  int
 	}
 	var runs []run
-	values := sortedSample(present(column.Values))
+	values := sortedSample(present(column))
 	for i, v := range values {
 		if i == 0 || v != values[i-1] {
 			runs = append(runs, run{value: v})
@@ -92,13 +93,26 @@ func findSpikes(column table.Column, all []table.Column) (spikes []float64) {
 			count = i + 1
 		}
 	}
-	if count == len(runs)-1 && count > 1 || count == 0 || areCopies(column.Values, runs[0].value, all) {
+	if count == len(runs)-1 && count > 1 {
 		return nil
 	}
 	for _, r := range runs[:count] {
 		spikes = append(spikes, r.value)
 	}
 	return spikes
+}
+
+// fallApart reports whether the values beside the spikes form two runs that are further
+// apart than either is long. As levels they would lose their order, and those clusters with it.
+func fallApart(distinct, spikes []float64) bool {
+	rest := slices.DeleteFunc(slices.Sorted(slices.Values(distinct)), func(v float64) bool { return slices.Contains(spikes, v) })
+	const leastRun = 3 // a cluster on fewer values is nearly flat
+	for i := leastRun; i <= len(rest)-leastRun; i++ {
+		if rest[i]-rest[i-1] > max(rest[i-1]-rest[0], rest[len(rest)-1]-rest[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 // areCopies reports whether the rows that have a value are much the same in all columns of numbers.
@@ -114,10 +128,10 @@ func areCopies(values []float64, value float64, all []table.Column) bool {
 	})
 }
 
-// sortedSample returns up to a few thousand of the values, evenly spaced.
+// sortedSample returns up to a few thousand of the values, at random.
 func sortedSample(values []float64) (sample []float64) {
 	const most = 2000
-	for i := 0; i < len(values); i += len(values)/most + 1 {
+	for _, i := range em.Sample(len(values), most, 1) {
 		sample = append(sample, values[i])
 	}
 	slices.Sort(sample)

@@ -144,8 +144,15 @@ func (in *input) addNumbers(column table.Column, all []table.Column) (spiked boo
 		in.addFactor(factorOf(column.Name, distinct, false), column, nil)
 		return false
 	}
-	spikes := findSpikes(column, all)
-	if spikes != nil && len(distinct) <= fewValues {
+	spikes := findSpikes(values)
+	if spikes != nil && areCopies(values, spikes[0], all) {
+		if !slices.ContainsFunc(in.warnings, func(w occam.Warning) bool { return w.Code == "copies" }) {
+			in.warn("copies", "Many rows have the same numbers, with %s in %q. A cluster of just those rows would be flat, so they distort the others; cluster without them as well.",
+				table.NumberColumn("", spikes).Text(0), column.Name)
+		}
+		spikes = nil
+	}
+	if spikes != nil && len(distinct) <= fewValues && !fallApart(distinct, spikes) {
 		in.addFactor(factorOf(column.Name, distinct, false), column, nil)
 		return true
 	} else if spikes != nil {

@@ -13,7 +13,7 @@ import (
 func (f *Fit) Result(float64) occam.Result {
 	v := &f.saved
 	result := occam.Result{
-		Command: "cluster", Answer: f.answer(), Warnings: f.Warnings, Plots: f.plots(),
+		Command: "cluster", Answer: f.answer() + f.asides(), Warnings: f.Warnings, Plots: f.plots(),
 		Summary: []occam.Fact{
 			{Name: "k", Value: len(f.Clusters)}, {Name: "groups", Value: f.groups()}, {Name: "model", Value: f.Models[0].Name},
 			{Name: "rows", Value: v.Rows}, {Name: "rows_skipped", Value: v.Skipped},
@@ -68,6 +68,31 @@ func (f *Fit) answer() string {
 		return answer + " No other number of clusters was tried."
 	}
 	return answer + " In every other mixture that was tried, the extra clusters emptied or collapsed."
+}
+
+// asides tells of what the clusters do not show: rows that share a spike but are
+// otherwise like the rest, which no evidence parts from them, though the eye does.
+func (f *Fit) asides() string {
+	var spikes []string
+	all := f.overall()
+	f.rows.eachFactor(func(u, from, to int) {
+		column := f.saved.Factors[u]
+		for l := from; l < to-1 && column.hasOthers(); l++ {
+			var astray float64 // the share of all rows that have it, in clusters that are not its own
+			for _, p := range f.saved.Parts {
+				if p.Shares[l] < 0.9 {
+					astray += p.Weight * p.Shares[l]
+				}
+			}
+			if astray > all.Shares[l]/2 {
+				spikes = append(spikes, fmt.Sprintf("%s of the rows have %s", phrase.Percent(all.Shares[l]), column.spell(l-from)))
+			}
+		}
+	})
+	if spikes == nil {
+		return ""
+	}
+	return fmt.Sprintf(" Also, %s, which no cluster singles out.", phrase.And(shortList(spikes)))
 }
 
 func (f *Fit) modelsTable() occam.Table {

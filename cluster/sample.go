@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/simd"
 )
 
@@ -11,12 +12,12 @@ type sample struct {
 	numbers, chances [][]float64
 }
 
-// newSample takes up to so many rows, evenly spaced.
+// newSample takes up to so many rows, at random.
 func newSample(x *data, parts []part, most int) *sample {
 	if x.n > most {
-		order := make([]int32, most)
-		for i := range order {
-			order[i] = x.order[int64(i)*int64(x.n)/int64(most)]
+		order := em.Sample(x.n, most, 1)
+		for i, at := range order {
+			order[i] = x.order[at]
 		}
 		x = x.pack(order)
 	}

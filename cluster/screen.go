@@ -12,13 +12,13 @@ import (
 	"github.com/occam/occam/table"
 )
 
-// findStrays returns the rows that are too few to be a cluster and too far out
-// to join one. Kept, they would collapse every mixture that set them apart.
+// findStrays returns the rows that are too few to be a cluster of any form and too far
+// out to join one. Kept, they would collapse every mixture that set them apart.
 func (in *input) findStrays() map[int]bool {
 	strays := map[int]bool{}
 	var names []string
 	for j, column := range in.numbers {
-		low, high := bulkRange(present(column), len(in.numbers)+1)
+		low, high := bulkRange(present(column), plan{form: Diagonal}.tooFew(len(column), len(in.numbers)))
 		if low <= simd.Min(column) && simd.Max(column) <= high {
 			continue
 		}

@@ -142,7 +142,7 @@ func (s *search) report(found *findings, best *attempt, parts []part, back linal
 	}
 	held, forth := m.occupied(), m.spread.Times(back)
 	column := func(v []float64) linalg.Matrix { return linalg.Matrix{Rows: len(v), Columns: 1, Data: v} }
-	odds, picked := m.gate.logOdds(), sample(len(m.y), shownRows, m.settings.Seed)
+	odds, picked := m.gate.logOdds(), em.Sample(len(m.y), shownRows, m.settings.Seed)
 	shares, features := linalg.New(len(held), len(picked)), m.features(shown.rows)
 	for i, c := range held {
 		segment := piece{law: parts[i].law, Rows: m.weight(c), Odds: back.Times(column(odds.Row(c))).Data}

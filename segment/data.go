@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
@@ -49,7 +50,7 @@ func (p *problem) load(ctx context.Context, src table.Source) (d *data, shown *p
 	if err != nil {
 		return nil, nil, back, err
 	}
-	picked := all.pick(sample(len(all.y), shownRows, p.settings.Seed))
+	picked := all.pick(em.Sample(len(all.y), shownRows, p.settings.Seed))
 	shown = &picture{rows: rows{factor.Lower().Times(picked.x), picked.y}}
 	shown.x.Rows--
 	return p.newData(all, max(leastNoise, min(roundingVariance(shown.y), p.unexplained))), shown, whiten.Transposed(), nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/table"
@@ -76,7 +77,7 @@ func (p *problem) findGroups(ctx context.Context, src table.Source) (*findings, 
 // readGroups names and fits the groups. The picture has each row's group in place of its segment.
 func (p *problem) readGroups(ctx context.Context, src table.Source, g grouping) (names []string, alone []*pool, shown *picture, err error) {
 	numbers, counts := map[string]int{}, map[string]float64{}
-	wanted := sample(int(p.n), shownRows, p.settings.Seed)
+	wanted := em.Sample(int(p.n), shownRows, p.settings.Seed)
 	shown = &picture{rows: newRows(len(p.columns), len(wanted))}
 	err = p.scan(ctx, src, func(r rows, by table.Column) func(int) error {
 		order, ends := sortByCode(by)

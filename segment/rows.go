@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"math/rand/v2"
 
 	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/glm"
@@ -48,17 +46,6 @@ func (r rows) at(row int, x []float64) {
 	for j := range r.x.Rows {
 		x[j] = r.x.At(j, row)
 	}
-}
-
-// sample returns so many of n positions, drawn without replacement and in order, or else all.
-func sample(n, size int, seed uint64) []int32 {
-	random, picked := rand.New(rand.NewPCG(seed, math.MaxUint64)), make([]int32, 0, min(n, size))
-	for i := 0; i < n && len(picked) < size; i++ {
-		if random.IntN(n-i) < size-len(picked) {
-			picked = append(picked, int32(i))
-		}
-	}
-	return picked
 }
 
 // scan reads the table again. It visits each batch's complete rows concurrently,

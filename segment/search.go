@@ -56,7 +56,7 @@ func newSearch(all *data) *search {
 	n := len(all.y)
 	s := &search{all: all, few: all, loop: em.Loop{Tolerance: 1e-3 + 5e-7*float64(n)}}
 	if size := max(2500, 25*all.settings.MaxK*all.size()); n > 2*size {
-		s.few = all.newData(all.pick(sample(n, size, all.settings.Seed+1)), all.floor)
+		s.few = all.newData(all.pick(em.Sample(n, size, all.settings.Seed+1)), all.floor)
 	}
 	return s
 }
