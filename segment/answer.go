@@ -24,7 +24,7 @@ const longestAnswer = 330
 
 // caveats are the warnings that would make the answer misleading if it left them out.
 var caveats = []struct{ code, text string }{{alikeCode, "Two of them may differ only in noise"}, {unevenCode, "Within a segment the groups still differ"},
-	{unplacedCode, "Some groups fit no law"}, {misfitCode, "Some rows fit badly"}}
+	{shiftedCode, "Some may be one law with skewed noise"}, {unplacedCode, "Some groups fit no law"}, {misfitCode, "Some rows fit badly"}}
 
 func (f *Fit) answer() string {
 	sentences := []string{f.verdict()}

@@ -50,6 +50,7 @@ func (s *search) conclude(ctx context.Context, back linalg.Matrix, shown *pictur
 		return nil, ctx.Err()
 	}
 	s.report(found, best, parts, back, shown)
+	found.Warnings, shown.wild = append(found.Warnings, shifted(parts, found.Segments)...), best.run.Fit.wild()
 	return found, nil
 }
 

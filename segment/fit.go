@@ -110,6 +110,8 @@ type picture struct {
 	rows
 	segments []int
 	trace    []float64
+	// wild counts those of all rows that are far from every law of a mixture.
+	wild int
 }
 
 var _ table.Predictor = (*Fit)(nil)
