@@ -115,17 +115,20 @@ func fallApart(distinct, spikes []float64) bool {
 	return false
 }
 
-// areCopies reports whether the rows that have a value are much the same in all columns of numbers.
+// areCopies reports whether the rows that have a value are the same in every column.
 func areCopies(values []float64, value float64, all []table.Column) bool {
-	return !slices.ContainsFunc(all, func(other table.Column) bool {
-		var beside []float64
-		for row, v := range other.Values {
-			if values[row] == value {
-				beside = append(beside, v)
+	first := slices.Index(values, value)
+	for row, v := range values {
+		if v == value && slices.ContainsFunc(all, func(c table.Column) bool {
+			if c.Kind == table.Levels {
+				return c.Codes[row] != c.Codes[first]
 			}
+			return cmp.Compare(c.Values[row], c.Values[first]) != 0
+		}) {
+			return false
 		}
-		return len(firstDistinct(beside, 3)) == 3
-	})
+	}
+	return true
 }
 
 // sortedSample returns up to a few thousand of the values, at random.

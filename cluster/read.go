@@ -39,6 +39,7 @@ type input struct {
 	rows
 	used     []int32 // the rows that count
 	skipped  int
+	copies   int       // of the skipped
 	steps    []float64 // for each number, the least distance between two of its values
 	coarse   []string  // the numbers with few values
 	jacobian float64   // turns a log density of the standardised rows into one of the data
@@ -83,6 +84,7 @@ func read(ctx context.Context, selection table.Selection, src table.Source) (*in
 		return nil, fmt.Errorf("clustering needs at least 2 rows, and the table has %d", count)
 	}
 	in := &input{warnings: choice.Warnings}
+	in.blankCopies(all.Columns)
 	if err := in.addColumns(selection, all.Columns); err != nil {
 		return nil, err
 	}
@@ -146,11 +148,7 @@ func (in *input) addNumbers(column table.Column, all []table.Column) (spiked boo
 	}
 	spikes := findSpikes(values)
 	if spikes != nil && areCopies(values, spikes[0], all) {
-		if !slices.ContainsFunc(in.warnings, func(w occam.Warning) bool { return w.Code == "copies" }) {
-			in.warn("copies", "Many rows have the same numbers, with %s in %q. A cluster of just those rows would be flat, so they distort the others; cluster without them as well.",
-				table.NumberColumn("", spikes).Text(0), column.Name)
-		}
-		spikes = nil
+		spikes = nil // the table is a few rows repeated
 	}
 	if spikes != nil && len(distinct) <= fewValues && !fallApart(distinct, spikes) {
 		in.addFactor(factorOf(column.Name, distinct, false), column, nil)
@@ -181,9 +179,9 @@ func countLabels(column table.Column) map[string]float64 {
 	return counts
 }
 
-// chooseRows leaves out the strays, and the rows with nothing in them.
+// chooseRows leaves out the strays, and the rows with nothing in them, which the copies have by now.
 func (in *input) chooseRows(count int) {
-	strays, empty := in.findStrays(), 0
+	strays, empty := in.findStrays(), -in.copies
 	in.used = make([]int32, 0, count)
 	for row := range count {
 		switch {

@@ -71,8 +71,8 @@ func (f *Fit) answer() string {
 }
 
 // asides tells of what the clusters do not show: rows that share a spike but are
-// otherwise like the rest, which no evidence parts from them, though the eye does.
-func (f *Fit) asides() string {
+// otherwise like the rest, which no evidence parts from them, though the eye does; and copies.
+func (f *Fit) asides() (text string) {
 	var spikes []string
 	all := f.overall()
 	f.rows.eachFactor(func(u, from, to int) {
@@ -89,10 +89,13 @@ func (f *Fit) asides() string {
 			}
 		}
 	})
-	if spikes == nil {
-		return ""
+	if spikes != nil {
+		text = fmt.Sprintf(" Also, %s, which no cluster singles out.", phrase.And(shortList(spikes)))
 	}
-	return fmt.Sprintf(" Also, %s, which no cluster singles out.", phrase.And(shortList(spikes)))
+	if slices.ContainsFunc(f.Warnings, func(w occam.Warning) bool { return w.Code == copiesCode }) {
+		text += " Many more rows are identical, and a kind of their own; see the warning."
+	}
+	return text
 }
 
 func (f *Fit) modelsTable() occam.Table {

@@ -40,6 +40,41 @@ func (in *input) findStrays() map[int]bool {
 	return strays
 }
 
+// blankCopies empties the rows at a spike if they are all the same, as those of idle customers are.
+// A cluster of just them would be a point, so they would join the nearest and drag it to where no row is.
+func (in *input) blankCopies(all []table.Column) {
+	for _, column := range all {
+		if len(firstDistinct(column.Values, fewValues+1)) <= fewValues {
+			continue
+		}
+		for _, spike := range findSpikes(column.Values) {
+			if !areCopies(column.Values, spike, all) {
+				continue
+			}
+			before, first := in.copies, slices.Index(column.Values, spike)
+			where := column.Name + "=" + column.Text(first)
+			for row, v := range column.Values {
+				if v != spike {
+					continue
+				}
+				in.copies++
+				for _, c := range all {
+					if c.Kind == table.Levels {
+						c.Codes[row] = -1
+					} else {
+						c.Values[row] = math.NaN()
+					}
+				}
+			}
+			in.warn(copiesCode, "Skipped the %s with %s, which are all copies of row %d. They are a kind of their own, but have no spread to fit.",
+				phrase.Count(in.copies-before, "row"), where, first+1)
+		}
+	}
+}
+
+// copiesCode is that of a warning which the answer repeats.
+const copiesCode = "copies"
+
 // shortList cuts a list down to what a message can hold.
 func shortList(items []string) []string {
 	const most = 8

@@ -35,10 +35,24 @@ func TestSpikesHideNoClusters(t *testing.T) {
 	if answer := fit.Result(0).Answer; len(fit.Clusters) < 2 || len(fit.Clusters) == 2 && !strings.Contains(answer, "50% of the rows have x0=0") {
 		t.Error(answer)
 	}
-	if alone := fitOf(t, Mixture{MaxK: 3}, tableOf(numbers[:1])); !strings.Contains(warning(alone, "copies"), `0 in "x0"`) {
-		t.Error(alone.Warnings)
-	}
 	if aside := fitOf(t, Mixture{MaxK: 3}, shop()).asides(); aside != "" {
 		t.Errorf("a spike that has its own cluster is told of again:%s", aside)
+	}
+}
+
+func TestAPileOfCopiesDragsNoCluster(t *testing.T) {
+	numbers := drawn(2, 600, stream(4).NormFloat64)
+	for row := range 600 {
+		numbers[0][row], numbers[1][row] = numbers[0][row]+10+8*float64(row%2), numbers[1][row]+10
+		if row >= 400 {
+			numbers[0][row], numbers[1][row] = 0, 0
+		}
+	}
+	for d := 1; d <= 2; d++ {
+		fit := fitOf(t, Mixture{MaxK: 3}, tableOf(numbers[:d]))
+		if len(fit.Clusters) != 2 || len(fit.Warnings) != 1 || !strings.Contains(warning(fit, copiesCode), "200 rows with x0=0") || fit.asides() == "" {
+			t.Fatal(fit.answer(), fit.Warnings)
+		}
+		near(t, "the lower mean", min(fit.Clusters[0].Mean["x0"], fit.Clusters[1].Mean["x0"]), 10, 0.2)
 	}
 }
