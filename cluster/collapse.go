@@ -64,11 +64,13 @@ func (p plan) tooFew(n, d int) int {
 }
 
 // restsOnFew reports whether some cluster has too few distinct rows, each counted by its probability but at most once.
+// One whose rows have no numbers at all, as when they are at a spike in each, fits none and needs none.
 func (c *climber) restsOnFew() bool {
 	needed := float64(c.tooFew(c.n, c.d)) + 0.5
 	lacking, held := make([]float64, c.k), make([]map[uint64]float64, c.k)
+	numbered := c.numbered()
 	for i := range lacking {
-		if c.weight(i)*float64(c.n) >= occupied {
+		if c.weight(i)*float64(c.n) >= occupied && !(numbered[i] < occupied && c.weight(i)*float64(c.n) > needed) {
 			lacking[i], held[i] = needed, map[uint64]float64{}
 		}
 	}
@@ -89,4 +91,31 @@ func (c *climber) restsOnFew() bool {
 		return slices.Max(lacking) > 0
 	})
 	return slices.Max(lacking) > 0
+}
+
+// numbered returns how many of each component's rows have some number.
+func (c *climber) numbered() []float64 {
+	counts := make([]float64, c.k)
+	for i := range counts {
+		counts[i] = c.weight(i) * float64(c.n)
+	}
+	isBlank := func(p pattern) bool { return len(p.missing) == c.d }
+	blank := *c.data
+	blank.blocks = nil
+	for _, b := range c.blocks {
+		if slices.ContainsFunc(b.gaps, isBlank) {
+			blank.blocks = append(blank.blocks, b)
+		}
+	}
+	if blank.blocks == nil {
+		return counts
+	}
+	blank.each(c.terms, func(b *block, w *workspace) bool {
+		p := b.gaps[slices.IndexFunc(b.gaps, isBlank)]
+		for i, chances := range w.chances {
+			counts[i] -= simd.Sum(chances[p.from:p.to])
+		}
+		return true
+	})
+	return counts
 }

@@ -3,6 +3,8 @@ package cluster
 import (
 	"strings"
 	"testing"
+
+	"github.com/occam/occam/table"
 )
 
 func TestFarClusterInAWideTableIsNotSkipped(t *testing.T) {
@@ -54,5 +56,17 @@ func TestAPileOfCopiesDragsNoCluster(t *testing.T) {
 			t.Fatal(fit.answer(), fit.Warnings)
 		}
 		near(t, "the lower mean", min(fit.Clusters[0].Mean["x0"], fit.Clusters[1].Mean["x0"]), 10, 0.2)
+	}
+	// With a level that varies they are no copies, and their spikes make a cluster.
+	sex := make([]string, 600)
+	for row := range sex {
+		sex[row] = []string{"f", "m"}[row/2%2]
+	}
+	for _, method := range []Method{Variational, EM} {
+		fit := fitOf(t, Mixture{MaxK: 4, Method: method}, tableOf(numbers, table.LevelColumn("sex", sex)))
+		if len(fit.Clusters) != 3 || fit.asides() != "" {
+			t.Fatal(method, fit.answer(), fit.asides())
+		}
+		near(t, "the largest weight", fit.Clusters[0].Weight, 1.0/3, 0.01)
 	}
 }
