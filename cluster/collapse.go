@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"math"
 	"slices"
 
 	"github.com/occam/occam/internal/linalg"
@@ -82,7 +81,7 @@ func (c *climber) restsOnFew() bool {
 				}
 				var hash uint64
 				for j := range c.d {
-					hash = (hash ^ hash>>29 ^ math.Float64bits(b.x.Column(j)[row])) * 0x9e3779b97f4a7c15
+					hash = mixed(hash, b.x.Column(j)[row])
 				}
 				gain := min(chances[row], 1-held[i][hash])
 				held[i][hash], lacking[i] = held[i][hash]+gain, lacking[i]-gain

@@ -189,8 +189,7 @@ func (in *input) chooseRows(count int) {
 			for _, column := range in.numbers {
 				column[row] = math.NaN()
 			}
-		case slices.ContainsFunc(in.numbers, func(column []float64) bool { return !math.IsNaN(column[row]) }),
-			slices.ContainsFunc(in.levels, func(column []int32) bool { return column[row] >= 0 }):
+		case in.hasNumber(int32(row)), slices.ContainsFunc(in.levels, func(column []int32) bool { return column[row] >= 0 }):
 			in.used = append(in.used, int32(row))
 		default:
 			empty++
@@ -231,6 +230,7 @@ func (n number) standardise(values []float64) { simd.Affine(values, values, n.Ce
 
 // measure finds what the fits need to know about each column of numbers.
 func (in *input) measure() {
+	possible := 1.0 // roughly how many different rows the finer columns allow
 	for j, column := range in.numbers {
 		seen := present(column)
 		in.jacobian -= float64(len(seen)) * math.Log(in.Numbers[j].Scale)
@@ -242,6 +242,11 @@ func (in *input) measure() {
 		in.steps = append(in.steps, max(step, 1e-10))
 		if len(values) <= fewValues && len(seen) > 2*len(values) {
 			in.coarse = append(in.coarse, in.Numbers[j].Name)
+		} else {
+			possible *= float64(len(values))
 		}
+	}
+	if n := len(in.used); possible > 1000*float64(n) && in.repeated() > 0.75 {
+		in.warn("repeats", "Most rows occur more than once, as after a join. Each copy counts as fresh evidence, which feigns clusters; remove the copies unless they are real.")
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
@@ -74,6 +75,43 @@ func (in *input) blankCopies(all []table.Column) {
 
 // copiesCode is that of a warning which the answer repeats.
 const copiesCode = "copies"
+
+// repeated estimates the share of the rows that have the same numbers as another.
+func (in *input) repeated() float64 {
+	hash := func(row int32) (h uint64) {
+		for _, column := range in.numbers {
+			h = mixed(h, column[row])
+		}
+		return h
+	}
+	const sampled, slots = 100, 1 << 14
+	picked, counts := em.Sample(len(in.used), sampled, 1), map[uint64]int{}
+	var wanted [slots]bool // which spares most rows the map
+	for _, i := range picked {
+		wanted[hash(in.used[i])>>32%slots] = true
+	}
+	for _, row := range in.used {
+		if h := hash(row); wanted[h>>32%slots] {
+			counts[h]++
+		}
+	}
+	var twins float64
+	for _, i := range picked {
+		if row := in.used[i]; counts[hash(row)] > 1 && in.hasNumber(row) {
+			twins++
+		}
+	}
+	return twins / float64(len(picked))
+}
+
+func (r *rows) hasNumber(row int32) bool {
+	return slices.ContainsFunc(r.numbers, func(column []float64) bool { return !math.IsNaN(column[row]) })
+}
+
+// mixed adds a number to the hash of a row.
+func mixed(hash uint64, v float64) uint64 {
+	return (hash ^ hash>>29 ^ math.Float64bits(v)) * 0x9e3779b97f4a7c15
+}
 
 // shortList cuts a list down to what a message can hold.
 func shortList(items []string) []string {

@@ -70,3 +70,16 @@ func TestAPileOfCopiesDragsNoCluster(t *testing.T) {
 		near(t, "the largest weight", fit.Clusters[0].Weight, 1.0/3, 0.01)
 	}
 }
+
+func TestWarnsOfRepeatedRows(t *testing.T) {
+	numbers := drawn(3, 300, stream(5).NormFloat64)
+	if fit := fitOf(t, Mixture{MaxK: 1}, tableOf(numbers)); len(fit.Warnings) > 0 {
+		t.Error(fit.Warnings)
+	}
+	for j, column := range numbers {
+		numbers[j] = append(column, column...)
+	}
+	if fit := fitOf(t, Mixture{MaxK: 1}, tableOf(numbers)); warning(fit, "repeats") == "" {
+		t.Error(fit.Warnings)
+	}
+}
