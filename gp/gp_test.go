@@ -352,3 +352,19 @@ func TestASearchListsTheMostProbableFirst(t *testing.T) {
 		t.Errorf("the notes are %s", notes)
 	}
 }
+
+func TestAWideTableOfNoiseIsNotFittedExactly(t *testing.T) {
+	for seed := range uint64(5) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		normal := func(int) float64 { return r.NormFloat64() }
+		columns := []table.Column{numbers("y", 12, normal)}
+		for j := range 30 {
+			columns = append(columns, numbers(fmt.Sprint("x", j), 12, normal))
+		}
+		for _, fact := range fit(t, gp.Process{}, columns...).Result(0).Summary {
+			if fact.Name == "held_out_r_squared" && fact.Value.(float64) > 0.5 {
+				t.Errorf("seed %d: noise explains %v of noise", seed, fact.Value)
+			}
+		}
+	}
+}

@@ -53,6 +53,10 @@ func (d *data) line(origin func(feature) float64) part {
 	return p
 }
 
+// testsLine reports whether the rows outnumber a line's slopes and the mean. If not, the line misses only
+// the direction of the mean, in which the centred target is 0, and that looks like a fit without any noise.
+func (d *data) testsLine() bool { return d.len() > len(d.features)+1 }
+
 func middle(f feature) float64 { return f.mean }
 
 func (d *data) plainStarts(s shape, apart bool) (starts candidate) {
@@ -91,7 +95,7 @@ func (s *search) simpler(m *fitted) (candidates []candidate) {
 			continue
 		}
 		candidates = append(candidates, candidate{s.replacing(m, t)})
-		if isCurve(product) && !slices.ContainsFunc(products, isPlain(linear)) {
+		if isCurve(product) && !slices.ContainsFunc(products, isPlain(linear)) && s.whole.testsLine() {
 			candidates = append(candidates, candidate{s.replacing(m, t, []part{s.line(middle)})})
 		} else if len(product) == 2 && product[1].shape == periodic {
 			candidates = append(candidates, candidate{s.replacing(m, t, product[1:])})
@@ -129,11 +133,11 @@ func (s *search) trends(m *fitted) (candidates []candidate) {
 	if len(m.kernel.signal()) >= maxSignals {
 		return nil
 	}
-	if line := s.line(middle); !slices.ContainsFunc(products, isPlain(linear)) {
+	if line, hasLine := s.line(middle), slices.ContainsFunc(products, isPlain(linear)); !hasLine && s.whole.testsLine() {
 		slight := line.clone()
 		slight.set(keyVariance, s.variance()/100/float64(len(s.features)))
 		candidates = append(candidates, candidate{s.with(m, []part{line}), s.with(m, []part{slight})})
-	} else if !slices.ContainsFunc(products, isPlain(constant)) && !slices.ContainsFunc(products, isCurve) {
+	} else if hasLine && !slices.ContainsFunc(products, isPlain(constant)) && !slices.ContainsFunc(products, isCurve) {
 		candidates = append(candidates, candidate{s.with(m, []part{newPart(constant)}, []part{line, line})})
 	}
 	for _, product := range products {
