@@ -81,7 +81,7 @@ func (h *heuristic) chooseCandidates(ctx context.Context) error {
 		take(6, spouses)
 		take(4, first(4, added[child]))
 		take(2, first(2, h.rankSwaps(child, children.Ancestors(child))))
-		take(6, first(6, h.alone[child]))
+		take(6, first(12, h.alone[child])) // the first few are mostly neighbours, and taken already
 		take(3, admirers[child])
 		for _, other := range h.graph[child] {
 			grandparents = append(grandparents, h.graph[other]...)
