@@ -10,6 +10,8 @@ import (
 	"github.com/occam/occam"
 	"github.com/occam/occam/graph/internal/dag"
 	"github.com/occam/occam/graph/internal/search"
+	"github.com/occam/occam/internal/parallel"
+	"github.com/occam/occam/internal/phrase"
 )
 
 // A Fit is a network that was learned from a table. It never changes, and many goroutines may use it.
@@ -93,7 +95,15 @@ func (l Learner) learn(ctx context.Context, d *data) (*Fit, error) {
 	f.LogEvidence = p.LogEvidence(g) + d.logJacobian()
 	order := slices.DeleteFunc(slices.Clone(d.place), func(place int) bool { return place < 0 })
 	f.listEdges(d, order, g, p, found)
-	return newFit(newNetwork(d.parameters(order, g), d.score, l.Case, cmp.Or(l.Level, occam.DefaultLevel)), f), nil
+	variables, err := d.parameters(ctx, order, g)
+	if err != nil {
+		return nil, err
+	}
+	if heavy := d.heavyTailed(order, g); len(heavy) > 0 && found != nil {
+		f.Warnings = append(f.Warnings, occam.Warn(heavyTails, "%s %s heavy tails, so levels may be parents only because a few extreme rows fall in them; take logs or ranks.",
+			listSome(phrase.Quoted(heavy), 8, "column"), phrase.Agree(len(heavy), "has", "have")))
+	}
+	return newFit(newNetwork(variables, d.score, l.Case, cmp.Or(l.Level, occam.DefaultLevel)), f), nil
 }
 
 func (l Learner) problem(d *data, fixed dag.Graph) (p *search.Problem, err error) {
@@ -176,22 +186,36 @@ func (f *findings) listEdges(d *data, order []int, g dag.Graph, p *search.Proble
 }
 
 // parameters gives each column the statistics of its family, and returns the columns in this order.
-func (d *data) parameters(order []int, g dag.Graph) []*variable {
+func (d *data) parameters(ctx context.Context, order []int, g dag.Graph) ([]*variable, error) {
 	position := make([]int, len(order))
 	for i, place := range order {
 		position[place] = i
 	}
-	for child, v := range d.columns {
+	err := parallel.For(ctx, len(d.columns), func(_, child int) {
+		v := d.columns[child]
 		if v.Parents = pick(position, g[child]); v.hasLevels() {
 			v.Cells, v.Counts = d.table.Counts(child, g[child])
-			continue
+			return
 		}
 		numbers := slices.DeleteFunc(slices.Clone(g[child]), func(parent int) bool { return d.columns[parent].hasLevels() })
 		if v.Lines = d.table.Regressions(child, g[child]); len(numbers) < len(g[child]) {
 			v.Pooled = &d.table.Regressions(child, numbers)[0]
 		}
+	})
+	return pick(d.columns, order), err
+}
+
+const heavyTails = "heavy-tails"
+
+// heavyTailed names the numbers that have levels as parents, and errors far from normal. Each combination
+// of levels has its own noise, so any that holds a few extreme rows seems to differ from the others.
+func (d *data) heavyTailed(order []int, g dag.Graph) (names []string) {
+	for _, child := range order {
+		if v := d.columns[child]; v.Pooled != nil && d.table.Kurtosis(child, g[child], v.Lines) > max(1, 3*math.Sqrt(24/float64(d.rows))) {
+			names = append(names, v.Name)
+		}
 	}
-	return pick(d.columns, order)
+	return names
 }
 
 func newFit(n *Network, f findings) *Fit {

@@ -185,6 +185,21 @@ func TestCoinsDoNotDependOnEachOther(t *testing.T) {
 	}
 }
 
+func TestHeavyTailsUnderLevelsAreNamed(t *testing.T) {
+	s := draw(1, 2000, 1, 2, 3, 2, 0, 0)
+	if fit := learn(t, graph.Learner{}, s.columns()...); len(fit.Warnings) > 0 {
+		t.Errorf("normal errors give %v", fit.Warnings)
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	for row := range s.cells[4] {
+		s.cells[4][row] = math.Exp(1.5 * random.NormFloat64())
+	}
+	fit := learn(t, graph.Learner{}, s.columns()...)
+	if len(fit.Warnings) != 1 || !strings.HasPrefix(fit.Warnings[0].Message, `"x4" has heavy tails`) || !strings.Contains(fit.Result(0).Answer, "Heavy tails") {
+		t.Errorf("the warnings are %v, and the answer is %s", fit.Warnings, fit.Result(0).Answer)
+	}
+}
+
 func TestAWideSearchKeepsToItsConstraints(t *testing.T) {
 	l := graph.Learner{MaxParents: 2, Require: []graph.Arrow{{"x24", "x0"}, {"x23", "x24"}}, Forbid: []graph.Arrow{{"*", "x0"}, {"x1", "*"}}}
 	fit := learn(t, l, draw(4, 300, 1, slices.Repeat([]int{3}, 25)...).columns()...)
