@@ -117,6 +117,11 @@ func (f *Fit) profilePlot() occam.Plot {
 	return plot
 }
 
+// hasPlace reports whether a cluster's rows have numbers, and are not only at spikes or missing.
+func (f *Fit) hasPlace(i int) bool {
+	return slices.ContainsFunc(f.saved.Numbers, func(column number) bool { return !math.IsNaN(f.Clusters[i].Mean[column.Name]) })
+}
+
 // densityPlot draws each cluster's curve in the one column of numbers, over a histogram.
 func (f *Fit) densityPlot() occam.Plot {
 	column, low, high := f.saved.Numbers[0], math.Inf(1), math.Inf(-1)
@@ -139,6 +144,9 @@ func (f *Fit) densityPlot() occam.Plot {
 		plot.Layers = append(plot.Layers, bars)
 	}
 	for i, p := range f.saved.Parts {
+		if !f.hasPlace(i) {
+			continue
+		}
 		curve, sd := occam.Layer{Mark: occam.Line, Tone: occam.Group(i), Name: fmt.Sprint("cluster ", i+1)}, math.Sqrt(p.Covariance[0])
 		for z := -3.5; z <= 3.5; z += 0.125 {
 			curve.Add(column.Centre+column.Scale*(p.Mean[0]+z*sd), p.Weight*math.Exp(p.logDensity(z))/sd/column.Scale)
@@ -165,11 +173,16 @@ func (f *Fit) mapPlot() occam.Plot {
 		xs, ys := f.sample.along(axes.Row(0)), f.sample.along(axes.Row(1))
 		for row := range xs {
 			i := likeliest(f.sample.chances, row)
-			plot.Layers[i].Tone = occam.Group(i)
-			place(&plot.Layers[i], xs[row], ys[row])
+			if plot.Layers[i].Tone = occam.Group(i); f.hasPlace(i) {
+				place(&plot.Layers[i], xs[row], ys[row])
+			}
 		}
 	}
 	for i, p := range f.saved.Parts {
+		if !f.hasPlace(i) {
+			plot.Caption += fmt.Sprintf(" Cluster %d has no numbers to draw.", i+1)
+			continue
+		}
 		ellipse := occam.Layer{Mark: occam.Line, Tone: occam.Group(i), Name: fmt.Sprint("cluster ", i+1)}
 		covariance := func(a, b int) float64 {
 			product := make([]float64, len(p.Mean))

@@ -68,6 +68,9 @@ func TestAPileOfCopiesDragsNoCluster(t *testing.T) {
 			t.Fatal(method, fit.answer(), fit.asides())
 		}
 		near(t, "the largest weight", fit.Clusters[0].Weight, 1.0/3, 0.01)
+		if caption := fit.mapPlot().Caption; strings.Count(caption, "no numbers") != 1 {
+			t.Error(caption)
+		}
 	}
 }
 
