@@ -3,6 +3,7 @@ package glm
 
 import (
 	"context"
+	"iter"
 	"math"
 	"slices"
 
@@ -58,6 +59,23 @@ func (b Block) weight(row int) float64 {
 
 // Column returns the values of column j.
 func (b Block) Column(j int) []float64 { return b.X.Row(j)[b.First:][:b.Len()] }
+
+// from returns the block's values from column j on, with the columns X.Columns apart.
+func (b Block) from(j int) []float64 { return b.X.Data[j*b.X.Columns+b.First:] }
+
+// runs yields where each run of consecutive columns starts in the list, and its length.
+func runs(columns []int) iter.Seq2[int, int] {
+	return func(yield func(at, count int) bool) {
+		for at, end := 0, 1; at < len(columns); end++ {
+			if end == len(columns) || columns[end] != columns[end-1]+1 {
+				if !yield(at, end-at) {
+					return
+				}
+				at = end
+			}
+		}
+	}
+}
 
 // BlockRows is a good number of rows for a block.
 const BlockRows = 1024
@@ -124,7 +142,7 @@ func (d *Data) NewSolver(threads int) *Solver {
 // vectors are one block's values, for each of its rows.
 type vectors struct {
 	eta, mean, root, residual, work []float64 // root is that of the weight
-	byClass                         []float64
+	rows                            []float64 // several such vectors, one after another
 }
 
 func (v *vectors) resize(rows int) {

@@ -120,9 +120,9 @@ func (m *Multinomial) matrix(v []float64) linalg.Matrix {
 // scratch returns a matrix of zeros with a row for each class, and sizes the other vectors.
 func (v *vectors) scratch(classes, rows int) linalg.Matrix {
 	v.resize(rows)
-	v.byClass = slices.Grow(v.byClass[:0], classes*rows)[:classes*rows]
-	clear(v.byClass)
-	return linalg.Matrix{Rows: classes, Columns: rows, Data: v.byClass}
+	v.rows = slices.Grow(v.rows[:0], classes*rows)[:classes*rows]
+	clear(v.rows)
+	return linalg.Matrix{Rows: classes, Columns: rows, Data: v.rows}
 }
 
 // at returns the log likelihood and its gradient, and keeps the probabilities.

@@ -188,12 +188,20 @@ func (s *Solver) Jeffreys(ctx context.Context, columns []int, start []float64) (
 func (v *vectors) leverages(b Block, columns []int, root linalg.Matrix, weight float64) []float64 {
 	leverages, k := v.eta, len(columns)
 	clear(leverages)
-	for i := range k + 1 {
-		simd.Affine(v.work, b.Y, 0, 0, root.At(i, k))
-		for n, j := range columns[:min(i+1, k)] {
-			simd.AddScaled(v.work, v.work, b.Column(j), root.At(i, n))
+	n := len(leverages)
+	v.rows = slices.Grow(v.rows[:0], simd.ProductRows*n)[:simd.ProductRows*n]
+	for top := 0; top <= k; top += simd.ProductRows {
+		strip := linalg.Matrix{Rows: min(simd.ProductRows, k+1-top), Columns: n, Data: v.rows}
+		for i := range strip.Rows {
+			simd.Affine(strip.Row(i), b.Y, 0, 0, root.At(top+i, k))
 		}
-		simd.MulAdd(leverages, leverages, v.work, v.work)
+		for at, count := range runs(columns[:min(top+strip.Rows, k)]) {
+			weights := simd.Strided{Data: root.Data[top*root.Columns+at:], Down: root.Columns, Across: 1}
+			simd.AddProduct(strip.Data, n, weights, b.from(columns[at]), b.X.Columns, strip.Rows, n, count, 1)
+		}
+		for i := range strip.Rows {
+			simd.MulAdd(leverages, leverages, strip.Row(i), strip.Row(i))
+		}
 	}
 	simd.Mul(leverages, leverages, v.root)
 	simd.Mul(leverages, leverages, v.root)
