@@ -83,9 +83,13 @@ func (l Learner) learn(ctx context.Context, d *data) (*Fit, error) {
 		Constrained: len(l.Require)+len(l.Forbid) > 0}
 	var found *search.Found
 	if !f.Given || len(g) <= widestComparison || cmp.Or(l.Search, Auto) != Auto {
-		if found, err = l.search(ctx, p); err != nil {
+		robust := *p
+		var heavy []int
+		robust.Table, heavy = d.table.Robust()
+		if found, err = l.search(ctx, &robust); err != nil {
 			return nil, err
 		}
+		f.Warnings = append(f.Warnings, d.warnOfTails(heavy)...)
 		if f.record(found); !f.Given {
 			g = found.Graph
 		}
@@ -98,10 +102,6 @@ func (l Learner) learn(ctx context.Context, d *data) (*Fit, error) {
 	variables, err := d.parameters(ctx, order, g)
 	if err != nil {
 		return nil, err
-	}
-	if heavy := d.heavyTailed(order, g); len(heavy) > 0 && found != nil {
-		f.Warnings = append(f.Warnings, occam.Warn(heavyTails, "%s %s heavy tails, so levels may be parents only because a few extreme rows fall in them; take logs or ranks.",
-			listSome(phrase.Quoted(heavy), 8, "column"), phrase.Agree(len(heavy), "has", "have")))
 	}
 	return newFit(newNetwork(variables, d.score, l.Case, cmp.Or(l.Level, occam.DefaultLevel)), f), nil
 }
@@ -205,17 +205,16 @@ func (d *data) parameters(ctx context.Context, order []int, g dag.Graph) ([]*var
 	return pick(d.columns, order), err
 }
 
-const heavyTails = "heavy-tails"
-
-// heavyTailed names the numbers that have levels as parents, and errors far from normal. Each combination
-// of levels has its own noise, so any that holds a few extreme rows seems to differ from the others.
-func (d *data) heavyTailed(order []int, g dag.Graph) (names []string) {
-	for _, child := range order {
-		if v := d.columns[child]; v.Pooled != nil && d.table.Kurtosis(child, g[child], v.Lines) > max(1, 3*math.Sqrt(24/float64(d.rows))) {
-			names = append(names, v.Name)
-		}
+func (d *data) warnOfTails(heavy []int) []occam.Warning {
+	if len(heavy) == 0 {
+		return nil
 	}
-	return names
+	var names []string
+	for _, v := range pick(d.columns, heavy) {
+		names = append(names, v.Name)
+	}
+	return []occam.Warning{occam.Warn("heavy-tails", "%s %s heavy tails. The search allows for that, but log Bayes factors and intervals assume normal noise; logs may fit better.",
+		listSome(phrase.Quoted(names), 8, "column"), phrase.Agree(len(names), "has", "have"))}
 }
 
 func newFit(n *Network, f findings) *Fit {

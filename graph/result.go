@@ -106,9 +106,6 @@ func (f *Fit) answer() string {
 	} else if len(f.Edges) > 1 && found.Search != "" {
 		text += fmt.Sprintf(" Over all graphs, %d of its edges %s a probability of %s or more.", settled, phrase.Agree(settled, "has", "have"), phrase.Percent(sure))
 	}
-	if slices.ContainsFunc(f.Warnings, func(w occam.Warning) bool { return w.Code == heavyTails }) {
-		text += " Heavy tails may have made some of the edges from levels to numbers, however sure they seem."
-	}
 	if found.Skipped > found.Rows {
 		text += fmt.Sprintf(" This rests on just the %s of %s rows that have no gap.", phrase.Whole(found.Rows), phrase.Whole(found.Rows+found.Skipped))
 	}

@@ -185,18 +185,30 @@ func TestCoinsDoNotDependOnEachOther(t *testing.T) {
 	}
 }
 
-func TestHeavyTailsUnderLevelsAreNamed(t *testing.T) {
+func TestHeavyTailsSeldomMakeEdges(t *testing.T) {
 	s := draw(1, 2000, 1, 2, 3, 2, 0, 0)
 	if fit := learn(t, graph.Learner{}, s.columns()...); len(fit.Warnings) > 0 {
 		t.Errorf("normal errors give %v", fit.Warnings)
 	}
-	random := rand.New(rand.NewPCG(1, 1))
-	for row := range s.cells[4] {
-		s.cells[4][row] = math.Exp(1.5 * random.NormFloat64())
+	spurious := 0
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		for row, level := range s.cells[0] {
+			s.cells[3][row] = math.Exp(1.5 * random.NormFloat64())
+			s.cells[4][row] = math.Exp(level + random.NormFloat64())
+		}
+		fit := learn(t, graph.Learner{Search: []graph.Search{graph.Exact, graph.Heuristic}[seed%2]}, s.columns()...)
+		into := slices.DeleteFunc(slices.Clone(fit.Edges), func(e graph.Edge) bool { return e.To != "x3" && e.To != "x4" })
+		if !slices.ContainsFunc(into, func(e graph.Edge) bool { return e.From == "x0" && e.To == "x4" }) {
+			t.Errorf("seed %d: the true edge is not among %v", seed, into)
+		}
+		spurious += len(into) - 1
+		if len(fit.Warnings) != 1 || !strings.HasPrefix(fit.Warnings[0].Message, `"x3" and "x4" have heavy tails`) {
+			t.Errorf("the warnings are %v", fit.Warnings)
+		}
 	}
-	fit := learn(t, graph.Learner{}, s.columns()...)
-	if len(fit.Warnings) != 1 || !strings.HasPrefix(fit.Warnings[0].Message, `"x4" has heavy tails`) || !strings.Contains(fit.Result(0).Answer, "Heavy tails") {
-		t.Errorf("the warnings are %v, and the answer is %s", fit.Warnings, fit.Result(0).Answer)
+	if spurious > 5 {
+		t.Errorf("%d of the 100 false arrows from levels were drawn, more than 5%%", spurious)
 	}
 }
 

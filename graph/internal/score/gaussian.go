@@ -234,21 +234,3 @@ func (t *Table) Regressions(child int, parents []int) (regressions []Regression)
 	slices.SortFunc(regressions, func(a, b Regression) int { return a.Cell - b.Cell })
 	return regressions
 }
-
-// Kurtosis returns the excess kurtosis of a number's errors, each over the noise of its own regression.
-func (t *Table) Kurtosis(child int, parents []int, regressions []Regression) float64 {
-	g, s := t.numbers, new(scratch)
-	g.divide(s, parents)
-	var squares, fourths float64
-	for row, y := range g.values[child] {
-		at, _ := slices.BinarySearchFunc(regressions, g.cell(s.factors, int32(row)), func(r Regression, cell int) int { return r.Cell - cell })
-		r := &regressions[at]
-		e := y - r.Intercept
-		for i, column := range s.numbers {
-			e -= r.Slopes[i] * g.values[column][row]
-		}
-		square := e * e / r.Variance
-		squares, fourths = squares+square, fourths+square*square
-	}
-	return float64(g.rows)*fourths/(squares*squares) - 3
-}

@@ -64,6 +64,8 @@ type Table struct {
 	keys  []uint64
 	// mostOccupied bounds the combinations of a family's parents that have any rows.
 	mostOccupied int
+	// discounts are nil unless the table is robust.
+	discounts []float64
 }
 
 // A term is the part of the evidence that one set of columns gives.
@@ -107,7 +109,7 @@ func (t *Table) Columns() int { return len(t.levels) }
 // columns have fewer distinct rows, so it is much quicker.
 func (t *Table) Within(columns []int) *Table {
 	within := &Table{levels: pick(t.levels, columns), jeffreys: t.jeffreys, mostOccupied: t.mostOccupied,
-		terms: t.terms, keys: pick(t.keys, columns), numbers: t.numbers.within(columns)}
+		terms: t.terms, keys: pick(t.keys, columns), discounts: pick(t.discounts, columns), numbers: t.numbers.within(columns)}
 	if t.counts != nil {
 		within.counts = newCounter(Rows{Levels: within.levels, Codes: pick(t.counts.codes, columns), Weights: t.counts.weights})
 	}
@@ -159,7 +161,7 @@ func (t *Table) Family(child int, parents []int) float64 {
 	defer scratches.Put(s)
 	s.family = dag.Toggle(s.family[:0], parents, child)
 	if t.levels[child] == 0 {
-		return t.term(s, s.family, 0).log - t.term(s, parents, 0).log
+		return t.term(s, s.family, 0).log - t.term(s, parents, 0).log - t.discount(s, child, parents)
 	}
 	ofCell, ofParents := Prior(t.jeffreys, t.levels[child], combinations(t.levels, parents))
 	alone := t.term(s, parents, ofParents)
@@ -182,17 +184,21 @@ func (t *Table) term(s *scratch, set []int, prior float64) term {
 	if t.counts == nil { // a small determinant is as quick as a cache
 		return term{log: t.numbers.term(s, set)}
 	}
-	key := hashOf([]int{0}, math.Float64bits(prior))
-	for _, column := range set {
-		key += t.keys[column]
-	}
-	return t.terms.get(key, func() term {
+	return t.terms.get(t.key(set, prior), func() term {
 		if prior == 0 {
 			return term{log: t.numbers.term(s, set)}
 		}
 		t.counts.tally(s, set)
 		return term{s.tally.logRising(prior), s.tally.occupied()}
 	})
+}
+
+func (t *Table) key(set []int, prior float64) uint64 {
+	key := hashOf([]int{0}, math.Float64bits(prior))
+	for _, column := range set {
+		key += t.keys[column]
+	}
+	return key
 }
 
 // scratch is the working memory of one goroutine.

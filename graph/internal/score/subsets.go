@@ -19,7 +19,8 @@ type Subsets struct {
 	// ofLevels has the terms of families, and ofParents those of the parents of a child with so many levels.
 	ofLevels, ofNumbers []float64
 	ofParents           map[int][]float64
-	thin                []bool // too much so to be the parents of levels
+	uneven              []float64 // nil unless the table is robust
+	thin                []bool    // too much so to be the parents of levels
 }
 
 // SubsetsWork estimates, in steps of a few nanoseconds, the work of [Table.Subsets].
@@ -63,7 +64,9 @@ func (t *Table) Subsets(ctx context.Context, mostParents int) (*Subsets, error) 
 	if int(s.factors) == size-1 {
 		return s, nil
 	}
-	s.ofNumbers = make([]float64, size)
+	if s.ofNumbers = make([]float64, size); t.discounts != nil {
+		s.uneven = make([]float64, size)
+	}
 	return s, s.eachOfFactors(ctx, s.eliminateNumbers)
 }
 
@@ -73,6 +76,9 @@ func (s *Subsets) Family(child int, parents uint32) float64 {
 	switch {
 	case count >= s.most || !Fits(levels, count, s.combinations[parents]) || levels > 0 && (parents&^s.factors != 0 || s.thin[parents]):
 		return math.Inf(-1)
+	case levels == 0 && s.uneven != nil:
+		family := parents | 1<<child
+		return s.ofNumbers[family] - s.ofNumbers[parents] - s.table.discounts[child]*(s.uneven[family]-s.uneven[parents])
 	case levels == 0:
 		return s.ofNumbers[parents|1<<child] - s.ofNumbers[parents]
 	case s.table.jeffreys:
@@ -113,27 +119,38 @@ func (s *Subsets) eliminateNumbers(room *scratch, mask uint32, factors []int) {
 		all = g.spreadsOf(room, factors, g.numbers)
 	}
 	complements, share := sized(&room.square, most*m*m), 1/float64(len(all.groups))
+	var visit func(set uint32, l int, logDet float64)
+	var extend func(r []float64, below, l int, mask uint32, logDet float64)
+	extend = func(r []float64, below, l int, mask uint32, logDet float64) {
+		for k := range below {
+			pivot, set := r[k*m:][:k+1], mask|1<<g.numbers[k]
+			withPivot := logDet + math.Log(pivot[k])
+			if visit(set, l, withPivot); k == 0 || l == most {
+				continue
+			}
+			rest := complements[l*m*m:]
+			for i := range k {
+				ratio := pivot[i] / pivot[k]
+				for j, p := range pivot[:i+1] {
+					rest[i*m+j] = r[i*m+j] - ratio*p
+				}
+			}
+			extend(rest, k, l+1, set, withPivot)
+		}
+	}
+	robust := s.uneven != nil && mask != 0
 	for _, group := range all.groups {
-		var extend func(r []float64, below, l int, mask uint32, logDet float64)
-		extend = func(r []float64, below, l int, mask uint32, logDet float64) {
-			for k := range below {
-				pivot, set := r[k*m:][:k+1], mask|1<<g.numbers[k]
-				withPivot := logDet + math.Log(pivot[k])
-				s.ofNumbers[set] += share*all.constants[l] + group.power(l)*withPivot
-				if k == 0 || l == most {
-					continue
-				}
-				rest := complements[l*m*m:]
-				for i := range k {
-					ratio := pivot[i] / pivot[k]
-					for j, p := range pivot[:i+1] {
-						rest[i*m+j] = r[i*m+j] - ratio*p
-					}
-				}
-				extend(rest, k, l+1, set, withPivot)
+		visit = func(set uint32, l int, logDet float64) {
+			if s.ofNumbers[set] += share*all.constants[l] + group.power(l)*logDet; robust {
+				s.uneven[set] += group.fit(l, logDet)
 			}
 		}
 		extend(group.r.Data, m, 1, mask, 0)
+	}
+	if robust {
+		pooled := all.pooled()
+		visit = func(set uint32, l int, logDet float64) { s.uneven[set] -= pooled.fit(l, logDet) }
+		extend(pooled.r.Data, m, 1, mask, 0)
 	}
 }
 
