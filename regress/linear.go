@@ -98,8 +98,9 @@ const DefaultTop = 10
 const maxTop = 100_000
 
 // Fit ranks the models of a table. A gaussian fit reads it once and keeps only
-// statistics; the other families read it again, into memory.
+// statistics; the other families hold its rows in memory.
 func (l Linear) Fit(ctx context.Context, src table.Source) (*Fit, error) {
+	src = l.recorded(src)
 	stats, sample, err := l.gather(ctx, src)
 	if err != nil {
 		return nil, err
