@@ -14,7 +14,7 @@ import (
 // A package imports only from the rows before its own, as docs/architecture.md says.
 func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 	layers := []string{
-		"internal/simd internal/bulk internal/parallel internal/phrase internal/spell internal/wholefile",
+		"internal/simd internal/bulk internal/index internal/parallel internal/phrase internal/spell internal/wholefile",
 		"internal/special internal/linalg",
 		"internal/formula",
 		".",

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/optimize"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
@@ -89,10 +90,10 @@ func calibrate(scores [][]float64, truth []int32, logPriors []float64, rows floa
 	some := evenRows(0, len(truth), max(calibrationCells/len(scores), 500))
 	behind, probabilities := make([][]float64, len(scores)), newScores(len(scores), len(some))
 	for class := range scores {
-		behind[class] = gather(scores[class], some)
+		behind[class] = index.Pick(scores[class], some)
 	}
 	subtractBest(behind)
-	truth, logs := gather(truth, some), make([]float64, len(some))
+	truth, logs := index.Pick(truth, some), make([]float64, len(some))
 	// The three coordinates are standard normal a priori. The floor is that of Dirichlet(½) on a new row being like no other.
 	at := func(u []float64) *calibration {
 		return &calibration{Slope: math.Exp(0.7 * u[0]), Reach: 20 * math.Exp(1.5*u[1]), Shift: 0.3 * u[2], Floor: 0.5 / (rows + 1)}

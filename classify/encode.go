@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
@@ -69,23 +70,15 @@ func newIndicators(feature int, names []string, counts []float64, total float64)
 	if gaps := total - simd.Sum(counts); gaps > 1.5 {
 		names, counts = append(slices.Clip(names), ""), append(counts, gaps)
 	}
-	order := upTo(len(names))
+	order := index.UpTo[int32](len(names))
 	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(counts[b], counts[a]) })
 	in := indicators{Feature: feature, Scale: math.Sqrt2}
 	if order = order[:min(len(order), mostIndicators)]; len(order) == 2 {
 		order, in.Scale = order[:1], 2
 	}
-	in.Names, in.Shares = gather(names, order), gather(counts, order)
+	in.Names, in.Shares = index.Pick(names, order), index.Pick(counts, order)
 	simd.Scale(in.Shares, in.Shares, 1/simd.Sum(counts))
 	return in
-}
-
-func upTo(n int) []int32 {
-	list := make([]int32, n)
-	for i := range list {
-		list[i] = int32(i)
-	}
-	return list
 }
 
 // link ties the encoder to a fit's features, and reports whether it suits them.

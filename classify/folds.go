@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/simd"
 )
 
@@ -32,7 +33,7 @@ func (f *Fit) canonical(rows examples, e *encoder) examples {
 			ties[row] += hashes[1+code]
 		}
 	}
-	order := upTo(n)
+	order := index.UpTo[int32](n)
 	slices.SortFunc(order, func(a, b int32) int {
 		if rows.classes[a] != rows.classes[b] {
 			return cmp.Compare(rows.classes[a], rows.classes[b])

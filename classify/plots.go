@@ -8,6 +8,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
@@ -44,7 +45,7 @@ func (f *Fit) plots() (plots []occam.Plot) {
 
 // commonest returns where the greatest counts are, in their order.
 func commonest(counts []float64, most int) []int32 {
-	order := upTo(len(counts))
+	order := index.UpTo[int32](len(counts))
 	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(counts[b], counts[a]) })
 	return slices.Sorted(slices.Values(order[:min(most, len(order))]))
 }
@@ -59,7 +60,7 @@ func only(shown, all int, plural string) string {
 
 func (f *Fit) confusionPlot() occam.Plot {
 	shown, t := commonest(f.stats.counts, mostTiles), f.check.tally(len(f.classes))
-	names, tiles := gather(f.classes, shown), occam.Layer{Mark: occam.Cells}
+	names, tiles := index.Pick(f.classes, shown), occam.Layer{Mark: occam.Cells}
 	for _, cell := range f.check.Confusion {
 		row, hasRow := slices.BinarySearch(shown, cell.Truth)
 		if column, hasColumn := slices.BinarySearch(shown, cell.Decision); hasRow && hasColumn {
@@ -109,7 +110,7 @@ func (f *Fit) levelsPlot(i int, t *levelTerm) occam.Plot {
 		}
 	}
 	name := f.Features[i].Name
-	return occam.Plot{Title: name + " in each class", X: name, Rows: gather(f.classes, classes), Columns: gather(t.Names, levels), Layers: []occam.Layer{tiles},
+	return occam.Plot{Title: name + " in each class", X: name, Rows: index.Pick(f.classes, classes), Columns: index.Pick(t.Names, levels), Layers: []occam.Layer{tiles},
 		Caption: f.featureCaption(i) + only(len(classes), len(f.classes), "classes") + only(len(levels), len(t.Names), "levels")}
 }
 
@@ -161,7 +162,7 @@ func (s *numberStats) span(classes []int32) (x []float64) {
 	}
 	mended := s.mended(0)
 	withPooled(mended)
-	for _, m := range gather(mended, classes) {
+	for _, m := range index.Pick(mended, classes) {
 		reach := 4 * math.Sqrt(m.Squares/m.N)
 		from, to := max(m.Mean-reach, least), min(m.Mean+reach, most)
 		lay(from, to, 25)

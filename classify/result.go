@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/markov"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
@@ -70,7 +71,7 @@ func (f *Fit) modelsTable() occam.Table {
 
 // byEvidence lists the features, the most telling first.
 func (f *Fit) byEvidence() []int32 {
-	order := upTo(len(f.Features))
+	order := index.UpTo[int32](len(f.Features))
 	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(f.Features[b].LogBayesFactor, f.Features[a].LogBayesFactor) })
 	return order
 }

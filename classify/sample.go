@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/table"
 )
 
@@ -59,9 +60,9 @@ func pick(columns []table.Column, rows []int32) []table.Column {
 	for i, from := range columns {
 		to := table.Column{Field: from.Field}
 		if from.Kind != table.Levels {
-			to.Values = gather(from.Values, rows)
+			to.Values = index.Pick(from.Values, rows)
 		} else {
-			to.Codes = gather(from.Codes, rows)
+			to.Codes = index.Pick(from.Codes, rows)
 			numbers := make([]int32, len(from.Labels)+1) // from 1, once met
 			for at, code := range to.Codes {
 				if numbers[code+1] == 0 && code >= 0 {
@@ -76,14 +77,6 @@ func pick(columns []table.Column, rows []int32) []table.Column {
 	return picked
 }
 
-func gather[T any](cells []T, rows []int32) []T {
-	gathered := make([]T, len(rows))
-	for i, row := range rows {
-		gathered[i] = cells[row]
-	}
-	return gathered
-}
-
 // examples are rows in memory, with their classes as a fit numbers them.
 type examples struct {
 	columns []table.Column
@@ -91,7 +84,7 @@ type examples struct {
 }
 
 func (e examples) pick(rows []int32) examples {
-	return examples{pick(e.columns, rows), gather(e.classes, rows)}
+	return examples{pick(e.columns, rows), index.Pick(e.classes, rows)}
 }
 
 // evenly returns at most so many of the rows, evenly spaced.

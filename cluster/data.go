@@ -192,12 +192,3 @@ func (r *rows) eachFactor(visit func(f, from, to int)) {
 		from += width
 	}
 }
-
-// upTo returns the first n rows.
-func upTo(n int) []int32 {
-	order := make([]int32, n)
-	for i := range order {
-		order[i] = int32(i)
-	}
-	return order
-}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/table"
 )
 
@@ -84,7 +85,7 @@ func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Colum
 		columns = append(columns, table.NumberColumn(field.Name, slices.Repeat([]float64{math.NaN()}, batch.Rows)))
 	}
 	var tooFar int64
-	r.packIn(f.coding, upTo(batch.Rows)).each(f.terms, func(b *block, w *workspace) bool {
+	r.packIn(f.coding, index.UpTo[int32](batch.Rows)).each(f.terms, func(b *block, w *workspace) bool {
 		for i, row := range b.order {
 			if log := w.logDensity[i]; log-log != 0 {
 				tooFar++

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 )
@@ -24,17 +25,9 @@ func (p points) slice(from, to int) points {
 func (p points) pick(rows []int) points {
 	part := make(points, len(p))
 	for j, column := range p {
-		part[j] = pick(column, rows)
+		part[j] = index.Pick(column, rows)
 	}
 	return part
-}
-
-func pick(values []float64, rows []int) []float64 {
-	picked := make([]float64, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
 }
 
 // stripSize is how many covariances are worked on together, in the first-level cache.

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
@@ -60,7 +61,7 @@ func newData(ctx context.Context, features []feature, target feature, x points, 
 	d := &data{features, target, x, y, memory}
 	if len(features) == 1 && !slices.IsSorted(x[0]) {
 		order := sortedPlaces(d.len(), func(a, b int) int { return cmp.Compare(x[0][a], x[0][b]) })
-		d.x, d.y = x.pick(order), pick(y, order)
+		d.x, d.y = x.pick(order), index.Pick(y, order)
 	}
 	faults := make([]error, 1+len(features))
 	err := parallel.For(ctx, len(faults), func(_, i int) {
@@ -168,7 +169,7 @@ func (d *data) sample(size int, seed uint64) *data {
 		rows[i] = order[from+random.Int64N(to-from)]
 	}
 	slices.Sort(rows)
-	return &data{d.features, d.target, d.x.pick(rows), pick(d.y, rows), d.memory}
+	return &data{d.features, d.target, d.x.pick(rows), index.Pick(d.y, rows), d.memory}
 }
 
 // ladder returns ever larger samples that end with all rows. Each is far cheaper than the next, whose fit it starts.

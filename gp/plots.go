@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/phrase"
@@ -65,7 +66,7 @@ func (p painter) byEffect() []int {
 	rows, effects := p.rows[:min(len(p.rows), 16)], make([]float64, min(len(p.features), most))
 	for j := range effects {
 		x := p.typical(len(rows))
-		x[j] = pick(p.x[j], rows)
+		x[j] = index.Pick(p.x[j], rows)
 		mean, _ := p.at(x)
 		effects[j] = (simd.Max(mean) - simd.Min(mean)) / p.target.spread
 	}
@@ -147,7 +148,7 @@ func (p painter) along(j int) occam.Plot {
 	mean, sd := p.at(x)
 	plot := occam.Plot{Title: "The fit along " + f.Name, X: f.Name, Y: p.target.Name, Dates: f.isTime(),
 		Caption: "The predicted mean, and the interval that holds a new row with probability " + phrase.Level(p.level) + "."}
-	rows, y := p.x.pick(p.rows), pick(p.y, p.rows)
+	rows, y := p.x.pick(p.rows), index.Pick(p.y, p.rows)
 	if len(p.features) > 1 {
 		moved := p.typical(len(y))
 		moved[j] = rows[j]
@@ -234,7 +235,7 @@ func (p painter) errors() occam.Plot {
 		dots.Add(p.y[row]-alpha/precision, alpha/math.Sqrt(precision))
 	}
 	if f := p.features[0]; p.isSeries() {
-		plot.X, plot.Dates, dots.X = f.Name, f.isTime(), f.drawn(pick(p.x[0], p.rows))
+		plot.X, plot.Dates, dots.X = f.Name, f.isTime(), f.drawn(index.Pick(p.x[0], p.rows))
 	}
 	plot.Layers = []occam.Layer{dots, {Mark: occam.Guide, Tone: occam.Muted, Y: []float64{-z, z}}}
 	return plot

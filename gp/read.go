@@ -10,6 +10,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/bulk"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
@@ -186,7 +187,7 @@ func dropGaps(columns []loaded) string {
 		}
 	}
 	for j := range columns {
-		columns[j].values = pick(columns[j].values, rows)
+		columns[j].values = index.Pick(columns[j].values, rows)
 	}
 	slices.SortStableFunc(gappy, func(a, b loaded) int { return b.gaps - a.gaps })
 	var costs []string

@@ -9,6 +9,7 @@ import (
 	"github.com/occam/occam"
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/graph/internal/score"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
@@ -154,7 +155,7 @@ func (d *data) prepare(t *tally, all []*variable, kept []int) {
 		d.table = score.OfCorrelations(correlations, t.used)
 		return
 	}
-	rows := score.Rows{Levels: pick(t.rows.Levels, kept), Codes: pick(t.rows.Codes, kept), Values: pick(t.rows.Values, kept), Weights: t.rows.Weights}
+	rows := score.Rows{Levels: index.Pick(t.rows.Levels, kept), Codes: index.Pick(t.rows.Codes, kept), Values: index.Pick(t.rows.Values, kept), Weights: t.rows.Weights}
 	for i, values := range rows.Values {
 		if len(values) > 0 {
 			// The mean is rounded, which far from 0 leaves a remainder.

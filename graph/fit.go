@@ -10,6 +10,7 @@ import (
 	"github.com/occam/occam"
 	"github.com/occam/occam/graph/internal/dag"
 	"github.com/occam/occam/graph/internal/search"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/phrase"
 )
@@ -193,7 +194,7 @@ func (d *data) parameters(ctx context.Context, order []int, g dag.Graph) ([]*var
 	}
 	err := parallel.For(ctx, len(d.columns), func(_, child int) {
 		v := d.columns[child]
-		if v.Parents = pick(position, g[child]); v.hasLevels() {
+		if v.Parents = index.Pick(position, g[child]); v.hasLevels() {
 			v.Cells, v.Counts = d.table.Counts(child, g[child])
 			return
 		}
@@ -202,7 +203,7 @@ func (d *data) parameters(ctx context.Context, order []int, g dag.Graph) ([]*var
 			v.Pooled = &d.table.Regressions(child, numbers)[0]
 		}
 	})
-	return pick(d.columns, order), err
+	return index.Pick(d.columns, order), err
 }
 
 func (d *data) warnOfTails(heavy []int) []occam.Warning {
@@ -210,7 +211,7 @@ func (d *data) warnOfTails(heavy []int) []occam.Warning {
 		return nil
 	}
 	var names []string
-	for _, v := range pick(d.columns, heavy) {
+	for _, v := range index.Pick(d.columns, heavy) {
 		names = append(names, v.Name)
 	}
 	return []occam.Warning{occam.Warn("heavy-tails", "%s %s heavy tails. The search allows for that, but log Bayes factors and intervals assume normal noise; logs may fit better.",

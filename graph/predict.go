@@ -12,6 +12,7 @@ import (
 	"github.com/occam/occam"
 	"github.com/occam/occam/graph/internal/dag"
 	"github.com/occam/occam/graph/internal/infer"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/table"
 )
@@ -68,10 +69,10 @@ func (p *predictor) PredictionWarnings() []occam.Warning {
 		listSome(phrase.Quoted(p.absent), 8, "column"), p.schema[p.target].Name)}
 }
 
-func (p *predictor) Inputs() []table.Field { return pick(p.schema, p.inputs) }
+func (p *predictor) Inputs() []table.Field { return index.Pick(p.schema, p.inputs) }
 
 // Classes implements [decide.Classifier].
-func (p *predictor) Classes() []string { return pick(p.variables[p.target].Levels, p.classes) }
+func (p *predictor) Classes() []string { return index.Pick(p.variables[p.target].Levels, p.classes) }
 
 func (p *predictor) Outputs() (fields []table.Field) {
 	names := []string{"mean", "sd", "lower", "upper"}

@@ -9,6 +9,7 @@ import (
 	"github.com/occam/occam"
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/graph/internal/score"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
@@ -123,21 +124,10 @@ func (t *tally) complete(batch *table.Batch) (gaps []int64, columns []table.Colu
 	}
 	if columns = slices.Clone(batch.Columns); len(rows) < batch.Rows {
 		for i, column := range columns {
-			columns[i].Values, columns[i].Codes = pick(column.Values, rows), pick(column.Codes, rows)
+			columns[i].Values, columns[i].Codes = index.Pick(column.Values, rows), index.Pick(column.Codes, rows)
 		}
 	}
 	return gaps, columns, rows
-}
-
-func pick[T any](all []T, indexes []int) []T {
-	if len(all) == 0 {
-		return nil
-	}
-	picked := make([]T, len(indexes))
-	for i, index := range indexes {
-		picked[i] = all[index]
-	}
-	return picked
 }
 
 // add counts complete rows.

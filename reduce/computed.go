@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 )
@@ -22,7 +23,7 @@ func (p *problem) computedColumns(complete *pattern) (names []string) {
 	s := p.scatterOf(complete)
 	weights := mapped(s.diagonal, func(v float64) float64 { return inverseRoot(cmp.Or(v, 1)) })
 	// Of columns that could equally go, those last by name do, so that their order does not matter.
-	order := upTo(len(p.names))
+	order := index.UpTo[int](len(p.names))
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(p.names[b], p.names[a]) })
 	find := s.copies
 	if rows >= d+spareRows && s.dense.Rows > 0 {
@@ -83,7 +84,7 @@ func (s *scatter) copies(weights []float64, order []int) (found []int) {
 	alike := func(a, b int) bool {
 		return slices.EqualFunc(images.Row(order[a]), images.Row(order[b]), func(x, y float64) bool { return math.Abs(x-y) <= reach })
 	}
-	places, gone := upTo(len(order)), make([]bool, len(order))
+	places, gone := index.UpTo[int](len(order)), make([]bool, len(order))
 	slices.SortFunc(places, func(a, b int) int { return cmp.Compare(key(a), key(b)) })
 	for i, a := range places {
 		for _, b := range places[i+1:] {

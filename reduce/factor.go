@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam/internal/em"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 )
@@ -179,7 +180,7 @@ func fitFactors(ctx context.Context, s *scatter, k int, near *solution, hopeless
 	if d > 2*fewColumns {
 		starts = starts[:1]
 	} else if d <= fewColumns {
-		order := upTo(d)
+		order := index.UpTo[int](d)
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(near.noise[b], near.noise[a]) })
 		for i := range min(d, takeovers) {
 			start, j := slices.Clone(starts[1]), order[i*d/min(d, takeovers)]

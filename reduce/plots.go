@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/index"
 )
 
 func (f *Fit) plots() []occam.Plot {
@@ -63,7 +64,7 @@ func (f *Fit) loadingsPlot() occam.Plot {
 			}
 		}
 	}
-	order := upTo(len(f.Columns))
+	order := index.UpTo[int](len(f.Columns))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(size[b], size[a]) })
 	order, full := order[:min(len(order), mostColumns)], 1.0
 	if f.Uniqueness == nil { // the elements of a long unit vector are all small

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam/occam/internal/em"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/table"
 )
@@ -41,7 +42,7 @@ func normalOf(f *Fit) normal {
 // condition returns the log density of the cells that a row has, and the posterior mean of its factors.
 func (m normal) condition(row []float64) (logDensity float64, z []float64) {
 	d, k := len(row), len(m.Components)
-	there := slices.DeleteFunc(upTo(d), func(j int) bool { return math.IsNaN(row[j]) })
+	there := slices.DeleteFunc(index.UpTo[int](d), func(j int) bool { return math.IsNaN(row[j]) })
 	if z = make([]float64, k); len(there) == 0 {
 		return 0, z
 	}

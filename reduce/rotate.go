@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 )
@@ -42,7 +43,7 @@ func varimax(loadings linalg.Matrix) linalg.Matrix {
 		}
 	}
 	scaleColumns(m, lengths)
-	order, sorted := upTo(k), linalg.New(k, d)
+	order, sorted := index.UpTo[int](k), linalg.New(k, d)
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(simd.Dot(m.Row(b), m.Row(b)), simd.Dot(m.Row(a), m.Row(a))) })
 	for place, i := range order {
 		copy(sorted.Row(place), m.Row(i))

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 )
@@ -57,7 +58,7 @@ func (s *scatter) decompose(weights []float64) func(k int) ([]float64, linalg.Ma
 	if s.dense.Rows == 0 {
 		return s.decomposeRoot(weights)
 	}
-	order := upTo(len(weights)) // the largest last, so that small eigenvalues keep their digits
+	order := index.UpTo[int](len(weights)) // the largest last, so that small eigenvalues keep their digits
 	size := func(j int) float64 { return s.diagonal[j] * weights[j] * weights[j] }
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(size(a), size(b)) })
 	m := linalg.New(len(order), len(order))

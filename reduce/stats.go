@@ -8,6 +8,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/table"
 )
@@ -187,15 +188,7 @@ func (s *Stats) Decay(factor float64) error {
 func (s *Stats) Fit(ctx context.Context) (*Fit, error) { return s.clone().fit(ctx) }
 
 func (s *Stats) clone() *Stats {
-	return &Stats{s.settings, s.columns, s.leftOut, *s.rows.pick(upTo(len(s.columns)))}
-}
-
-func upTo(n int) []int {
-	indexes := make([]int, n)
-	for i := range indexes {
-		indexes[i] = i
-	}
-	return indexes
+	return &Stats{s.settings, s.columns, s.leftOut, *s.rows.pick(index.UpTo[int](len(s.columns)))}
 }
 
 // pick returns a copy of the statistics of these columns. Patterns that then coincide are not united.
@@ -205,7 +198,7 @@ func (ps *patterns) pick(columns []int) *patterns {
 		return picked
 	}
 	d := ps.List[0].Moments.Dim()
-	same, combinations, placeOf := slices.Equal(columns, upTo(d)), make([]family.Combination, len(columns)), slices.Repeat([]int32{-1}, d)
+	same, combinations, placeOf := slices.Equal(columns, index.UpTo[int](d)), make([]family.Combination, len(columns)), slices.Repeat([]int32{-1}, d)
 	for place, j := range columns {
 		combinations[place].Add(j, 1)
 		placeOf[j] = int32(place)

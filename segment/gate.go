@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam/internal/glm"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
@@ -120,7 +121,7 @@ func (g *softmaxGate) multinomial(ctx context.Context) *glm.Multinomial {
 		for c := range g.m.k {
 			all.Shares = append(all.Shares, g.m.shares.Row(c))
 		}
-		g.solver = glm.NewMultinomial([]glm.Block{all}, upTo(g.m.size()), g.m.k, parallel.Threads(ctx))
+		g.solver = glm.NewMultinomial([]glm.Block{all}, index.UpTo[int](g.m.size()), g.m.k, parallel.Threads(ctx))
 		g.solver.InterceptPrecision, g.solver.Tolerance = oddsPrecision, 1e-3
 	}
 	return g.solver

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/occam/occam/internal/glm"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
@@ -64,7 +65,7 @@ func (g *logisticGroups) start(ctx context.Context, groupOf []int, groups int) (
 func logit(ctx context.Context, blocks []glm.Block, precision linalg.Matrix, start []float64) (glm.Mode, error) {
 	solver := (&glm.Data{Link: glm.Logit, Blocks: blocks, Weight: 1}).NewSolver(parallel.Threads(ctx))
 	solver.Tolerance = 1e-5
-	mode, err := solver.Normal(ctx, upTo(len(start)-1), precision, 0, start)
+	mode, err := solver.Normal(ctx, index.UpTo[int](len(start)-1), precision, 0, start)
 	if errors.Is(err, glm.ErrNoMode) {
 		err = fmt.Errorf("a logistic law could not be fitted: %w", err)
 	}

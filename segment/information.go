@@ -3,6 +3,7 @@ package segment
 import (
 	"math"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
@@ -65,7 +66,7 @@ func (m *mixture) parts(which []int) ([]part, error) {
 	covariance, parts := factor.Inverse(), make([]part, len(which))
 	for i, c := range which {
 		l := m.experts.law(c)
-		l.Centre, l.Covariance = make([]float64, p-1), covariance.Square(upTo(c*each + p)[c*each:])
+		l.Centre, l.Covariance = make([]float64, p-1), covariance.Square(index.UpTo[int](c*each + p)[c*each:])
 		if !m.bayesian() && !m.logistic() { // maximum likelihood understates the noise
 			l.Noise *= m.weight(c) / l.DF
 			simd.Scale(l.Covariance.Data, l.Covariance.Data, m.weight(c)/l.DF)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam/internal/em"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
@@ -138,7 +139,7 @@ func (m *mixture) weight(c int) float64 { return simd.Sum(m.shares.Row(c)) }
 
 // occupied lists the experts that hold at least half a row, the largest first.
 func (m *mixture) occupied() []int {
-	held := slices.DeleteFunc(upTo(m.k), func(c int) bool { return m.weight(c) < 0.5 })
+	held := slices.DeleteFunc(index.UpTo[int](m.k), func(c int) bool { return m.weight(c) < 0.5 })
 	slices.SortStableFunc(held, func(a, b int) int { return cmp.Compare(m.weight(b), m.weight(a)) })
 	return held
 }

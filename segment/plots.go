@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
@@ -70,7 +71,7 @@ func (f *Fit) eachShown(visit func(segment int, x []float64, y float64)) {
 
 // telling lists the columns, first those on which the segments' coefficients differ most or, for one segment, are largest.
 func (f *Fit) telling(coefficients func(*piece) []float64) []int {
-	columns, spreads := upTo(f.problem.size()-1), make([]float64, f.problem.size())
+	columns, spreads := index.UpTo[int](f.problem.size()-1), make([]float64, f.problem.size())
 	for _, s := range f.drawn() {
 		for j := range columns {
 			spreads[j] += s.Rows * math.Abs(coefficients(&s)[j]-0.9*coefficients(&f.found.Segments[0])[j])

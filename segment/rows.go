@@ -118,11 +118,3 @@ func linear(dst []float64, x linalg.Matrix, first int, beta []float64) {
 		simd.AddScaled(dst, dst, x.Row(j)[first:], slope)
 	}
 }
-
-func upTo(n int) []int {
-	indexes := make([]int, n)
-	for i := range indexes {
-		indexes[i] = i
-	}
-	return indexes
-}

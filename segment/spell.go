@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
 )
 
@@ -30,7 +31,7 @@ func segmentsNamed(names []string) string {
 func (p *problem) spellLaw(s *piece) string {
 	offset, unit := p.targetScale()
 	slopes := s.Beta[:len(s.Centre)]
-	strongest := slices.DeleteFunc(upTo(len(slopes)), func(j int) bool {
+	strongest := slices.DeleteFunc(index.UpTo[int](len(slopes)), func(j int) bool {
 		mean, sd := p.columnScale(j)
 		share := mean + sd*s.Means[j] // of a level, which all the segment's rows or none may have
 		return math.Abs(slopes[j]) < 1e-9 || p.design.Indicators(p.term(j)) && s.Rows*min(share, 1-share) < 0.5

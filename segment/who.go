@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
@@ -41,7 +42,7 @@ func spellConditions(conditions []condition) string {
 // features lists what can be said about these rows.
 func (p *problem) features(r rows) (features []feature) {
 	add := func(values []float64, spell func(bool, float64, float64) condition) {
-		order := upTo(len(values))
+		order := index.UpTo[int](len(values))
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
 		features = append(features, feature{values, order, spell})
 	}

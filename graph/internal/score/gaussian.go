@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
@@ -84,9 +85,9 @@ func newGaussian(all coded, values [][]float64) *gaussian {
 
 func (g *gaussian) within(columns []int) *gaussian {
 	w := newGaussian(g.coded.within(columns), nil)
-	if w.values = pick(g.values, columns); len(w.numbers) > 0 {
-		places, all := pick(g.place, pick(columns, w.numbers)), g.whole.groups[0]
-		w.whole = &spreads{[]spread{{rows: all.rows, mean: pick(all.mean, places), r: all.r.Square(places)}}, g.whole.constants}
+	if w.values = index.Pick(g.values, columns); len(w.numbers) > 0 {
+		places, all := index.Pick(g.place, index.Pick(columns, w.numbers)), g.whole.groups[0]
+		w.whole = &spreads{[]spread{{rows: all.rows, mean: index.Pick(all.mean, places), r: all.r.Square(places)}}, g.whole.constants}
 	}
 	return w
 }
@@ -225,7 +226,7 @@ func (t *Table) Regressions(child int, parents []int) (regressions []Regression)
 	g.divide(s, append(slices.Clone(parents), child))
 	k := len(s.numbers) - 1
 	for _, group := range g.spreadsFor(s, s.factors, s.numbers).groups {
-		swept, mean := group.r.Square(s.numbers), pick(group.mean, s.numbers)
+		swept, mean := group.r.Square(s.numbers), index.Pick(group.mean, s.numbers)
 		swept.Sweep(0, k, 0)
 		slopes := swept.Row(k)[:k]
 		regressions = append(regressions, Regression{g.cell(s.factors, group.first), group.rows,

@@ -1,6 +1,10 @@
 package score
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/occam/occam/internal/index"
+)
 
 // coded is the columns of levels of some rows.
 type coded struct {
@@ -10,7 +14,7 @@ type coded struct {
 }
 
 func (c coded) within(columns []int) coded {
-	return coded{pick(c.levels, columns), pick(c.codes, columns), c.rows}
+	return coded{index.Pick(c.levels, columns), index.Pick(c.codes, columns), c.rows}
 }
 
 // columnsOf returns the columns that have levels, and those that have numbers.

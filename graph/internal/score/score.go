@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/occam/occam/graph/internal/dag"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 )
@@ -108,23 +109,12 @@ func (t *Table) Columns() int { return len(t.levels) }
 // Within returns the table of some columns, which must be in order. Fewer
 // columns have fewer distinct rows, so it is much quicker.
 func (t *Table) Within(columns []int) *Table {
-	within := &Table{levels: pick(t.levels, columns), jeffreys: t.jeffreys, mostOccupied: t.mostOccupied,
-		terms: t.terms, keys: pick(t.keys, columns), discounts: pick(t.discounts, columns), numbers: t.numbers.within(columns)}
+	within := &Table{levels: index.Pick(t.levels, columns), jeffreys: t.jeffreys, mostOccupied: t.mostOccupied,
+		terms: t.terms, keys: index.Pick(t.keys, columns), discounts: index.Pick(t.discounts, columns), numbers: t.numbers.within(columns)}
 	if t.counts != nil {
-		within.counts = newCounter(Rows{Levels: within.levels, Codes: pick(t.counts.codes, columns), Weights: t.counts.weights})
+		within.counts = newCounter(Rows{Levels: within.levels, Codes: index.Pick(t.counts.codes, columns), Weights: t.counts.weights})
 	}
 	return within
-}
-
-func pick[T any](all []T, indexes []int) []T {
-	if all == nil {
-		return nil
-	}
-	picked := make([]T, len(indexes))
-	for i, index := range indexes {
-		picked[i] = all[index]
-	}
-	return picked
 }
 
 // MayJoin reports whether the kinds of two columns allow an arrow: levels cannot depend on numbers.
