@@ -33,7 +33,7 @@ func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 		"models",
 		"internal/cli",
 		"occambeam",
-		"cmd/occam occambeam/cmd/occam-beam examples/service",
+		"cmd/occam occambeam/cmd/occam-beam examples/service bench/calibration bench/shapes",
 	}
 	layerOf := func(folder string) int {
 		return slices.IndexFunc(layers, func(layer string) bool { return slices.Contains(strings.Fields(layer), folder) })
