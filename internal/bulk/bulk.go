@@ -2,6 +2,7 @@
 package bulk
 
 import (
+	"slices"
 	"sync"
 	"unsafe"
 )
@@ -48,3 +49,6 @@ func Make[T any](n int) []T {
 	adviseHuge(unsafe.Slice((*byte)(unsafe.Pointer(&chunk[0])), n*size&^(hugePage-1)))
 	return chunk
 }
+
+// Resized returns n elements to write over, in the buffer's memory if that is large enough.
+func Resized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
