@@ -7,6 +7,7 @@ require (
 	github.com/andybalholm/brotli v1.4.0
 	github.com/chromedp/cdproto v0.162.8
 	github.com/chromedp/chromedp v0.25.0
+	github.com/google/go-cmp v0.7.0
 	github.com/jedib0t/go-pretty/v6 v6.10.0
 	github.com/klauspost/compress v1.21.1
 	github.com/parquet-go/parquet-go v0.34.2
