@@ -1,5 +1,7 @@
 package occam
 
+import "fmt"
+
 // A Result is an answer as data, from which text, JSON, CSV and the HTML
 // report are all drawn. Values are strings, bools, ints, int64s and float64s;
 // nil, NaN and infinities show as missing.
@@ -14,6 +16,22 @@ type Result struct {
 	Warnings []Warning
 	Plots    []Plot
 }
+
+// A Warning marks an answer as doubtful, or says what was left out of it.
+type Warning struct {
+	// Code is stable, for programs to test.
+	Code string `json:"code"`
+	// Message says what happened and what to do about it.
+	Message string `json:"message"`
+}
+
+// Warn formats a [Warning].
+func Warn(code, format string, args ...any) Warning {
+	return Warning{code, fmt.Sprintf(format, args...)}
+}
+
+// An Interval is equal-tailed.
+type Interval struct{ Lower, Upper float64 }
 
 // A Fact is one named value of a summary.
 type Fact struct {

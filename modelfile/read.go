@@ -84,7 +84,7 @@ func restore(file []byte, head header, decode Decoder) (occam.Model, error) {
 	}
 	model, err := decode(data)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+		return nil, fmt.Errorf("%w: %v", ErrDamaged, err) // the file is at fault, even if a setting in it is
 	}
 	return model, nil
 }

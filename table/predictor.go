@@ -35,6 +35,19 @@ type Preparer interface {
 	Prepare(ctx context.Context, p Predictor, src Source) (Predictor, error)
 }
 
+// A Doubter is a predictor whose fit has warnings that bear on all its predictions.
+type Doubter interface {
+	PredictionWarnings() []occam.Warning
+}
+
+// Doubts returns the warnings of a predictor that is a [Doubter].
+func Doubts(p Predictor) []occam.Warning {
+	if doubter, ok := p.(Doubter); ok {
+		return slices.Clip(doubter.PredictionWarnings())
+	}
+	return nil
+}
+
 // A Targeter is a model that can predict any of its columns from the others.
 type Targeter interface {
 	// ForTarget returns a predictor of one column, which reads those of the others that the schema has.
@@ -47,9 +60,10 @@ func RequestFor(p Predictor, schema Schema) (Request, error) {
 	return Request{Fields: fields}, err
 }
 
-// Predict returns a predictor's outputs for all rows of a source, and warnings
-// about those that it could not answer.
+// Predict returns a predictor's outputs for all rows of a source, and warnings:
+// its [Doubts], and about the rows that it could not answer.
 func Predict(ctx context.Context, p Predictor, src Source, level float64) (*Table, []occam.Warning, error) {
+	doubts := Doubts(p)
 	if preparer, ok := p.(Preparer); ok {
 		var err error
 		if p, err = preparer.Prepare(ctx, p, src); err != nil {
@@ -73,7 +87,7 @@ func Predict(ctx context.Context, p Predictor, src Source, level float64) (*Tabl
 		}
 		return &Table{all.Columns, all.Columns[0].Len()}, nil
 	})
-	return outputs, gaps.Warnings(), err
+	return outputs, append(doubts, gaps.Warnings()...), err
 }
 
 // Answers are columns that were worked out from all rows of a source together,

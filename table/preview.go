@@ -39,13 +39,15 @@ func Preview(ctx context.Context, p Predictor, src Source, level float64) (occam
 				return nil
 			}, err
 		})
-		return describePredictions(first.Columns[:shown], first.Columns[shown:], rows, gaps), err
+		result := describePredictions(first.Columns[:shown], first.Columns[shown:], rows, gaps)
+		result.Warnings = append(Doubts(p), gaps.Warnings()...)
+		return result, err
 	})
 }
 
 func describePredictions(inputs, outputs []Column, rows int64, gaps Gaps) occam.Result {
 	answered, shown := rows-gaps.rows(), int(min(rows, previewRows))
-	result := occam.Result{Command: "predict", Warnings: gaps.Warnings(),
+	result := occam.Result{Command: "predict",
 		Answer:  fmt.Sprintf("The model predicts %s of the %s.", phrase.Whole(answered), phrase.Count(rows, "row")),
 		Summary: gaps.Summary(rows)}
 	listed := occam.Table{Name: "rows", Title: "Predictions", Rows: make([][]any, shown)}

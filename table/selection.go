@@ -1,7 +1,6 @@
 package table
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -44,6 +43,8 @@ type Choice struct {
 	Optional map[string]bool
 	// Warnings name the columns left out.
 	Warnings []occam.Warning
+	// categorical holds the names of those that may be levels whatever they look like.
+	categorical map[string]bool
 }
 
 // Choose picks the features for a target, by their names alone. The wanted
@@ -70,7 +71,10 @@ func (s Selection) Choose(schema Schema, target int, wanted []int) (*Choice, err
 		}
 	}
 	categorical, _ := schema.FindAll(s.Categorical)
-	choice := &Choice{Optional: map[string]bool{}}
+	choice := &Choice{Optional: map[string]bool{}, categorical: map[string]bool{}}
+	for _, i := range slices.Concat(categorical, wanted) {
+		choice.categorical[schema[i].Name] = true
+	}
 	var identifiers []string
 	for i, field := range schema {
 		switch {
@@ -113,49 +117,4 @@ func LeftOut(names []string, code, as string) occam.Warning {
 		quoted[i] = "the unnamed column"
 	}
 	return occam.Warn(code, "Left out %s, %s %s.", phrase.And(quoted), phrase.Agree(len(names), "as", "each as"), as)
-}
-
-// LeaveOutLabels removes the optional columns in which no label repeats. It
-// reads only until each has shown a repeat, or more than [MaxLevels] labels.
-func (c *Choice) LeaveOutLabels(ctx context.Context, src Source) error {
-	var request Request
-	var seen []map[string]bool // nil once a label has repeated
-	for _, field := range c.Fields {
-		if field.Kind == Levels && c.Optional[field.Name] {
-			request.Fields, seen = append(request.Fields, field), append(seen, map[string]bool{})
-		}
-	}
-	if len(seen) == 0 {
-		return nil
-	}
-	settled := errors.New("settled")
-	err := src.Scan(occam.WithThreads(ctx, 1), request, func(batch *Batch) (func() error, error) {
-		return func() error {
-			open := func(labels map[string]bool) bool { return labels != nil && len(labels) <= MaxLevels }
-			for i, column := range batch.Columns {
-				for row := 0; row < batch.Rows && open(seen[i]); row++ {
-					if label := column.Text(row); seen[i][label] {
-						seen[i] = nil
-					} else if label != "" {
-						seen[i][label] = true
-					}
-				}
-			}
-			if slices.ContainsFunc(seen, open) {
-				return nil
-			}
-			return settled
-		}, nil
-	})
-	if err != nil && !errors.Is(err, settled) {
-		return err
-	}
-	var distinct []string
-	for i, labels := range seen {
-		if len(labels) > 1 {
-			distinct = append(distinct, request.Fields[i].Name)
-		}
-	}
-	c.LeaveOut(distinct, "labels", "labels that never repeat")
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/table"
 )
 
@@ -76,7 +77,7 @@ func (r *relay) visit(batch *table.Batch, appendInputs func([]byte, int) []byte)
 	if own == nil {
 		own = &chunk{outputs: table.NewBuilder(r.answers.Outputs()).Columns}
 	}
-	inputs, bounds := own.inputs[:0], resized(own.bounds, batch.Rows+1)
+	inputs, bounds := own.inputs[:0], bulk.Resized(own.bounds, batch.Rows+1)
 	for row := range batch.Rows {
 		inputs = appendInputs(inputs, row)
 		bounds[row+1] = len(inputs)

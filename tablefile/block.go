@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/simd"
 )
 
@@ -40,8 +41,8 @@ func (b *block) load(text []byte, offset int64, last bool) {
 // split finds the records and their cells. After an error it keeps the records before it.
 func (b *block) split(separator byte) (err error) {
 	b.text, b.records = b.text[:b.size], b.records[:0]
-	b.stops = simd.Positions(resized(b.stops, b.size+simd.PositionsSlack), b.text, [4]byte{separator, '"', '\n', '\r'})
-	b.cells = resized(b.cells, len(b.stops))
+	b.stops = simd.Positions(bulk.Resized(b.stops, b.size+simd.PositionsSlack), b.text, [4]byte{separator, '"', '\n', '\r'})
+	b.cells = bulk.Resized(b.cells, len(b.stops))
 	var r record
 	for stop := 0; stop < len(b.stops); stop++ {
 		if stop, err = b.splitRecord(&r, stop, separator); err != nil {
@@ -172,12 +173,4 @@ func (b *block) firstFilled(cells []simd.Span) int {
 // quoted reports whether a cell was in quotes.
 func (b *block) quoted(cell simd.Span) bool {
 	return int(cell.Start) >= b.size || b.text[cell.End] == '"'
-}
-
-// resized returns a buffer of length n, with any content. It leaves room for the next block to be a little larger.
-func resized[T any](buffer []T, n int) []T {
-	if cap(buffer) < n {
-		return make([]T, n, n+n/8)
-	}
-	return buffer[:n]
 }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/spell"
 	"github.com/occam/occam/table"
@@ -35,8 +36,8 @@ type strip struct {
 // convert fills the batch from a block that has rows. Its fault is that of the earliest row.
 func (c *converter) convert(b *block) (earliest *fault) {
 	rows := len(b.records)
-	c.batch.Rows, c.values = rows, resized(c.values, rows*len(c.wanted))
-	c.bare = resized(c.bare, c.file.width)
+	c.batch.Rows, c.values = rows, bulk.Resized(c.values, rows*len(c.wanted))
+	c.bare = bulk.Resized(c.bare, c.file.width)
 	clear(c.bare)
 	for i, source := range c.wanted {
 		column, n := &c.batch.Columns[i], &c.notations[source]
@@ -160,7 +161,7 @@ func (d *dictionary) encode(column *table.Column, s strip, missing *missing) {
 	}
 	clear(d.codes)
 	clear(d.recent[:])
-	column.Codes, column.Labels = resized(column.Codes, len(s.records)), column.Labels[:0]
+	column.Codes, column.Labels = bulk.Resized(column.Codes, len(s.records)), column.Labels[:0]
 	for row := range column.Codes {
 		cell := s.cells[row*s.stride]
 		raw := s.text[cell.Start:cell.End]

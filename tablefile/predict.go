@@ -22,7 +22,7 @@ func (f *Files) PredictJSON(ctx context.Context, w io.Writer, p table.Predictor,
 	if err != nil {
 		return nil, err
 	}
-	_, err = w.Write(appendJSONEnd(nil, gaps.Summary(rows.rows), gaps.Warnings()))
+	_, err = w.Write(appendJSONEnd(nil, gaps.Summary(rows.rows), append(table.Doubts(p), gaps.Warnings()...)))
 	return gaps, err
 }
 

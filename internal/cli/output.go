@@ -160,19 +160,14 @@ func (o *output) deliver(ctx context.Context, model occam.Model) error {
 	}
 	occam.ReportProgress(ctx, "computing intervals", -1)
 	result := model.Result(o.level)
-	if dear, ok := model.(plotter); ok && o.report != "" {
-		plots, err := dear.Plots(ctx, o.level)
+	if plotter, ok := model.(occam.Plotter); ok && o.report != "" {
+		plots, err := plotter.Plots(ctx, o.level)
 		if err != nil {
 			return err
 		}
 		result.Plots = append(result.Plots, plots...)
 	}
 	return o.show(ctx, result)
-}
-
-// A plotter is a model whose plots take too long to make unless a report shows them.
-type plotter interface {
-	Plots(ctx context.Context, level float64) ([]occam.Plot, error)
 }
 
 // show writes a result in every form that was asked for.

@@ -55,9 +55,7 @@ matched by name, and rows stream through in constant memory.`,
 				return err
 			}
 		}
-		if doubtful, ok := predictor.(interface{ PredictionWarnings() []occam.Warning }); ok {
-			defer a.warn(doubtful.PredictionWarnings())
-		}
+		doubts := table.Doubts(predictor)
 		if *explain || command.Flags().Changed("reasons") {
 			explainer, ok := model.(table.Explainer)
 			if !ok {
@@ -77,10 +75,18 @@ matched by name, and rows stream through in constant memory.`,
 				return err
 			}
 		}
-		return out.predictions(ctx, files, predictor)
+		return out.predictions(ctx, files, doubted{predictor, doubts})
 	})
 	return command
 }
+
+// doubted keeps the doubts of a fit with a predictor that was made from it.
+type doubted struct {
+	table.Predictor
+	doubts []occam.Warning
+}
+
+func (d doubted) PredictionWarnings() []occam.Warning { return d.doubts }
 
 func (a *app) withLosses(ctx context.Context, predictor table.Predictor, path, encoding string) (table.Predictor, error) {
 	file, err := tablefile.Options{Stdin: a.stdin, Encoding: encoding, Totals: "keep"}.Open(ctx, path)
@@ -103,7 +109,7 @@ func (o *output) predictions(ctx context.Context, files *tablefile.Files, predic
 			stream = files.PredictJSON
 		}
 		gaps, err := stream(ctx, w, predictor, o.level)
-		return gaps.Warnings(), err
+		return append(table.Doubts(predictor), gaps.Warnings()...), err
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"gonum.org/v1/plot"
+
+	"github.com/occam/occam/internal/special"
 )
 
 // An extent is the range of an axis. Its arithmetic is on halves, which cannot overflow.
@@ -15,7 +17,7 @@ type extent struct{ low, high float64 }
 
 // extentOf covers the finite values with a margin, and is never empty.
 func extentOf(values []float64) extent {
-	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !finite(v) })
+	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !special.Finite(v) })
 	if len(values) == 0 {
 		return extent{0, 1}
 	}

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/internal/spell"
 )
 
@@ -165,7 +166,7 @@ func (m marks) cells(c draw.Canvas, style text.Style) {
 	style.XAlign, style.YAlign = text.XCenter, text.YCenter
 	for i := range min(len(m.X), len(m.Y), len(m.End)) {
 		centre, ok := m.place(c, m.X[i], m.Y[i])
-		if !ok || !finite(m.End[i]) {
+		if !ok || !special.Finite(m.End[i]) {
 			continue
 		}
 		corner, _ := m.place(c, m.X[i]+0.5, m.Y[i]-0.5)

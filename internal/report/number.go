@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/occam/occam/internal/special"
 )
 
 // Counts of significant digits.
@@ -80,7 +82,7 @@ func rowDigits(columns []string, row []any) []int {
 
 func numberAt(row []any, column int) (float64, bool) {
 	v, ok := valueAt(row, column).(float64)
-	return v, ok && finite(v)
+	return v, ok && special.Finite(v)
 }
 
 // An interval holds those of its two ends that are finite.
@@ -102,7 +104,7 @@ func (ends interval) near(v float64) bool {
 
 // widthDigits is enough to give the interval's width to two digits.
 func (ends interval) widthDigits() int {
-	if len(ends) < 2 || ends[0] == ends[1] || !finite(ends[1]-ends[0]) {
+	if len(ends) < 2 || ends[0] == ends[1] || !special.Finite(ends[1]-ends[0]) {
 		return usualDigits
 	}
 	size := max(math.Abs(ends[0]), math.Abs(ends[1]))

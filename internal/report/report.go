@@ -3,8 +3,6 @@
 package report
 
 import (
-	"math"
-
 	"github.com/occam/occam"
 )
 
@@ -15,8 +13,6 @@ func valueAt(row []any, column int) any {
 	}
 	return nil
 }
-
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // summaryTable returns the summary as a table of one row.
 func summaryTable(facts []occam.Fact) occam.Table {

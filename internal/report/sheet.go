@@ -7,6 +7,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/internal/spell"
 )
 
@@ -61,7 +62,7 @@ func newCell(value any, digits int) cell {
 	case nil:
 		return cell{Text: missingMark, Numeric: true}
 	case float64:
-		if !finite(v) {
+		if !special.Finite(v) {
 			return newCell(nil, digits)
 		}
 		return cell{Text: rounded(v, digits), Numeric: true}

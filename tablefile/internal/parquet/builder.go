@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
 )
@@ -21,7 +22,7 @@ type scratch struct {
 }
 
 func (s *scratch) read(r *runs, from, n int) []int32 {
-	s.integers = resized(s.integers, n)
+	s.integers = bulk.Resized(s.integers, n)
 	r.read(s.integers, from)
 	return s.integers
 }
@@ -48,9 +49,9 @@ func (b *builder) begin(c *cursor, start int64, rows int) (err error) {
 			b.coded = map[string]int32{}
 		}
 		clear(b.coded)
-		b.coded[""], b.codes, b.labels = -1, resized(b.codes, rows), b.labels[:0]
+		b.coded[""], b.codes, b.labels = -1, bulk.Resized(b.codes, rows), b.labels[:0]
 	} else {
-		b.values = resized(b.values, rows)
+		b.values = bulk.Resized(b.values, rows)
 	}
 	b.pieces, err = c.deal(b.pieces[:0], rows)
 	return err
@@ -116,7 +117,7 @@ func (b *builder) recode(s *scratch, dst, indices []int32, dictionary *page) err
 	if slices.ContainsFunc(indices, func(index int32) bool { return uint(index) >= uint(dictionary.count) }) {
 		return errBadIndex
 	}
-	s.recoded = resized(s.recoded, dictionary.count)
+	s.recoded = bulk.Resized(s.recoded, dictionary.count)
 	for i, index := range indices {
 		if s.recoded[index] == 0 {
 			s.recoded[index] = b.code(dictionary.values.at(int(index))) + 2

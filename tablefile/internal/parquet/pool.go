@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"math/bits"
-	"slices"
 	"sync"
 
 	"github.com/occam/occam/internal/bulk"
@@ -39,6 +38,3 @@ func (p *pool[T]) put(buffer []T) {
 		free.Put(&buffer)
 	}
 }
-
-// resized returns a slice of length n, in the same memory if that has room.
-func resized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }

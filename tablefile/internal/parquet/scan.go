@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/table"
 )
@@ -89,7 +90,7 @@ type worker struct {
 
 // take gives the worker the next rows of every column.
 func (w *worker) take(cursors []cursor, start int64, rows int) error {
-	w.builders, w.columns = resized(w.builders, len(cursors)), resized(w.columns, len(cursors))
+	w.builders, w.columns = bulk.Resized(w.builders, len(cursors)), bulk.Resized(w.columns, len(cursors))
 	var held int64
 	for i := range cursors {
 		c := &cursors[i]
