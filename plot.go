@@ -9,6 +9,8 @@ type Plot struct {
 	Rows, Columns []string
 	// Dates says that the horizontal axis holds seconds since 1970, to be labelled as dates.
 	Dates bool
+	// Wide asks for the whole width of the page, as a long series needs.
+	Wide bool
 	// Nodes, if set, make the plot a diagram without axes, whose layers are
 	// Arrows and Links. They must have no cycle, and the drawing places the nodes.
 	Nodes  []string

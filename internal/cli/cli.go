@@ -106,7 +106,24 @@ func (a *app) root() *cobra.Command {
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(suggestFlag)
 	root.PersistentFlags().IntVar(&a.threads, "threads", 0, "use at most `N` cores (default all); results do not depend on it")
-	root.AddCommand(a.regress(), a.classify(), a.cluster(), a.reduce(), a.evidence(), a.dist(), a.gp(), a.forecast(), a.prior(), a.bayes(), a.test(), a.adjust(), a.power(), a.segment(), a.changes(), a.graph(), a.query(), a.predict(), a.show(), a.merge())
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Explain a column:", []*cobra.Command{a.regress(), a.classify(), a.segment(), a.gp(), a.dist(), a.evidence()}},
+		{"Weigh a claim:", []*cobra.Command{a.test(), a.adjust(), a.power(), a.bayes(), a.prior()}},
+		{"Find structure:", []*cobra.Command{a.cluster(), a.reduce(), a.graph()}},
+		{"Follow a series:", []*cobra.Command{a.forecast(), a.changes()}},
+		{"Use a saved fit:", []*cobra.Command{a.predict(), a.query(), a.show(), a.merge()}},
+	} {
+		root.AddCommand(group.commands...)
+		if a.engine == nil { // an engine keeps too few to need groups
+			root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+			for _, command := range group.commands {
+				command.GroupID = group.title
+			}
+		}
+	}
 	if a.engine != nil {
 		a.engine.Adapt(root)
 	}
