@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/simd"
 )
 
@@ -219,7 +220,7 @@ func (c *climber) invert(s *spread) (v *inverse, ok bool) {
 		return &s.inverse, true
 	}
 	v = &s.widened
-	v.logDet, v.root, v.precision = float64(c.d)*s.logDet, resized(v.root, c.d), resized(v.precision, c.d)
+	v.logDet, v.root, v.precision = float64(c.d)*s.logDet, bulk.Resized(v.root, c.d), bulk.Resized(v.precision, c.d)
 	for j := range c.d {
 		v.root[j], v.precision[j] = s.root[0], s.precision[0]
 	}

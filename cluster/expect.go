@@ -5,6 +5,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
@@ -45,7 +46,7 @@ var logTwoPi = math.Log(2 * math.Pi)
 func (t *term) set(c *coding, v *inverse, logWeight float64, p part, logShares []float64) {
 	d, mean := len(p.Mean), p.Mean
 	t.inverse, t.mean, t.offset = v, append(t.mean[:0], mean...), logWeight-(float64(d)*logTwoPi+v.logDet)/2
-	t.shift, t.logCodes = resized(t.shift, d), resized(t.logCodes, c.allCodes)
+	t.shift, t.logCodes = bulk.Resized(t.shift, d), bulk.Resized(t.logCodes, c.allCodes)
 	shapeOf(d, len(v.root)).times(t.shift, v.root, mean)
 	c.tabulate(t.logCodes, logShares)
 	t.setTails(p.Tails)
@@ -81,7 +82,7 @@ var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 // expect finds how probable each term is for each row of a block.
 func (w *workspace) expect(terms []term, b *block, c *coding) {
 	rows := len(b.order)
-	w.memory, w.chances = resized(w.memory, (3*len(terms)+1)*blockRows), w.chances[:0]
+	w.memory, w.chances = bulk.Resized(w.memory, (3*len(terms)+1)*blockRows), w.chances[:0]
 	w.filling.start(b, len(terms), len(terms[0].mean))
 	for i := range terms {
 		t, logs := &terms[i], w.memory[(3*i+1)*blockRows:][:rows]
@@ -138,7 +139,7 @@ const (
 func (t *tally) stride() int { return 2 + t.d + t.size + t.codes }
 
 func (t *tally) reset(k int) {
-	t.values = resized(t.values, firstComponent+k*t.stride())
+	t.values = bulk.Resized(t.values, firstComponent+k*t.stride())
 	clear(t.values)
 }
 

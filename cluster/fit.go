@@ -18,7 +18,13 @@ type Fit struct {
 	Models occam.Ranking
 	// Clusters are those of the best model, the largest first.
 	Clusters []Cluster
-	Warnings []occam.Warning
+	// Probability is that of so many clusters, summed over the models that have them.
+	Probability float64
+	// Groups counts the groups of clusters that gaps part.
+	Groups int
+	// Rows counts the rows used, and RowsSkipped those that a warning says were left out.
+	Rows, RowsSkipped int64
+	Warnings          []occam.Warning
 
 	saved  saved
 	rows   rows // with no cells
@@ -194,14 +200,11 @@ func (f *Fit) describe() {
 			}
 			c.Shares[v.Factors[u].Name] = shares
 		})
-		f.Clusters = append(f.Clusters, c)
+		f.Clusters, f.Groups = append(f.Clusters, c), max(f.Groups, c.Group)
 	}
-}
-
-// groups counts the groups of clusters.
-func (f *Fit) groups() (count int) {
-	for _, c := range f.Clusters {
-		count = max(count, c.Group)
+	for i, s := range v.Scores {
+		if s.Clusters == len(v.Parts) {
+			f.Probability = min(1, f.Probability+f.Models[i].Probability)
+		}
 	}
-	return count
 }

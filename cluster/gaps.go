@@ -3,6 +3,7 @@ package cluster
 import (
 	"math"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/simd"
 )
 
@@ -81,7 +82,7 @@ func (f *filling) fill(b *block, terms []term, i int) *simd.Panel {
 // doubtTogether sets the i-th term's covariances and log factors from a precision with correlations.
 func (f *filling) doubtTogether(b *block, precision []float64, d, i int) {
 	doubts := f.doubts[i][:0]
-	f.logFactors[i], f.scales = resized(f.logFactors[i], len(b.gaps)), resized(f.scales, len(b.gaps))
+	f.logFactors[i], f.scales = bulk.Resized(f.logFactors[i], len(b.gaps)), bulk.Resized(f.scales, len(b.gaps))
 	for at, p := range b.gaps {
 		m, from := len(p.missing), len(doubts)
 		for _, j := range p.missing {
@@ -100,7 +101,7 @@ func (f *filling) doubtTogether(b *block, precision []float64, d, i int) {
 // doubtApart is doubtTogether for a diagonal precision.
 func (f *filling) doubtApart(b *block, precision []float64, i int) {
 	doubts, logFactors := f.doubts[i][:0], f.logFactors[i][:0]
-	f.scales = resized(f.scales, len(precision))
+	f.scales = bulk.Resized(f.scales, len(precision))
 	simd.Log(f.scales, precision)
 	for _, p := range b.gaps {
 		var sum float64

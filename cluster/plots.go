@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
@@ -26,7 +27,7 @@ func (f *Fit) plots() (plots []occam.Plot) {
 	if f.saved.Settings.MaxK > f.saved.Settings.MinK {
 		plots = append(plots, f.evidencePlot())
 	}
-	return append(plots, f.tracePlot())
+	return append(plots, em.TracePlot(f.saved.Trace, f.saved.Settings.Method == Variational))
 }
 
 func (f *Fit) evidencePlot() occam.Plot {
@@ -51,18 +52,6 @@ func (f *Fit) evidencePlot() occam.Plot {
 	}
 	plot.Layers = append(plot.Layers, occam.Layer{Mark: occam.Guide, Tone: occam.Muted, X: []float64{float64(f.saved.Scores[0].K)}})
 	return plot
-}
-
-func (f *Fit) tracePlot() occam.Plot {
-	line, objective := occam.Layer{Mark: occam.Line}, "bound"
-	for step, value := range f.saved.Trace {
-		line.Add(float64(step+1), value)
-	}
-	if f.saved.Settings.Method == EM {
-		objective = "log likelihood"
-	}
-	return occam.Plot{Title: "The climb of the best mixture", X: "step", Y: objective, Layers: []occam.Layer{line},
-		Caption: "It never falls, and ends level. The climb may have started from another mixture, or from a fit to a sample."}
 }
 
 // profilePlot shades how far each cluster is from the whole, in the columns and levels where that is furthest.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam/internal/index"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
 
@@ -87,7 +88,7 @@ func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Colum
 	var tooFar int64
 	r.packIn(f.coding, index.UpTo[int32](batch.Rows)).each(f.terms, func(b *block, w *workspace) bool {
 		for i, row := range b.order {
-			if log := w.logDensity[i]; log-log != 0 {
+			if !special.Finite(w.logDensity[i]) {
 				tooFar++
 				continue
 			}

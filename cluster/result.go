@@ -15,7 +15,7 @@ func (f *Fit) Result(float64) occam.Result {
 	result := occam.Result{
 		Command: "cluster", Answer: f.answer() + f.asides(), Warnings: f.Warnings, Plots: f.plots(),
 		Summary: []occam.Fact{
-			{Name: "k", Value: len(f.Clusters)}, {Name: "groups", Value: f.groups()}, {Name: "model", Value: f.Models[0].Name},
+			{Name: "k", Value: len(f.Clusters)}, {Name: "groups", Value: f.Groups}, {Name: "model", Value: f.Models[0].Name},
 			{Name: "rows", Value: v.Rows}, {Name: "rows_skipped", Value: v.Skipped},
 		},
 		Tables: slices.Concat([]occam.Table{f.clustersTable()}, f.columnTables(), []occam.Table{f.modelsTable()}),
@@ -45,7 +45,7 @@ func (f *Fit) answer() string {
 		shares = append(shares, phrase.Percent(c.Weight))
 	}
 	answer := fmt.Sprintf("The %s fall into %s, which hold %s of them.", rows, count, phrase.And(shortList(shares)))
-	switch groups := f.groups(); {
+	switch groups := f.Groups; {
 	case k == 1:
 		answer = fmt.Sprintf("The %s show no clusters: one fits them best.", rows)
 	case groups == 1:

@@ -3,7 +3,6 @@ package cluster
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -45,14 +44,14 @@ func Decode(data []byte) (occam.Model, error) {
 	}
 	fit, err := v.fit()
 	if err != nil {
-		return nil, fmt.Errorf("%v", err) // the file is at fault, not a setting
+		return nil, err
 	}
 	return fit, nil
 }
 
 // fit checks what was saved, and works out the rest.
 func (v saved) fit() (*Fit, error) {
-	f := &Fit{saved: v, Warnings: v.Warnings, rows: rows{numbers: make([][]float64, len(v.Numbers))}}
+	f := &Fit{saved: v, Rows: int64(v.Rows), RowsSkipped: int64(v.Skipped), Warnings: v.Warnings, rows: rows{numbers: make([][]float64, len(v.Numbers))}}
 	counts := map[string]map[string]float64{}
 	for _, column := range v.Factors {
 		if f.rows.widths = append(f.rows.widths, len(column.Levels)); column.Values != nil {

@@ -22,7 +22,7 @@ func TestRowsThatComeInTurnsAreAllSampled(t *testing.T) {
 	for row := range numbers[0] {
 		numbers[0][row] += 4.5 * float64(row%2)
 	}
-	if fit := fitOf(t, Mixture{MaxK: 2, Covariance: []Form{Diagonal}}, tableOf(numbers)); fit.groups() != 2 {
+	if fit := fitOf(t, Mixture{MaxK: 2, Covariance: []Form{Diagonal}}, tableOf(numbers)); fit.Groups != 2 {
 		t.Error(fit.answer())
 	}
 }

@@ -25,7 +25,7 @@ func TestFindsTheClusters(t *testing.T) {
 	} {
 		for _, method := range []Method{Variational, EM} {
 			fit := fitOf(t, Mixture{MaxK: 4, Method: method}, src)
-			if len(fit.Clusters) != 3 || fit.groups() != 3 {
+			if len(fit.Clusters) != 3 || fit.Groups != 3 {
 				t.Fatalf("%s by %s: %s", name, method, fit.answer())
 			}
 			for i, weight := range []float64{0.5, 0.3, 0.2} {

@@ -3,6 +3,7 @@ package cluster
 import (
 	"math"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
@@ -92,22 +93,14 @@ func (v *inverse) set(s shape, m []float64, withPrecision bool) bool {
 		}
 		return true
 	}
-	v.root, v.precision = resized(v.root, len(m)), resized(v.precision, len(m))
+	v.root, v.precision = bulk.Resized(v.root, len(m)), bulk.Resized(v.precision, len(m))
 	simd.Log(v.root, m)
 	v.logDet = simd.Sum(v.root)
 	for j, variance := range m {
 		v.precision[j] = 1 / variance
 		v.root[j] = math.Sqrt(v.precision[j])
 	}
-	return v.logDet-v.logDet == 0
-}
-
-// resized returns n numbers of any value, in the memory of x if that is enough.
-func resized(x []float64, n int) []float64 {
-	if cap(x) < n {
-		return make([]float64, n)
-	}
-	return x[:n]
+	return special.Finite(v.logDet)
 }
 
 // The rest describes matrices Λ whose blocks are independent, each Wishart with

@@ -3,6 +3,7 @@ package cluster
 import (
 	"math"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
@@ -135,7 +136,7 @@ func (c *climber) inferNumbers(inverses []*inverse, corrections []float64) (dive
 	}
 
 	prior, sumLogDets := c.own.wishart(h.df, logDetCentre), 0.0
-	h.sumPrecisions = resized(h.sumPrecisions, c.own.size())
+	h.sumPrecisions = bulk.Resized(h.sumPrecisions, c.own.size())
 	clear(h.sumPrecisions)
 	for i := range c.spreads {
 		s := &c.spreads[i]
@@ -197,7 +198,7 @@ func (c *climber) refitPrior(logDetCentre, sumLogDets float64) error {
 func (c *climber) inferLevels() (divergence float64) {
 	var pooled []float64
 	c.eachFactor(func(f, from, to int) {
-		pooled = resized(pooled, to-from)
+		pooled = bulk.Resized(pooled, to-from)
 		clear(pooled)
 		var separate float64
 		for _, p := range c.parts {

@@ -206,7 +206,7 @@ func use(t *testing.T, saved []byte) {
 	}
 	fit := model.(*Fit)
 	fit.Result(0)
-	_, _ = fit.Scores(table.Row{"x0": 1, "x1": nil, "x2": 3, "x3": 4})
+	_, _ = fit.Predict(table.Row{"x0": 1, "x1": nil, "x2": 3, "x3": 4})
 	_, _ = fit.Merge(t.Context(), fit)
 }
 

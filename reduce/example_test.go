@@ -23,7 +23,7 @@ func Example() {
 	}
 	fmt.Printf("%s, with probability %.2f\n", fit.Models[0].Name, fit.Models[0].Probability)
 	fmt.Printf("%v load %.2f\n", fit.Columns, fit.Components[0].Loadings)
-	scores, err := fit.Scores(table.Row{"MECH": 60, "VECT": 70, "ALG": 65, "ANL": nil, "STAT": 60})
+	scores, err := fit.Predict(table.Row{"MECH": 60, "VECT": 70, "ALG": 65, "ANL": nil, "STAT": 60})
 	if err != nil {
 		log.Fatal(err)
 	}

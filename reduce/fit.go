@@ -24,9 +24,9 @@ type Fit struct {
 	Components []Component
 	// Uniqueness is the share of each column's variance that factors leave. It is nil for PCA.
 	Uniqueness []float64
-	// Rows counts the rows used, and Skipped those with no value in any column used.
-	Rows, Skipped int64
-	Warnings      []occam.Warning
+	// Rows counts the rows used, and RowsSkipped those with no value in any column used.
+	Rows, RowsSkipped int64
+	Warnings          []occam.Warning
 
 	stats     *Stats // whose rows have no patterns if those were not saved
 	found     *findings
@@ -65,7 +65,7 @@ func (s *Stats) fit(ctx context.Context) (*Fit, error) {
 }
 
 func newFit(s *Stats, found *findings) (_ *Fit, err error) {
-	f := &Fit{Columns: slices.Clone(found.Columns), Rows: found.Rows, Skipped: found.Skipped, Warnings: slices.Clone(found.Warnings), stats: s, found: found}
+	f := &Fit{Columns: slices.Clone(found.Columns), Rows: found.Rows, RowsSkipped: found.Skipped, Warnings: slices.Clone(found.Warnings), stats: s, found: found}
 	prefix, loadings := "F", found.Loadings.Clone()
 	evidence := occam.Evidence{Method: occam.BIC, Of: occam.Data{Response: strings.Join(slices.Sorted(slices.Values(f.Columns)), ", "),
 		Measure: occam.Density, Fingerprint: occam.Fingerprint{Rows: found.Rows, Hash: s.rows.Cells.Hash}}}

@@ -101,7 +101,7 @@ func reopened(f *Fit) *Fit { return must(Decode(must(json.Marshal(f)))).(*Fit) }
 func TestASavedFitShowsAndPredictsTheSame(t *testing.T) {
 	eachShape(t, func(t *testing.T, x data, a Analysis, fit *Fit) {
 		again := reopened(fit)
-		if !reflect.DeepEqual(again.Result(0), fit.Result(0)) || !slices.Equal(must(again.Scores(x.named(0))), must(fit.Scores(x.named(0)))) {
+		if !reflect.DeepEqual(again.Result(0), fit.Result(0)) || !slices.Equal(must(again.Predict(x.named(0))), must(fit.Predict(x.named(0)))) {
 			t.Error("the fits differ")
 		}
 	})

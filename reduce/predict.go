@@ -11,9 +11,9 @@ import (
 	"github.com/occam/occam/table"
 )
 
-// Scores returns a row's place along each dimension: the posterior mean of the
+// Predict returns a row's place along each dimension: the posterior mean of the
 // factors, or the projection on the components. Nil marks a missing cell.
-func (f *Fit) Scores(row table.Row) ([]float64, error) {
+func (f *Fit) Predict(row table.Row) ([]float64, error) {
 	t, err := table.FromRows(row)
 	if err != nil {
 		return nil, err

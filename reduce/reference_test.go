@@ -157,7 +157,7 @@ func TestScoresArePosteriorMeansOrProjections(t *testing.T) {
 					}
 				}
 				near(t, "a score in a table", must(all.Column(c.Name)).Values[i], want, 1e-8)
-				near(t, "a score alone", must(fit.Scores(x.named(i)))[f], want, 1e-8)
+				near(t, "a score alone", must(fit.Predict(x.named(i)))[f], want, 1e-8)
 			}
 		}
 	})

@@ -45,7 +45,7 @@ func (f *Fit) answer() string {
 func (f *Fit) summary() []occam.Fact {
 	settings := f.stats.settings
 	facts := []occam.Fact{{Name: "k", Value: len(f.Components)}, {Name: "model", Value: string(settings.Model)}, {Name: "rows", Value: f.Rows},
-		{Name: "rows_skipped", Value: f.Skipped}, {Name: "columns", Value: len(f.Columns)}, {Name: "missing_cells", Value: f.found.Missing},
+		{Name: "rows_skipped", Value: f.RowsSkipped}, {Name: "columns", Value: len(f.Columns)}, {Name: "missing_cells", Value: f.found.Missing},
 		{Name: "explained", Value: f.explained()}}
 	if settings.Model == Factor {
 		return append(facts, occam.Fact{Name: "rotation", Value: string(settings.Rotation)})

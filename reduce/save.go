@@ -96,7 +96,7 @@ func restore(data []byte) (*Stats, *findings, error) {
 	}
 	settings, err := saved.Settings.withDefaults()
 	if err != nil {
-		return nil, nil, fmt.Errorf("its settings are not valid: %v", err)
+		return nil, nil, fmt.Errorf("its settings are not valid: %w", err)
 	}
 	d := len(saved.Columns)
 	if saved.Statistics == nil || !distinct(saved.Columns) || slices.ContainsFunc(saved.Statistics.List, func(p *pattern) bool { return !p.valid(d) }) {

@@ -67,7 +67,7 @@ func (a Analysis) Gather(ctx context.Context, src table.Source) (*Stats, error) 
 	})
 }
 
-// StatsFor is [Analysis.NewStats] for the columns of a table. It counts no rows.
+// StatsFor returns the empty statistics that [Analysis.Gather] would start from.
 func (a Analysis) StatsFor(_ context.Context, src table.Source) (*Stats, error) {
 	return a.NewStats(src.Schema())
 }

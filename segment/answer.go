@@ -109,10 +109,6 @@ func (f *Fit) verdict() string {
 		laws = "one" + strings.TrimPrefix(laws, "1")
 	}
 	verdict := subject + " is best described by " + laws
-	var probability float64 // a mixture with empty experts speaks for fewer laws
-	for _, model := range f.Models {
-		probability += model.Probability * indicator(f.score(model.Name).Occupied == k)
-	}
 	switch best := f.score(f.Models[0].Name); {
 	case p.settings.MinK == p.settings.MaxK && k == p.settings.MinK:
 		return fmt.Sprintf("%s is fitted by %s, as asked.", subject, laws)
@@ -123,7 +119,7 @@ func (f *Fit) verdict() string {
 	case best.Occupied != k || k < p.settings.MinK:
 		return fmt.Sprintf("%s: no more can be told apart in the fit of %s.", verdict, modelName(best.K))
 	}
-	return fmt.Sprintf("%s (probability %s among k = %d to %d).", verdict, phrase.Percent(min(probability, 0.9999)), p.settings.MinK, p.settings.MaxK)
+	return fmt.Sprintf("%s (probability %s among k = %d to %d).", verdict, phrase.Percent(min(f.Probability, 0.9999)), p.settings.MinK, p.settings.MaxK)
 }
 
 func (f *Fit) score(model string) score {

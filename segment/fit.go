@@ -22,10 +22,12 @@ type Fit struct {
 	Pairs []Pair
 	// Models rank the numbers of experts, named like "k=2". Groups have none.
 	Models occam.Ranking
-	Family Family
-	// Rows counts the rows used, and Skipped those left out for a missing value.
-	Rows, Skipped int64
-	Warnings      []occam.Warning
+	// Probability is that of so many segments, summed over the models with as many occupied experts; 0 for groups.
+	Probability float64
+	Family      Family
+	// Rows counts the rows used, and RowsSkipped those left out for a missing value.
+	Rows, RowsSkipped int64
+	Warnings          []occam.Warning
 
 	problem *problem
 	found   *findings
@@ -54,8 +56,8 @@ type Segment struct {
 // A Pair says how alike two parts are.
 type Pair struct {
 	A, B string
-	// Score is exp(−q/2), from 1 for equal coefficients towards 0. P is its p-value, not adjusted.
-	Score, P float64
+	// Score is exp(−q/2), from 1 for equal coefficients towards 0. PValue is not adjusted.
+	Score, PValue float64
 }
 
 // findings are all that a fit saves beside its settings and the statistics of its columns.
@@ -121,7 +123,7 @@ func segmentName(i int) string { return strconv.Itoa(i + 1) }
 func modelName(k int) string { return "k=" + strconv.Itoa(k) }
 
 func newFit(p *problem, found *findings, shown *picture) (f *Fit, err error) {
-	f = &Fit{Family: p.settings.Family, Rows: p.stats.Fingerprint.Rows, Skipped: p.stats.Skipped,
+	f = &Fit{Family: p.settings.Family, Rows: p.stats.Fingerprint.Rows, RowsSkipped: p.stats.Skipped,
 		Warnings: slices.Clone(found.Warnings), problem: p, found: found, shown: shown}
 	_, unit := p.targetScale()
 	for i, s := range found.Segments {
@@ -150,6 +152,9 @@ func newFit(p *problem, found *findings, shown *picture) (f *Fit, err error) {
 		evidences[i] = p.evidence(s)
 	}
 	f.Models, err = occam.Compare(evidences...)
+	for _, model := range f.Models {
+		f.Probability = min(1, f.Probability+model.Probability*indicator(f.score(model.Name).Occupied == len(f.Segments)))
+	}
 	return f, err
 }
 

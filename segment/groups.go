@@ -92,7 +92,7 @@ func (p *problem) readGroups(ctx context.Context, src table.Source, g grouping) 
 					groups[code], counts[label], from = numbers[label], counts[label]+float64(end-from), end
 				}
 			}
-			if most := min(MaxGroups, maxGroupCells/(p.size()*p.size())); len(numbers) > most {
+			if most := min(maxGroups, maxGroupCells/(p.size()*p.size())); len(numbers) > most {
 				return fmt.Errorf("%q has more than %s groups, the limit with %s each; group by a coarser column", p.settings.By, phrase.Whole(most), phrase.Count(p.size(), "coefficient"))
 			}
 			for ; len(wanted) > 0 && int(wanted[0]) < first+len(r.y); wanted = wanted[1:] {

@@ -200,7 +200,7 @@ func TestAFitThatDidNotConvergeIsReported(t *testing.T) {
 func TestExpertsAreMergedUnlessTheEvidenceFalls(t *testing.T) {
 	w := newWorld(1, 1)
 	fit := w.add(300, "", w.line(0, 1, 1)).fit(t, Multimodel{Gate: None, Method: EM, MinK: 2, MaxK: 2})
-	if wantSegments(t, fit, 1); len(fit.Pairs) != 1 || fit.Pairs[0].P < 0.05 {
+	if wantSegments(t, fit, 1); len(fit.Pairs) != 1 || fit.Pairs[0].PValue < 0.05 {
 		t.Errorf("the pairs before merging are %v", fit.Pairs)
 	}
 	fit = w.add(300, "", w.line(0, 1, 6)).fit(t, Multimodel{Gate: None, MaxK: 2})

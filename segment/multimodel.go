@@ -71,8 +71,8 @@ const DefaultMaxK = 5
 // The limits on a fit.
 const (
 	MaxExperts      = 20
-	MaxGroups       = 50_000
-	MaxCoefficients = 300        // of one law, counting each level
+	maxGroups       = 50_000
+	maxCoefficients = 300        // of one law, counting each level
 	maxGroupCells   = 50_000_000 // groups × coefficients²
 	maxCells        = 2e8        // rows × coefficients, where the rows are held in memory
 )

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/phrase"
@@ -39,7 +40,7 @@ func (f *Fit) plots(level float64) (plots []occam.Plot) {
 		plots = append(plots, f.evidencePlot())
 	}
 	if f.shown != nil && len(f.Segments) > 1 && f.levels == nil {
-		plots = append(plots, f.tracePlot())
+		plots = append(plots, em.TracePlot(f.shown.trace, f.problem.settings.Method == Variational))
 	}
 	return plots
 }
@@ -233,13 +234,4 @@ func (f *Fit) evidencePlot() occam.Plot {
 	}
 	plot.Layers = []occam.Layer{line, done, stopped}
 	return plot
-}
-
-func (f *Fit) tracePlot() occam.Plot {
-	line := occam.Layer{Mark: occam.Line}
-	for i, objective := range f.shown.trace {
-		line.Add(float64(i+1), objective)
-	}
-	return occam.Plot{Title: "The climb", X: "iteration", Y: "objective", Layers: []occam.Layer{line},
-		Caption: "The bound, or for EM the log likelihood, from the start that won, before the priors' scales were set. It never falls."}
 }

@@ -2,6 +2,8 @@ package segment
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -9,6 +11,39 @@ import (
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/table"
 )
+
+// A Prediction is the distribution of one row's target.
+type Prediction struct {
+	// Mean is the probability of the event if the target is logistic, and then SD and the interval are 0.
+	Mean, SD float64
+	occam.Interval
+	// Segment is the place among [Fit.Segments] of the row's likeliest.
+	Segment int
+}
+
+// Predict answers one row, with an interval at the level of the fit.
+func (f *Fit) Predict(row table.Row) (Prediction, error) {
+	t, err := table.FromRows(row)
+	if err != nil {
+		return Prediction{}, err
+	}
+	t, warnings, err := table.Predict(context.Background(), f, t, 0)
+	if err != nil {
+		return Prediction{}, err
+	}
+	value := func(name string) float64 {
+		column, _ := t.Column(name) // it is among the outputs
+		return column.Values[0]
+	}
+	switch segment := value("segment") - 1; {
+	case math.IsNaN(segment):
+		return Prediction{}, fmt.Errorf("there is no prediction: %s", warnings[len(warnings)-1].Message)
+	case f.problem.logistic():
+		return Prediction{Mean: value("p_" + f.problem.classes[1]), Segment: int(segment)}, nil
+	default:
+		return Prediction{value("mean"), value("sd"), occam.Interval{Lower: value("lower"), Upper: value("upper")}, int(segment)}, nil
+	}
+}
 
 // Inputs implements [table.Predictor].
 func (f *Fit) Inputs() []table.Field {

@@ -130,12 +130,12 @@ func newProblem(m Multimodel, stats *design.Stats) (*problem, error) {
 
 func (p *problem) checkSize() error {
 	size := p.design.Columns() + 1
-	if size <= MaxCoefficients && float64(size) < p.n {
+	if size <= maxCoefficients && float64(size) < p.n {
 		return nil
 	}
 	fault := fmt.Sprintf("there are only %s", phrase.Count(int64(p.n), "row"))
-	if size > MaxCoefficients {
-		fault = fmt.Sprintf("the limit is %d", MaxCoefficients)
+	if size > maxCoefficients {
+		fault = fmt.Sprintf("the limit is %d", maxCoefficients)
 	}
 	widest := slices.MaxFunc(p.design.Terms, func(a, b design.Term) int { return len(a.Columns) - len(b.Columns) })
 	remedy := "choose fewer with --features, such as those that occam regress finds to matter"

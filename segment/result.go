@@ -34,7 +34,7 @@ func (f *Fit) Result(level float64) occam.Result {
 func (f *Fit) summary(level float64) []occam.Fact {
 	m := f.problem.settings
 	facts := []occam.Fact{{Name: "target", Value: m.Target}, {Name: "k", Value: len(f.Segments)}, {Name: "rows", Value: f.Rows},
-		{Name: "rows_skipped", Value: f.Skipped}, {Name: "family", Value: string(f.Family)}}
+		{Name: "rows_skipped", Value: f.RowsSkipped}, {Name: "family", Value: string(f.Family)}}
 	add := func(name string, value any) { facts = append(facts, occam.Fact{Name: name, Value: value}) }
 	if classes := f.problem.classes; classes != nil {
 		add("event", classes[1])
@@ -102,7 +102,7 @@ func (f *Fit) pairsTable() occam.Table {
 		t.Title = fmt.Sprintf("How alike the %d largest groups were, before merging", largestPaired)
 	}
 	for _, pair := range f.Pairs {
-		t.Rows = append(t.Rows, []any{pair.A, pair.B, pair.Score, pair.P})
+		t.Rows = append(t.Rows, []any{pair.A, pair.B, pair.Score, pair.PValue})
 	}
 	return t
 }

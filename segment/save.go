@@ -36,7 +36,7 @@ func Decode(data []byte) (occam.Model, error) {
 	}
 	fit, err := saved.restore()
 	if err != nil {
-		return nil, fmt.Errorf("%v", err) // the file is at fault, not a setting
+		return nil, err
 	}
 	return fit, nil
 }
