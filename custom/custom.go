@@ -51,9 +51,9 @@ type Fit struct {
 	Models occam.Ranking
 	// Failed names the models whose evidence could not be found. The warnings say why.
 	Failed []string
-	// Rows counts the rows used, and Skipped those left out for a missing value.
-	Rows, Skipped int
-	Warnings      []occam.Warning
+	// Rows counts the rows used, and RowsSkipped those left out for a missing value.
+	Rows, RowsSkipped int64
+	Warnings          []occam.Warning
 
 	fitted map[string]*fitted
 	data   *data
@@ -127,7 +127,7 @@ func (c Comparison) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Fit{Rows: d.rows(), Skipped: d.skipped, Warnings: d.warnings, fitted: map[string]*fitted{}, data: d, seed: c.Seed}
+	f := &Fit{Rows: int64(d.rows()), RowsSkipped: int64(d.skipped), Warnings: d.warnings, fitted: map[string]*fitted{}, data: d, seed: c.Seed}
 	evidences, err := f.comparable(programs)
 	if err != nil {
 		return nil, err
@@ -209,7 +209,7 @@ func (f *Fit) comparable(programs []*program) (evidences []occam.Evidence, err e
 				measures[len(measures)-1] = string(occam.Mass)
 			}
 		}
-		of.Response, of.Measure, of.Rows = strings.Join(names, " with "), occam.Measure(strings.Join(measures, " with a ")), int64(f.Rows)
+		of.Response, of.Measure, of.Rows = strings.Join(names, " with "), occam.Measure(strings.Join(measures, " with a ")), f.Rows
 		evidences = append(evidences, occam.Evidence{Model: p.name, Of: of})
 		if _, err := occam.Compare(evidences[0], evidences[len(evidences)-1]); err != nil && of.Response == evidences[0].Of.Response {
 			return nil, fmt.Errorf("%w of %s; use families of whole numbers in all models, or in none", err, of.Response)

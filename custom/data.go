@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
@@ -47,7 +47,7 @@ func readData(ctx context.Context, src table.Source, fields []table.Field, selec
 	}
 	sortRows(d.origins, columns)
 	for i, field := range fields {
-		d.columns[field.Name] = gather(columns[i], d.origins)
+		d.columns[field.Name] = index.Pick(columns[i], d.origins)
 	}
 	return d, nil
 }
@@ -133,19 +133,9 @@ func sortRows(rows []int, columns [][]float64) {
 	slices.SortFunc(rows, func(a, b int) int { return cmp.Or(compareRows(columns, a, b), a-b) })
 }
 
-func gather(column []float64, rows []int) (values []float64) {
-	if column != nil {
-		values = make([]float64, len(rows))
-		for i, row := range rows {
-			values[i] = column[row]
-		}
-	}
-	return values
-}
-
 func gatherAll(columns [][]float64, rows []int) (picked [][]float64) {
 	for _, column := range columns {
-		picked = append(picked, gather(column, rows))
+		picked = append(picked, index.Pick(column, rows))
 	}
 	return picked
 }
@@ -185,5 +175,3 @@ func (d *data) where(ctx context.Context, src table.Source, field table.Field, r
 	}) // if it fails, the row's number will do
 	return name
 }
-
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }

@@ -11,6 +11,7 @@ import (
 	"github.com/occam/occam/internal/formula"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/marginal"
 	"github.com/occam/occam/table"
 )
@@ -147,7 +148,7 @@ func (p *program) withoutParameters(t *term, inputs [][]float64) linalg.Matrix {
 func (m *fitted) everPossible(ctx context.Context, model marginal.Model, rows int, seed uint64) bool {
 	theta, r := make([]float64, len(m.priors)), random(seed)
 	for range min(max(2e8/rows, 1000), 2e5) {
-		if m.draw(theta, r); finite(model.Likelihood.Log(theta)) {
+		if m.draw(theta, r); special.Finite(model.Likelihood.Log(theta)) {
 			return true
 		} else if len(theta) == 0 || ctx.Err() != nil {
 			break
@@ -165,12 +166,12 @@ func (m *fitted) impossibleRow(ctx context.Context, src table.Source, d *data, s
 			m.draw(theta, r)
 			v.set(theta)
 			for row, log := range v.logs {
-				if !finite(log) {
+				if !special.Finite(log) {
 					failures[row]++
 				}
 			}
 		}
-		if row := slices.Index(failures, slices.Max(failures)); failures[row] > most && !finite(v.logs[row]) {
+		if row := slices.Index(failures, slices.Max(failures)); failures[row] > most && !special.Finite(v.logs[row]) {
 			most, description = failures[row], "; one draw gives "+m.describeRow(ctx, src, d, v, row)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
 
@@ -61,7 +62,7 @@ func TestFormulasAreTheCataloguesDensities(t *testing.T) {
 					t.Errorf("%s: the slope in %s is %v, want %v", l.spell(theta), a.Name, gradient[i], slope)
 				}
 				for _, outside := range []float64{a.Low - 0.5, a.High + 0.5} {
-					if finite(at(outside)) {
+					if special.Finite(at(outside)) {
 						t.Errorf("%s: the likelihood is not 0 where %s is %v", l.spell(theta), a.Name, outside)
 					}
 				}

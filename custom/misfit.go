@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
@@ -103,7 +104,7 @@ func trend(z, x []float64, r *rand.Rand) float64 {
 	slices.SortStableFunc(order, func(a, b int) int { return compareRows([][]float64{x}, a, b) })
 	runs, mean, squares := int(math.Cbrt(float64(len(z))))+2, simd.Sum(z)/float64(len(z)), 0.0
 	for run := range runs {
-		if members := gather(z, order[run*len(z)/runs:(run+1)*len(z)/runs]); len(members) > 0 {
+		if members := index.Pick(z, order[run*len(z)/runs:(run+1)*len(z)/runs]); len(members) > 0 {
 			squares += math.Pow(simd.SumAbout(members, mean), 2) / float64(len(members))
 		}
 	}

@@ -10,7 +10,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/special"
 )
 
 const (
@@ -31,7 +33,7 @@ func (f *Fit) plots(level float64) []occam.Plot {
 		}
 		for _, t := range m.responses {
 			plot := m.fitPlot(t, gatherAll(m.inputs(f.data), rows), level)
-			if plot.Title = "The fit of " + m.name; len(rows) < f.Rows {
+			if plot.Title = "The fit of " + m.name; len(rows) < f.data.rows() {
 				plot.Caption += fmt.Sprintf(" A random %s of the %s rows are shown.", phrase.Whole(len(rows)), phrase.Whole(f.Rows))
 			}
 			fits = append(fits, plot)
@@ -64,7 +66,7 @@ func (m *fitted) band(v *view, level float64, quantity func(row int, r *rand.Ran
 		v.set(m.posterior.Draws[draw%len(m.posterior.Draws)])
 		for row := range values {
 			source.Seed(uint64(draw), 1)
-			if value := quantity(row, r); finite(value) {
+			if value := quantity(row, r); special.Finite(value) {
 				values[row] = append(values[row], value)
 			}
 		}
@@ -151,7 +153,7 @@ func (m *fitted) calibrationPlot(t *term, inputs [][]float64, level float64) occ
 		picked = append(picked, order[i*(len(order)-1)/(gridSize-1)])
 	}
 	picked = slices.Compact(picked)
-	v, x := m.view(t, gatherAll(inputs, picked)), gather(fitted, picked)
+	v, x := m.view(t, gatherAll(inputs, picked)), index.Pick(fitted, picked)
 	return occam.Plot{X: "fitted " + m.column(t).Name, Y: m.column(t).Name,
 		Caption: fmt.Sprintf("The rows should scatter about the blue line, with %s of them between the orange dashes.", phrase.Level(level)),
 		Layers: slices.Concat([]occam.Layer{{Mark: occam.Points, Tone: occam.Muted, X: fitted, Y: all.observed}},

@@ -17,7 +17,7 @@ func (f *Fit) Result(level float64) occam.Result {
 	r := occam.Result{Command: "evidence", Answer: f.answer(), Notes: slices.Clone(f.data.notes), Warnings: f.Warnings, Plots: f.plots(level),
 		Tables: []occam.Table{f.modelTable(), f.parameterTable(level)},
 		Summary: []occam.Fact{{Name: "response", Value: best.Evidence.Of.Response}, {Name: "rows", Value: f.Rows},
-			{Name: "rows_skipped", Value: f.Skipped}, {Name: "best", Value: best.Name}}}
+			{Name: "rows_skipped", Value: f.RowsSkipped}, {Name: "best", Value: best.Name}}}
 	if len(f.Models) > 1 {
 		r.Summary = append(r.Summary, occam.Fact{Name: "log_bf", Value: best.Evidence.Log - f.Models[1].Evidence.Log})
 		r.Notes = append(r.Notes, "The probabilities assume that one of these models is true. They depend on the priors: one that is ten times too wide costs its model a factor of ten.")

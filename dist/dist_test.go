@@ -27,7 +27,7 @@ func draws(d family.Distribution, n int, r *rand.Rand) []float64 {
 
 func seeded() *rand.Rand { return rand.New(rand.NewPCG(1, 4)) }
 
-func fitted(t testing.TB, c Choice, x []float64) *Fit {
+func fitted(t testing.TB, c Comparison, x []float64) *Fit {
 	t.Helper()
 	fit, err := c.FitValues(t.Context(), x)
 	if err != nil {
@@ -60,7 +60,7 @@ func TestAgainstBruteForce(t *testing.T) {
 		t.Fatal("no reference values: ", err)
 	}
 	for _, c := range cases {
-		fit := fitted(t, Choice{Families: []string{c.Family}, Known: c.Known, Training: c.Training}, c.Values)
+		fit := fitted(t, Comparison{Families: []string{c.Family}, Known: c.Known, Training: c.Training}, c.Values)
 		within(t, c.Family+"'s evidence", fit.Models[0].Evidence.Log, c.Evidence, 1e-4)
 		within(t, c.Family+"'s mean", fit.Parameters(0)[c.Index].Mean/c.Mean, 1, 1e-5)
 	}
@@ -77,7 +77,7 @@ func TestPicksTheTrueFamilyAt300Rows(t *testing.T) {
 	} {
 		var right, covered, doubted float64
 		for r, i := seeded(), 0; i < tables; i++ {
-			fit := fitted(t, Choice{Families: []string{"exponential", "gamma", "lognormal", "normal"}}, draws(truth, 300, r))
+			fit := fitted(t, Comparison{Families: []string{"exponential", "gamma", "lognormal", "normal"}}, draws(truth, 300, r))
 			if fit.Models[0].Name == name {
 				right++
 			}
@@ -97,7 +97,7 @@ func TestPicksTheTrueFamilyAt300Rows(t *testing.T) {
 
 func TestUnitsAndOrderDoNotMatter(t *testing.T) {
 	x := draws(family.Gamma{Shape: 4, Rate: 0.1}, 60, seeded())
-	want := fitted(t, Choice{}, x)
+	want := fitted(t, Comparison{}, x)
 	for _, unit := range []float64{1e-9, 1e9, 1e-100} {
 		var families []string
 		for _, m := range want.Models {
@@ -107,7 +107,7 @@ func TestUnitsAndOrderDoNotMatter(t *testing.T) {
 		for i := range x {
 			scaled[len(x)-1-i] = x[i] * unit
 		}
-		for i, m := range fitted(t, Choice{Families: families}, scaled).Models {
+		for i, m := range fitted(t, Comparison{Families: families}, scaled).Models {
 			within(t, fmt.Sprint(m.Name, " in units of ", unit), m.Evidence.Log+57*math.Log(unit), want.Models[i].Evidence.Log, 1e-6)
 		}
 	}
@@ -118,7 +118,7 @@ func TestMergingSavedFitsEqualsFittingTheWhole(t *testing.T) {
 		x := draws(d, 9000, seeded())
 		var parts []occam.Model
 		for _, piece := range [][]float64{x[:40], x[40:3000], x[3000:]} {
-			data, _ := json.Marshal(fitted(t, Choice{}, piece))
+			data, _ := json.Marshal(fitted(t, Comparison{}, piece))
 			part, err := Decode(data)
 			if err != nil {
 				t.Fatal(err)
@@ -129,7 +129,7 @@ func TestMergingSavedFitsEqualsFittingTheWhole(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for i, want := range fitted(t, Choice{}, x).Models {
+		for i, want := range fitted(t, Comparison{}, x).Models {
 			got := merged.(*Fit).Models[i]
 			if within(t, want.Name, got.Evidence.Log, want.Evidence.Log, 1e-5); got.Evidence.Of != want.Evidence.Of {
 				t.Errorf("the data are %v, want %v", got.Evidence.Of, want.Evidence.Of)
@@ -145,7 +145,7 @@ func TestSavedFitGivesTheSameAnswerWithoutTheValues(t *testing.T) {
 	}
 	lumps := append(draws(family.Normal{Mu: 1e9, Sigma: 1}, 200, seeded()), draws(family.Normal{Mu: 1e9 + 20, Sigma: 2}, 200, seeded())...)
 	for _, x := range [][]float64{salaries, lumps, draws(family.Weibull{Shape: 0.3, Scale: 5}, 5000, seeded())} {
-		fit := fitted(t, Choice{}, x)
+		fit := fitted(t, Comparison{}, x)
 		data, _ := json.Marshal(fit)
 		model, err := Decode(data)
 		if err != nil {
@@ -172,7 +172,7 @@ func TestThreadsDoNotMatter(t *testing.T) {
 	x := draws(family.LogNormal{Sigma: 1}, 300_000, seeded())
 	var first []byte
 	for _, threads := range []int{1, 2, 8} {
-		fit, err := Choice{}.FitValues(occam.WithThreads(t.Context(), threads), x)
+		fit, err := Comparison{}.FitValues(occam.WithThreads(t.Context(), threads), x)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -192,7 +192,7 @@ func TestScoreIsThePredictive(t *testing.T) {
 	r := seeded()
 	for _, d := range []family.Distribution{family.Gamma{Shape: 0.7, Rate: 3}, family.Beta{A: 3, B: 0.8}, family.Normal{Mu: -1e9, Sigma: 2},
 		family.Poisson{Rate: 2}, family.Rounded{Of: family.LogNormal{Mu: 9, Sigma: 0.5}}} {
-		fit := fitted(t, Choice{}, draws(d, 200, r))
+		fit := fitted(t, Comparison{}, draws(d, 200, r))
 		for _, x := range append(draws(d, 30, r), 0, -1, 1, 3*d.Quantile(0.999)) {
 			want, got := exactly(fit.Predictive(), x, fit.whole()), fit.Score(x)
 			within(t, fmt.Sprint("the log density at ", x), got.LogDensity, want[density], 1e-6*max(1, math.Abs(got.LogDensity)))
@@ -205,13 +205,13 @@ func TestScoreIsThePredictive(t *testing.T) {
 func TestPoorFitsAreCalledSo(t *testing.T) {
 	r := seeded()
 	groups := append(draws(family.Normal{Mu: 5, Sigma: 1}, 100, r), draws(family.Normal{Mu: 12, Sigma: 1}, 100, r)...)
-	if fit := fitted(t, Choice{}, groups); !warned(fit, "poor-fit") || !strings.HasPrefix(fit.Result(0).Answer, "None of") {
+	if fit := fitted(t, Comparison{}, groups); !warned(fit, "poor-fit") || !strings.HasPrefix(fit.Result(0).Answer, "None of") {
 		t.Errorf("two groups: %v", fit.Warnings)
 	}
-	if fit := fitted(t, Choice{}, append(draws(family.Normal{Sigma: 1}, 3000, r), -8)); !warned(fit, "outliers") || warned(fit, "poor-fit") {
+	if fit := fitted(t, Comparison{}, append(draws(family.Normal{Sigma: 1}, 3000, r), -8)); !warned(fit, "outliers") || warned(fit, "poor-fit") {
 		t.Errorf("one outlier: %v", fit.Warnings)
 	}
-	if fit := fitted(t, Choice{Families: []string{"poisson"}}, draws(family.Geometric{P: 0.2}, 100, r)); !warned(fit, "poor-fit") {
+	if fit := fitted(t, Comparison{Families: []string{"poisson"}}, draws(family.Geometric{P: 0.2}, 100, r)); !warned(fit, "poor-fit") {
 		t.Errorf("overdispersed counts: %v", fit.Warnings)
 	}
 }
@@ -224,7 +224,7 @@ func TestAwkwardColumns(t *testing.T) {
 		"vast range": family.LogNormal{Sigma: 8}, "near 1": family.Beta{A: 1e9, B: 2}, "sparse": family.NegativeBinomial{R: 0.4, P: 0.001},
 	} {
 		for _, rows := range []int{5, 100} {
-			fit := fitted(t, Choice{}, draws(d, rows, r))
+			fit := fitted(t, Comparison{}, draws(d, rows, r))
 			if warned(fit, "diverges") {
 				t.Errorf("%s, %d rows: %v", name, rows, fit.Warnings)
 			}
@@ -245,31 +245,31 @@ func TestAwkwardColumns(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	only := func(names ...string) []string { return names }
 	for _, c := range []struct {
-		Choice
+		Comparison
 		values  []float64
 		setting bool
 		says    string
 	}{
-		{Choice{Families: only("gama")}, nil, true, `"gamma"`},
-		{Choice{Families: only("binomial")}, nil, true, "--known n"},
-		{Choice{Families: only("dirichlet"), Known: family.Known{"k": 3}}, nil, true, "vectors"},
-		{Choice{Known: family.Known{"N": 30}}, nil, true, `"N"`},
-		{Choice{Known: family.Known{"sigma": -1}}, nil, true, "sigma is -1"},
-		{Choice{Training: -1}, nil, true, "--training"},
-		{Choice{Prior: "beta(1, 1)"}, nil, true, "--families"},
-		{Choice{Families: only("poisson"), Prior: "beta(1, 1)"}, nil, true, "gamma(shape, rate)"},
-		{Choice{Families: only("poisson"), Prior: "gamma(0, 1)"}, nil, true, "positive"},
-		{Choice{Families: only("normal"), Prior: "gamma(1, 1)"}, nil, true, "normal"},
-		{Choice{Families: only("hypergeometric"), Known: family.Known{"N": 1e9, "n": 9}}, []float64{1, 2, 3, 4}, true, "binomial"},
-		{Choice{}, []float64{math.NaN()}, false, "no values"},
-		{Choice{}, []float64{1, 2, 3}, false, "--training"},
-		{Choice{}, []float64{1, 2, 3, 1e200}, false, "units"},
-		{Choice{}, []float64{1e-200, 2e-200, 3e-200, 5e-200}, false, "units"},
-		{Choice{Families: only("poisson", "gamma")}, []float64{4, 4, 4, 4}, false, "gamma"},
-		{Choice{Families: only("exponential")}, []float64{0, 0, 0, 0}, false, "improper"},
-		{Choice{Families: only("normal"), Known: family.Known{"mu": 2.5}}, []float64{2.5, 2.5, 2.5, 2.5}, false, "improper"},
-		{Choice{Families: only("lognormal")}, []float64{0, 1, 2, 3}, false, "0 is outside"},
-		{Choice{Families: only("normal")}, []float64{0, 1, 1, 0, 1}, false, "improper"},
+		{Comparison{Families: only("gama")}, nil, true, `"gamma"`},
+		{Comparison{Families: only("binomial")}, nil, true, "--known n"},
+		{Comparison{Families: only("dirichlet"), Known: family.Known{"k": 3}}, nil, true, "vectors"},
+		{Comparison{Known: family.Known{"N": 30}}, nil, true, `"N"`},
+		{Comparison{Known: family.Known{"sigma": -1}}, nil, true, "sigma is -1"},
+		{Comparison{Training: -1}, nil, true, "--training"},
+		{Comparison{Prior: "beta(1, 1)"}, nil, true, "--families"},
+		{Comparison{Families: only("poisson"), Prior: "beta(1, 1)"}, nil, true, "gamma(shape, rate)"},
+		{Comparison{Families: only("poisson"), Prior: "gamma(0, 1)"}, nil, true, "positive"},
+		{Comparison{Families: only("normal"), Prior: "gamma(1, 1)"}, nil, true, "normal"},
+		{Comparison{Families: only("hypergeometric"), Known: family.Known{"N": 1e9, "n": 9}}, []float64{1, 2, 3, 4}, true, "binomial"},
+		{Comparison{}, []float64{math.NaN()}, false, "no values"},
+		{Comparison{}, []float64{1, 2, 3}, false, "--training"},
+		{Comparison{}, []float64{1, 2, 3, 1e200}, false, "units"},
+		{Comparison{}, []float64{1e-200, 2e-200, 3e-200, 5e-200}, false, "units"},
+		{Comparison{Families: only("poisson", "gamma")}, []float64{4, 4, 4, 4}, false, "gamma"},
+		{Comparison{Families: only("exponential")}, []float64{0, 0, 0, 0}, false, "improper"},
+		{Comparison{Families: only("normal"), Known: family.Known{"mu": 2.5}}, []float64{2.5, 2.5, 2.5, 2.5}, false, "improper"},
+		{Comparison{Families: only("lognormal")}, []float64{0, 1, 2, 3}, false, "0 is outside"},
+		{Comparison{Families: only("normal")}, []float64{0, 1, 1, 0, 1}, false, "improper"},
 	} {
 		_, err := c.FitValues(t.Context(), c.values)
 		if _, setting := errors.AsType[*occam.SettingError](err); err == nil || setting != c.setting || !strings.Contains(err.Error(), c.says) {
@@ -293,7 +293,7 @@ func TestSampleIsUniformAcrossMergesAndWeightedByDecay(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	for _, x := range [][]float64{{1, 2, 2, 5, 9}, {0.1, 0.25, 0.7, 0.3}} {
-		data, _ := json.Marshal(fitted(f, Choice{}, x))
+		data, _ := json.Marshal(fitted(f, Comparison{}, x))
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -305,16 +305,16 @@ func FuzzDecode(f *testing.F) {
 }
 
 func BenchmarkFit(b *testing.B) {
-	exponential := Choice{Families: []string{"normal", "lognormal", "exponential", "gamma", "inverse-gaussian"}}
+	exponential := Comparison{Families: []string{"normal", "lognormal", "exponential", "gamma", "inverse-gaussian"}}
 	for name, c := range map[string]struct {
-		Choice
+		Comparison
 		family.Distribution
-	}{"exponential families": {exponential, family.Gamma{Shape: 3, Rate: 1}}, "all": {Choice{}, family.Gamma{Shape: 3, Rate: 1}},
-		"whole": {Choice{}, family.NegativeBinomial{R: 30, P: 0.2}}} {
+	}{"exponential families": {exponential, family.Gamma{Shape: 3, Rate: 1}}, "all": {Comparison{}, family.Gamma{Shape: 3, Rate: 1}},
+		"whole": {Comparison{}, family.NegativeBinomial{R: 30, P: 0.2}}} {
 		x := draws(c.Distribution, 1_000_000, seeded())
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				fitted(b, c.Choice, x).Result(0)
+				fitted(b, c.Comparison, x).Result(0)
 			}
 		})
 	}

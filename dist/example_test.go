@@ -9,7 +9,7 @@ import (
 
 func Example() {
 	waits := []float64{0.3, 4.1, 1.2, 0.1, 7.9, 2.2, 0.6, 3.3, 1.5, 0.8, 12.4, 2.9}
-	fit, err := dist.Choice{Families: []string{"exponential", "normal"}}.FitValues(context.Background(), waits)
+	fit, err := dist.Comparison{Families: []string{"exponential", "normal"}}.FitValues(context.Background(), waits)
 	if err != nil {
 		panic(err)
 	}

@@ -18,7 +18,7 @@ const Kind = "distribution"
 func (f *Fit) Kind() string { return Kind }
 
 type saved struct {
-	Settings Choice          `json:"settings"`
+	Settings Comparison      `json:"settings"`
 	Summary  *family.Summary `json:"summary"`
 	Sample   sample          `json:"sample"`
 	Skipped  int64           `json:"skipped"`
@@ -29,7 +29,7 @@ type saved struct {
 // MarshalJSON saves the settings, the statistics and a sample of the column's
 // values, as a checkpoint that loses nothing. To share, save a [Fit].
 func (s *Stats) MarshalJSON() ([]byte, error) {
-	return json.Marshal(saved{s.Choice, s.summary, s.sample, s.skipped, nil})
+	return json.Marshal(saved{s.Comparison, s.summary, s.sample, s.skipped, nil})
 }
 
 // UnmarshalJSON restores what MarshalJSON saved.
@@ -59,7 +59,7 @@ func (s *Stats) restore(data []byte, from *saved) error {
 func (f *Fit) MarshalJSON() ([]byte, error) {
 	s := f.stats
 	low, high := s.summary.Range()
-	return json.Marshal(saved{s.Choice, s.summary.Pooled(s.candidates...), s.sample.blurred(low, high, s.summary.Whole()), s.skipped, f.gap})
+	return json.Marshal(saved{s.Comparison, s.summary.Pooled(s.candidates...), s.sample.blurred(low, high, s.summary.Whole()), s.skipped, f.gap})
 }
 
 // Decode restores a [*Fit] from its MarshalJSON. It is the decoder of [Kind] for package modelfile.

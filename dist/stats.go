@@ -24,8 +24,8 @@ type Stats struct {
 	skipped int64
 }
 
-// NewStats returns the statistics of no rows.
-func (c Choice) NewStats() (*Stats, error) {
+// NewStats returns the statistics of no rows. They take bare values, so they need no schema.
+func (c Comparison) NewStats() (*Stats, error) {
 	p, err := c.plan()
 	if err != nil {
 		return nil, err
@@ -33,8 +33,20 @@ func (c Choice) NewStats() (*Stats, error) {
 	return p.empty(), nil
 }
 
-// StatsFor is [Choice.NewStats] for the column that Fit would take from a table. It counts no rows.
-func (c Choice) StatsFor(_ context.Context, src table.Source) (*Stats, error) {
+// Gather returns the statistics of a table's column.
+func (c Comparison) Gather(ctx context.Context, src table.Source) (*Stats, error) {
+	s, err := c.NewStats()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.AddTable(ctx, src); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// StatsFor returns the empty statistics that [Comparison.Gather] would start from.
+func (c Comparison) StatsFor(_ context.Context, src table.Source) (*Stats, error) {
 	field, err := c.find(src.Schema())
 	if err != nil {
 		return nil, err
@@ -116,7 +128,7 @@ func (s *Stats) scan(ctx context.Context, src table.Source) (*Stats, error) {
 	})
 }
 
-func (c Choice) find(schema table.Schema) (table.Field, error) {
+func (c Comparison) find(schema table.Schema) (table.Field, error) {
 	if c.Column == "" {
 		numbers := slices.DeleteFunc(slices.Clone(schema), func(f table.Field) bool { return f.Kind != table.Numbers || f.Name == "" })
 		if len(numbers) == 1 {

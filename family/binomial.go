@@ -173,7 +173,7 @@ func (d Beta) record() string { return fmt.Sprintf("%g successes and %g failures
 
 // softplus returns ln(1 + eˣ).
 func softplus(x Dual) Dual {
-	return chain(x, special.Softplus(x.Real), logistic(x.Real), logistic(x.Real)*logistic(-x.Real))
+	return chain(x, special.Softplus(x.Real), special.Logistic(x.Real), special.Logistic(x.Real)*special.Logistic(-x.Real))
 }
 
 func defineBinomial(known Known) definition {
@@ -182,7 +182,7 @@ func defineBinomial(known Known) definition {
 		parameters:  each(chance, "p"),
 		support:     counts(n),
 		at:          func(theta []float64) Distribution { return Binomial{n, theta[0]} },
-		information: func(v []float64) information { return single(n * logistic(v[0]) * logistic(-v[0])) },
+		information: func(v []float64) information { return single(n * special.Logistic(v[0]) * special.Logistic(-v[0])) },
 		jeffreys:    Jeffreys{"Beta(1/2, 1/2)", true, math.Log(math.Pi * math.Sqrt(n)), JeffreysBinomial().Virtual()},
 		natural: simpleForm(unbounded("log(p/(1-p))"), "x", 0, itself, logOdds, logistic,
 			func(eta Dual) Dual { return hyperdual.Scale(n, softplus(eta)) }),

@@ -1,6 +1,10 @@
 package family
 
-import "math"
+import (
+	"math"
+
+	"github.com/occam/occam/internal/special"
+)
 
 // dispersionExcess returns a negative binomial's information about r, less the
 // part q/r that cancels in the determinant; p = 1 − q is given as its log-odds.
@@ -10,7 +14,7 @@ import "math"
 //
 //	E(r) = E(r+1) + q/r·(J(r) − 1/(r+1)),  J(r) = ∫₀¹ sʳ/(p + qs) ds,  p·J(r) + q·J(r+1) = 1/(r+1).
 func dispersionExcess(r, odds float64) (sum float64) {
-	p, q := logistic(odds), logistic(-odds)
+	p, q := special.Logistic(odds), special.Logistic(-odds)
 	if q > 0.7 && r < 20 {
 		for j := poleIntegral(r, odds) / q; r < 20; r++ {
 			sum += q / r * (j - 1/(r+1))

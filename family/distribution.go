@@ -73,8 +73,7 @@ func fromUpper(upper float64) (float64, float64) { return special.LogComplement(
 
 func isCount(x float64) bool { return x >= 0 && x == math.Floor(x) && x <= math.MaxFloat64 }
 
-func logOdds(p float64) float64  { return ln(p) - math.Log1p(-p) }
-func logistic(v float64) float64 { return 1 / (1 + math.Exp(-v)) }
+func logOdds(p float64) float64 { return ln(p) - math.Log1p(-p) }
 
 // ln is math.Log, which on amd64 is wrong for subnormal numbers.
 func ln(x float64) float64 {
@@ -107,7 +106,7 @@ func splitDeviance(a, b, odds float64) float64 {
 			logExpected := math.Log(a+b) + odds
 			return count*(math.Log(count)-logExpected-1) + math.Exp(logExpected)
 		}
-		return special.Deviance(count, (a+b)*logistic(odds))
+		return special.Deviance(count, (a+b)*special.Logistic(odds))
 	}
 	return side(a, odds) + side(b, -odds)
 }

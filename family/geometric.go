@@ -3,6 +3,8 @@ package family
 import (
 	"math"
 	"math/rand/v2"
+
+	"github.com/occam/occam/internal/special"
 )
 
 // Geometric is the distribution of the failures before the first success: P·(1−P)ˣ.
@@ -37,7 +39,7 @@ func defineGeometric(Known) definition {
 	def := defineNegativeBinomial(Known{"r": 1})
 	def.parameters, def.guess, def.likelihood = each(chance, "p"), nil, nil
 	def.at = func(theta []float64) Distribution { return Geometric{theta[0]} }
-	def.information = func(v []float64) information { return single(logistic(-v[0])) }
+	def.information = func(v []float64) information { return single(special.Logistic(-v[0])) }
 	def.natural = failureForm(1, 0)
 	return def
 }

@@ -166,7 +166,7 @@ func defineNegativeBinomial(known Known) definition {
 		support:    counts(math.Inf(1)),
 		at:         func(theta []float64) Distribution { return NegativeBinomial{theta[0], theta[1]} },
 		information: func(v []float64) information {
-			r, q := math.Exp(v[0]), logistic(-v[1])
+			r, q := math.Exp(v[0]), special.Logistic(-v[1])
 			excess := r * r * dispersionExcess(r, v[1])
 			return information{[2]float64{r*q + excess, r * q}, -r * q, math.Log(r * q * excess)}
 		},

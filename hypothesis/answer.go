@@ -17,7 +17,7 @@ type claim struct {
 }
 
 // claims are in order of their evidence, the clearest first.
-func (f *Findings) claims() []claim {
+func (f *Fit) claims() []claim {
 	claims := make([]claim, 0, len(f.Tests))
 	for i := range f.Tests {
 		test := &f.Tests[i]
@@ -29,8 +29,8 @@ func (f *Findings) claims() []claim {
 		}
 	}
 	slices.SortFunc(claims, func(a, b claim) int {
-		if a.Adjusted != b.Adjusted || a.P != b.P {
-			return cmp.Or(cmp.Compare(a.Adjusted, b.Adjusted), cmp.Compare(a.P, b.P))
+		if a.Adjusted != b.Adjusted || a.PValue != b.PValue {
+			return cmp.Or(cmp.Compare(a.Adjusted, b.Adjusted), cmp.Compare(a.PValue, b.PValue))
 		}
 		return cmp.Or(cmp.Compare(b.LogBF, a.LogBF), cmp.Compare(a.of.Name, b.of.Name), cmp.Compare(a.Group, b.Group))
 	})
@@ -38,15 +38,15 @@ func (f *Findings) claims() []claim {
 }
 
 // alpha is the level at which an effect is called clear.
-func (f *Findings) alpha() float64 { return math.Round((1-f.settings.Options.Level)*1e15) / 1e15 }
+func (f *Fit) alpha() float64 { return math.Round((1-f.settings.Options.Level)*1e15) / 1e15 }
 
-func (f *Findings) isClear(c claim) bool { return c.Adjusted <= f.alpha() }
+func (f *Fit) isClear(c claim) bool { return c.Adjusted <= f.alpha() }
 
 // isWeak reports whether an effect is clear although its Bayes factor favours the null.
-func (f *Findings) isWeak(c claim) bool { return f.isClear(c) && c.LogBF < 0 }
+func (f *Fit) isWeak(c claim) bool { return f.isClear(c) && c.LogBF < 0 }
 
 // direction is "higher" or "lower". A clear one-sided test has the direction that it looked for.
-func (f *Findings) direction(c claim) string {
+func (f *Fit) direction(c claim) string {
 	effect := c.Estimate - c.Null
 	if alternative := f.settings.Options.Alternative; alternative == Less || alternative == TwoSided && cmp.Or(effect, c.Statistic) < 0 {
 		return "lower"
@@ -54,10 +54,10 @@ func (f *Findings) direction(c claim) string {
 	return "higher"
 }
 
-func (f *Findings) answer(claims []claim) string {
+func (f *Fit) answer(claims []claim) string {
 	var sentences []string
 	if f.Allocation.Broken() {
-		sentences = append(sentences, fmt.Sprintf("The groups' sizes do not fit the intended split (%s), so what follows may be biased.", spellP(f.Allocation.P)))
+		sentences = append(sentences, fmt.Sprintf("The groups' sizes do not fit the intended split (%s), so what follows may be biased.", spellP(f.Allocation.PValue)))
 	}
 	if f.overlooked != "" {
 		sentences = append(sentences, fmt.Sprintf("Rows repeat the same %s, so without --unit what follows may overstate the evidence.", f.overlooked))
@@ -70,7 +70,7 @@ func (f *Findings) answer(claims []claim) string {
 			f.evidence(fmt.Sprintf("Across all %d groups, ", len(claims)+1), &first.of.Effect, false))
 	default:
 		verdict := f.verdict(first)
-		if !f.isClear(first) && first.P <= f.alpha() && !first.Within(f.settings.Margin) {
+		if !f.isClear(first) && first.PValue <= f.alpha() && !first.Within(f.settings.Margin) {
 			verdict = "Allowing for the number of tests, t" + verdict[1:]
 		}
 		sentences = append(sentences, f.count(claims), verdict, f.evidence("That is the strongest result: ", first.Effect, true))
@@ -82,7 +82,7 @@ func (f *Findings) answer(claims []claim) string {
 }
 
 // clearOnlyTogether names the columns whose groups differ, though none clearly from the baseline.
-func (f *Findings) clearOnlyTogether() (names []string) {
+func (f *Fit) clearOnlyTogether() (names []string) {
 	isClear := func(e Effect) bool { return e.Adjusted <= f.alpha() }
 	for i := range f.Tests {
 		if test := &f.Tests[i]; test.Arms != nil && isClear(test.Effect) && !slices.ContainsFunc(test.Arms, isClear) {
@@ -93,7 +93,7 @@ func (f *Findings) clearOnlyTogether() (names []string) {
 }
 
 // subject names what is estimated.
-func (f *Findings) subject(test *Finding) string {
+func (f *Fit) subject(test *Finding) string {
 	s, value := f.settings, test.Name
 	switch {
 	case s.Paired != "":
@@ -118,7 +118,7 @@ func (f *Findings) subject(test *Finding) string {
 }
 
 // verdict says what one effect shows. Lack of evidence is never called no effect; only an interval within the margin is.
-func (f *Findings) verdict(c claim) string {
+func (f *Fit) verdict(c claim) string {
 	s, subject := f.settings, f.subject(c.of)
 	if c.of.Measure == Mix {
 		return f.mixVerdict(c)
@@ -153,7 +153,7 @@ func (f *Findings) verdict(c claim) string {
 }
 
 // mixVerdict is the verdict on three or more levels, which has no direction.
-func (f *Findings) mixVerdict(c claim) string {
+func (f *Fit) mixVerdict(c claim) string {
 	form := "The data do not settle whether the mix of %s differs between the groups of %s."
 	switch {
 	case f.isWeak(c):
@@ -165,7 +165,7 @@ func (f *Findings) mixVerdict(c claim) string {
 }
 
 // armsVerdict gives the clearest differences of one column's arms.
-func (f *Findings) armsVerdict(claims []claim) string {
+func (f *Fit) armsVerdict(claims []claim) string {
 	const mostArms = 4
 	var arms []string
 	for _, c := range claims[:min(len(claims), mostArms)] {
@@ -180,7 +180,7 @@ func (f *Findings) armsVerdict(claims []claim) string {
 }
 
 // label names a claim among the others.
-func (f *Findings) label(c claim) string {
+func (f *Fit) label(c claim) string {
 	name := c.of.Name
 	if c.of.Event != "" {
 		name += " = " + c.of.Event
@@ -195,7 +195,7 @@ func (f *Findings) label(c claim) string {
 }
 
 // count says which of several effects are clear, and in which direction.
-func (f *Findings) count(claims []claim) string {
+func (f *Fit) count(claims []claim) string {
 	s, clear, within := f.settings, 0, 0
 	var weak []string
 	byDirection := map[string][]string{}
@@ -255,8 +255,8 @@ func listDirections(byDirection map[string][]string, correlations bool) string {
 }
 
 // evidence gives the p-value and the Bayes factor, after the start of a sentence.
-func (f *Findings) evidence(start string, e *Effect, adjusted bool) string {
-	p := spellP(e.P)
+func (f *Fit) evidence(start string, e *Effect, adjusted bool) string {
+	p := spellP(e.PValue)
 	if adjusted {
 		p = "adjusted " + spellP(e.Adjusted)
 	}

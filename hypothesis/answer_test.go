@@ -55,7 +55,7 @@ func TestAnAnswerOwnsUpWhenItsBayesFactorDisagrees(t *testing.T) {
 
 func TestAShareWithinUnitsIsTestedAgainstAHalf(t *testing.T) {
 	found := run(Test{Values: []string{"ok"}, Unit: "user"}, levels("user", "p,p,q,q,r,r,s,s"), numbers("ok", 1, 0, 0, 0, 1, 1, 1, 0))
-	if got := found.Tests[0]; got.Null != 0.5 || got.P != 1 {
+	if got := found.Tests[0]; got.Null != 0.5 || got.PValue != 1 {
 		t.Errorf("%+v", got)
 	}
 }
@@ -73,7 +73,7 @@ func TestSeemingConstantsSayWhatToDo(t *testing.T) {
 		"squares underflow":  numbers("x", 1e-200, 2e-200, 5e-200),
 		`pass --event "yes"`: levels("x", "yes,yes,yes"),
 	} {
-		_, err := Test{Values: []string{"x"}}.Run(context.Background(), must(table.New(column)))
+		_, err := Test{Values: []string{"x"}}.Fit(context.Background(), must(table.New(column)))
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("the error is %v, want %q", err, want)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
 
@@ -69,7 +70,7 @@ func (e *examiner) numbers(f *Finding, c *column) error {
 		return errEmpty
 	case all.y.weight > MaxCount:
 		return errTooMany
-	case !isFinite(all.x.squares + all.y.squares):
+	case !special.Finite(all.x.squares + all.y.squares):
 		return errors.New("its squares overflow; divide it by a power of ten")
 	case whole.SD == 0 && math.Abs(all.y.offset) > 0x1p-40*(math.Abs(whole.Mean)+c.size): // the values do differ
 		return errors.New("its squares underflow; multiply it by a power of ten")
@@ -138,7 +139,7 @@ func (f *Finding) contrast(names []string, alone, together func() (Outcome, erro
 	return err
 }
 
-func (e *examiner) describesGroups() bool { return len(e.columns) <= MostDescribed }
+func (e *examiner) describesGroups() bool { return len(e.columns) <= maxDescribed }
 
 func (e *examiner) means(f *Finding, names []string, samples []Sample) error {
 	t := &e.tester

@@ -29,7 +29,7 @@ func (t *tester) correlation(r float64, pairs int64) (Outcome, error) {
 	z, reach := math.Atanh(r), t.critical(math.Inf(1))/math.Sqrt(n-3)
 	outcome.Estimate, outcome.Lower, outcome.Upper = r, math.Tanh(z-reach), math.Tanh(z+reach)
 	outcome.Statistic, outcome.DF = r*math.Sqrt((n-2)/unexplained), n-2
-	outcome.P = t.Alternative.pValue(outcome.Statistic, n-2)
+	outcome.PValue = t.Alternative.pValue(outcome.Statistic, n-2)
 	outcome.LogBF = t.Alternative.logFactor(r,
 		func() float64 { return t.logCorrelationFactor(math.Abs(r), n) },
 		func() float64 { return t.logCorrelationAgainst(math.Abs(r), n) })

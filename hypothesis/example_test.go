@@ -16,12 +16,12 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	found, err := hypothesis.Test{By: "arm"}.Run(context.Background(), trial)
+	found, err := hypothesis.Test{By: "arm"}.Fit(context.Background(), trial)
 	if err != nil {
 		log.Fatal(err)
 	}
 	score := found.Tests[0]
-	fmt.Printf("%s minus %s: %.1f (%.1f to %.1f), p = %.3f\n", score.Group, found.Baseline, score.Estimate, score.Lower, score.Upper, score.P)
+	fmt.Printf("%s minus %s: %.1f (%.1f to %.1f), p = %.3f\n", score.Group, found.Baseline, score.Estimate, score.Lower, score.Upper, score.PValue)
 	// Output: drug minus placebo: 3.9 (1.3 to 6.5), p = 0.011
 }
 
@@ -31,6 +31,6 @@ func ExampleOptions_Shares() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("lift %.2f, p = %.3f, ln BF = %.2f\n", outcome.Lift, outcome.P, outcome.LogBF)
+	fmt.Printf("lift %.2f, p = %.3f, ln BF = %.2f\n", outcome.Lift, outcome.PValue, outcome.LogBF)
 	// Output: lift 0.10, p = 0.007, ln BF = 1.53
 }

@@ -66,7 +66,7 @@ func independence(groups [][]float64) (Outcome, error) {
 			thin++
 		}
 	})
-	outcome.P, outcome.LogBF = chiSquareTail(outcome.Statistic, outcome.DF), c.logFactor()
+	outcome.PValue, outcome.LogBF = chiSquareTail(outcome.Statistic, outcome.DF), c.logFactor()
 	if least < 1 || 5*thin > len(c.groups)*c.levels { // Cochran's rule
 		outcome.Doubt = occam.Warn("sparse", "some expected counts are too small for the χ² p-value; trust the Bayes factor, which is exact, or merge rare levels")
 	}

@@ -32,10 +32,8 @@ func (c tosses) logOdds() (estimate, variance float64) {
 
 // logLikelihood is that of log odds η, less the greatest.
 func (c tosses) logLikelihood(eta float64) float64 {
-	return -special.Deviance(c.k, c.n*logistic(eta)) - special.Deviance(c.n-c.k, c.n*logistic(-eta))
+	return -special.Deviance(c.k, c.n*special.Logistic(eta)) - special.Deviance(c.n-c.k, c.n*special.Logistic(-eta))
 }
-
-func logistic(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
 // logOddsFactor returns ln BF for b's share differing from a's. Their log odds
 // are θ ∓ ψ/2, and the share whose log odds are θ is Beta(½, ½).
@@ -104,7 +102,7 @@ func newTwoShares(rule *special.Rule, a, b tosses, theta, psi float64) *twoShare
 		if f.eta, f.sign = theta+f.lean*psi, 1; f.eta > 0 {
 			f.k, f.eta, f.sign = f.n-f.k, -f.eta, -1
 		}
-		f.p = logistic(f.eta)
+		f.p = special.Logistic(f.eta)
 	}
 	return s
 }

@@ -37,7 +37,7 @@ func (s Sample) check(least int64) error {
 		return fmt.Errorf("%s needs %d or more values, but has %d", name, least, s.N)
 	case s.N > MaxCount:
 		return errTooMany
-	case !isFinite(s.Mean) || !isFinite(s.SD*s.SD) || s.SD < 0:
+	case !special.Finite(s.Mean) || !special.Finite(s.SD*s.SD) || s.SD < 0:
 		return fmt.Errorf("%s has mean %v and standard deviation %v, but both must be finite and the second not negative", name, s.Mean, s.SD)
 	}
 	return nil
@@ -72,7 +72,7 @@ func (t *tester) mean(s Sample, null float64) (Outcome, error) {
 	switch err := s.check(2); {
 	case err != nil:
 		return Outcome{}, err
-	case !isFinite(null):
+	case !special.Finite(null):
 		return Outcome{}, occam.BadSetting("--null is %v, but must be finite", null)
 	case s.SD == 0:
 		return Outcome{}, errConstant
@@ -112,7 +112,7 @@ func (t *tester) student(name string, estimate, effect, standardError, df, size 
 	reach := t.critical(df) * standardError
 	outcome.Estimate, outcome.Lower, outcome.Upper = estimate, estimate-reach, estimate+reach
 	outcome.Statistic, outcome.DF = effect/standardError, df
-	outcome.P = t.Alternative.pValue(outcome.Statistic, df)
+	outcome.PValue = t.Alternative.pValue(outcome.Statistic, df)
 	jzs := zellner.TTest{T: outcome.Statistic, DF: df, Size: size * t.Scale * t.Scale}
 	outcome.LogBF = t.Alternative.logFactor(effect,
 		func() float64 { return jzs.LogFactor(&t.outer) }, func() float64 { return jzs.LogFactorAgainst(&t.outer) })
@@ -152,11 +152,11 @@ func (t *tester) anova(groups []Sample) (Outcome, error) {
 	}
 	outcome := fTest("anova", f*df/slopes, slopes, df)
 	if !t.EqualVariances {
-		pooled := outcome.P
+		pooled := outcome.PValue
 		if outcome, err = welchANOVA(groups); err != nil {
 			return Outcome{}, err
 		}
-		if outcome.P > max(10*pooled, 0.01) {
+		if outcome.PValue > max(10*pooled, 0.01) {
 			outcome.Doubt = occam.Warn("variances", "the Bayes factor assumes equal variances and may overstate the evidence; Welch's p-value does not")
 		}
 	}
@@ -200,7 +200,7 @@ func spreadOfMeans(groups []Sample, weight func(Sample) float64) (squares, total
 func fTest(name string, f, df, df2 float64) Outcome {
 	outcome := newOutcome(name)
 	outcome.Statistic, outcome.DF, outcome.DF2 = f, df, df2
-	outcome.P = math.Exp(special.FLogSurvival(f, df, df2))
+	outcome.PValue = math.Exp(special.FLogSurvival(f, df, df2))
 	return outcome
 }
 

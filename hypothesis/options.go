@@ -70,7 +70,7 @@ type Outcome struct {
 	Lift float64
 	// Statistic has DF degrees of freedom, and an F also DF2 in its denominator.
 	Statistic, DF, DF2 float64
-	P                  float64
+	PValue             float64
 	// LogBF is the logarithm of the Bayes factor for an effect against none.
 	LogBF float64
 	// Doubt, if it has a code, says why a number here may mislead. Its message is a clause.
@@ -93,7 +93,7 @@ func (o Options) run(test func(*tester) (Outcome, error)) (Outcome, error) {
 }
 
 func finished(outcome Outcome, err error) (Outcome, error) {
-	if err == nil && (math.IsNaN(outcome.P) || !isFinite(outcome.LogBF)) {
+	if err == nil && (math.IsNaN(outcome.PValue) || !special.Finite(outcome.LogBF)) {
 		err = errors.New("the effect is too many standard errors wide for floating-point numbers")
 	}
 	if err != nil {
@@ -161,5 +161,3 @@ func chiSquareTail(x, df float64) float64 {
 	_, logUpper := special.LogIncompleteGamma(df/2, x/2)
 	return math.Exp(logUpper)
 }
-
-func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

@@ -13,7 +13,7 @@ import (
 
 const mostPlotRows = 40
 
-func (f *Findings) plots(claims []claim) (plots []occam.Plot) {
+func (f *Fit) plots(claims []claim) (plots []occam.Plot) {
 	if sized := slices.DeleteFunc(slices.Clone(claims), func(c claim) bool { return math.IsNaN(c.Estimate) }); len(sized) > 0 {
 		plots = append(plots, f.intervalPlot(sized))
 	}
@@ -28,7 +28,7 @@ func (f *Findings) plots(claims []claim) (plots []occam.Plot) {
 	if len(claims) > 1 {
 		p := make([]float64, len(claims))
 		for i, c := range claims {
-			p[i] = c.P
+			p[i] = c.PValue
 		}
 		plots = append(plots, f.settings.Adjust.Plot(p, f.alpha()))
 	}
@@ -58,7 +58,7 @@ func (f *forest) draw(plot *occam.Plot) {
 }
 
 // intervalPlot shows one column's effects in its units, and several columns' in their standard deviations.
-func (f *Findings) intervalPlot(claims []claim) occam.Plot {
+func (f *Fit) intervalPlot(claims []claim) occam.Plot {
 	first, margin := claims[0], f.settings.Margin
 	plot := occam.Plot{Title: "Effects", X: f.subject(first.of),
 		Caption: "Each estimate with its interval: blue if the effect is clear, and grey if the data leave it open. The dashed line is the null."}
@@ -92,7 +92,7 @@ func (f *Findings) intervalPlot(claims []claim) occam.Plot {
 	return plot
 }
 
-func (f *Findings) toneOf(group, clearest string) occam.Tone {
+func (f *Fit) toneOf(group, clearest string) occam.Tone {
 	switch group {
 	case clearest:
 		return occam.Primary
@@ -102,7 +102,7 @@ func (f *Findings) toneOf(group, clearest string) occam.Tone {
 	return occam.Muted
 }
 
-func (f *Findings) tones(test *Finding, clearest string) string {
+func (f *Fit) tones(test *Finding, clearest string) string {
 	switch len(test.Groups) {
 	case 1:
 		return "The dashed line is the null."
@@ -112,7 +112,7 @@ func (f *Findings) tones(test *Finding, clearest string) string {
 	return fmt.Sprintf("Orange is the baseline %s, blue is %s, which differs from it most clearly, and grey is any other.", f.Baseline, clearest)
 }
 
-func (f *Findings) groupPlot(test *Finding, clearest string) occam.Plot {
+func (f *Fit) groupPlot(test *Finding, clearest string) occam.Plot {
 	plot := occam.Plot{Title: "Groups", X: f.subject(test), Caption: "Each group's own estimate and interval. " + f.tones(test, clearest)}
 	if len(test.Groups) > mostPlotRows {
 		plot.Caption += fmt.Sprintf(" The first %d of %s are shown.", mostPlotRows, phrase.Whole(len(test.Groups)))
@@ -125,7 +125,7 @@ func (f *Findings) groupPlot(test *Finding, clearest string) occam.Plot {
 	return plot
 }
 
-func (f *Findings) posteriorPlot(test *Finding, clearest string) occam.Plot {
+func (f *Fit) posteriorPlot(test *Finding, clearest string) occam.Plot {
 	plot := occam.Plot{Title: "Posteriors", X: f.subject(test), Y: "density",
 		Caption: "What the data say of the true value, under Jeffreys's prior. " + f.tones(test, clearest)}
 	if len(test.Groups) == 1 {

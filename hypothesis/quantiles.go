@@ -32,7 +32,7 @@ func (o Options) onOrdered(q float64, groups [][]float64, test func(*tester, []o
 	return o.run(func(t *tester) (Outcome, error) {
 		var sorted []ordered
 		for i, values := range groups {
-			if len(values) == 0 || slices.ContainsFunc(values, func(v float64) bool { return !isFinite(v) }) {
+			if len(values) == 0 || slices.ContainsFunc(values, func(v float64) bool { return !special.Finite(v) }) {
 				return Outcome{}, fmt.Errorf("group %d must have values, all of them finite", i+1)
 			}
 			sorted = append(sorted, newOrdered(q, slices.Clone(values), nil))
@@ -129,7 +129,7 @@ func (s ordered) misfitOfRank(rank float64) float64 {
 }
 
 func (t *tester) quantile(s ordered, null float64) (Outcome, error) {
-	if !isFinite(null) {
+	if !special.Finite(null) {
 		return Outcome{}, occam.BadSetting("--null is %v, but must be finite", null)
 	}
 	under := max(s.below(null), min(binomial(s.n, s.q).mode, s.upTo(null)))
@@ -170,7 +170,7 @@ func (t *tester) quantiles(groups []ordered) (Outcome, error) {
 			return Outcome{}, err
 		}
 		outcome.Statistic, outcome.DF = best.misfit, float64(len(groups)-1)
-		outcome.P, outcome.LogBF = chiSquareTail(best.misfit, outcome.DF), c.logFactor()
+		outcome.PValue, outcome.LogBF = chiSquareTail(best.misfit, outcome.DF), c.logFactor()
 		return qualified(outcome, groups...), nil
 	}
 	a, b := groups[0], groups[1]
@@ -179,7 +179,7 @@ func (t *tester) quantiles(groups []ordered) (Outcome, error) {
 	allowed := square(t.critical(math.Inf(1)))
 	outcome.Lower, outcome.Upper = -widestGap(b, a, allowed), widestGap(a, b, allowed)
 	outcome.Statistic = math.Copysign(math.Sqrt(best.misfit), counts[1][0]/b.n-counts[0][0]/a.n) + 0
-	outcome.P = t.Alternative.pValue(outcome.Statistic, math.Inf(1))
+	outcome.PValue = t.Alternative.pValue(outcome.Statistic, math.Inf(1))
 	outcome.LogBF = t.logOddsFactor(tosses{counts[0][0], a.n}, tosses{counts[1][0], b.n})
 	return qualified(outcome, a, b), nil
 }

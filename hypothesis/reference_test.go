@@ -81,7 +81,7 @@ func TestAgainstMpmath(t *testing.T) {
 				if err != nil {
 					t.Fatal(what, err)
 				}
-				near(t, what+": p", got.P, c.P[i], 1e-9*c.P[i])
+				near(t, what+": p", got.PValue, c.P[i], 1e-9*c.P[i])
 				near(t, what+": ln BF", got.LogBF, c.LogBF[i], 1e-7)
 			}
 		}
@@ -104,7 +104,7 @@ func TestOneSidedFactorsAverageWithoutASeam(t *testing.T) {
 		for x := -50.0; x <= 50; x += step {
 			both, less, greater := sides(func(o Options) (Outcome, error) { return o.Mean(withT(x, n), 0) })
 			near(t, fmt.Sprint("the mean factor at t = ", x, ", n = ", n), logMean(less.LogBF, greater.LogBF), both.LogBF, 1e-10)
-			near(t, "the sum of one-sided p", less.P+greater.P, 1, 1e-12)
+			near(t, "the sum of one-sided p", less.PValue+greater.PValue, 1, 1e-12)
 			curve = append(curve, greater.LogBF)
 		}
 		if !slices.IsSorted(curve) {
@@ -147,7 +147,7 @@ func TestCountsOfEverySizeGetAnAnswer(t *testing.T) {
 			near(t, what+": the mean factor", logMean(less.LogBF, greater.LogBF), both.LogBF, tolerance)
 			flipped := must(Options{Alternative: hypothesis.Less}.Shares(other(a), other(b)))
 			near(t, what+": ln BF of the other event", flipped.LogBF, greater.LogBF, tolerance)
-			near(t, what+": p of the other event", flipped.P, greater.P, 1e-6*greater.P)
+			near(t, what+": p of the other event", flipped.PValue, greater.PValue, 1e-6*greater.PValue)
 			if !(both.Lower <= both.Estimate && both.Estimate <= both.Upper && -1-1e-15 <= both.Lower && both.Upper <= 1+1e-15) {
 				t.Errorf("%s: %+v", what, both)
 			}

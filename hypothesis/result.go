@@ -9,8 +9,8 @@ import (
 	"github.com/occam/occam/internal/phrase"
 )
 
-// Result describes the findings.
-func (f *Findings) Result() occam.Result {
+// Result describes the fit.
+func (f *Fit) Result() occam.Result {
 	claims := f.claims()
 	r := occam.Result{Command: "test", Answer: f.answer(claims), Summary: f.summary(), Notes: f.notes(claims),
 		Warnings: slices.Clone(f.Warnings), Plots: f.plots(claims)}
@@ -26,9 +26,9 @@ func (f *Findings) Result() occam.Result {
 	return r
 }
 
-func (f *Findings) summary() []occam.Fact {
+func (f *Fit) summary() []occam.Fact {
 	s := f.settings
-	facts := []occam.Fact{{Name: "rows", Value: f.Rows}, {Name: "rows_skipped", Value: f.Skipped}}
+	facts := []occam.Fact{{Name: "rows", Value: f.Rows}, {Name: "rows_skipped", Value: f.RowsSkipped}}
 	add := func(name string, value any, applies bool) {
 		if applies {
 			facts = append(facts, occam.Fact{Name: name, Value: value})
@@ -44,7 +44,7 @@ func (f *Findings) summary() []occam.Fact {
 	add("alternative", string(s.Options.Alternative), true)
 	add("adjust", string(s.Adjust), len(f.Tests) > 1 || first.Arms != nil)
 	if f.Allocation != nil {
-		add("split_p_value", f.Allocation.P, true)
+		add("split_p_value", f.Allocation.PValue, true)
 	}
 	return facts
 }
@@ -55,11 +55,11 @@ var effectColumns = []string{"estimate", "lower", "upper", "lift", "p_value", "p
 // effectRow leaves room for the columns that only some tables have.
 func effectRow(e *Effect, names ...any) []any {
 	row := append(make([]any, 0, len(names)+len(effectColumns)+2), names...)
-	return append(row, e.Estimate, e.Lower, e.Upper, e.Lift, e.P, e.Adjusted, e.LogBF, e.Test, e.Statistic, e.DF)
+	return append(row, e.Estimate, e.Lower, e.Upper, e.Lift, e.PValue, e.Adjusted, e.LogBF, e.Test, e.Statistic, e.DF)
 }
 
 // clearestTable lists the strongest of many effects, which the order of the columns would bury. Of few it has no rows.
-func (f *Findings) clearestTable(claims []claim) occam.Table {
+func (f *Fit) clearestTable(claims []claim) occam.Table {
 	const listed = 20
 	t := occam.Table{Name: "clearest", Title: fmt.Sprintf("The %d strongest of %s results", listed, phrase.Whole(len(claims))),
 		Columns: []string{"name", "estimate", "lower", "upper", "lift", "p_adjusted", "log_bf"}}
@@ -71,7 +71,7 @@ func (f *Findings) clearestTable(claims []claim) occam.Table {
 	return t
 }
 
-func (f *Findings) anyTest(has func(*Finding) bool) bool {
+func (f *Fit) anyTest(has func(*Finding) bool) bool {
 	for i := range f.Tests {
 		if has(&f.Tests[i]) {
 			return true
@@ -80,7 +80,7 @@ func (f *Findings) anyTest(has func(*Finding) bool) bool {
 	return false
 }
 
-func (f *Findings) testTable() occam.Table {
+func (f *Fit) testTable() occam.Table {
 	t := occam.Table{Name: "tests", Title: "Tests", Columns: slices.Concat([]string{"name"}, effectColumns), Rows: make([][]any, len(f.Tests))}
 	for i := range f.Tests {
 		t.Rows[i] = effectRow(&f.Tests[i].Effect, f.Tests[i].Name)
@@ -106,7 +106,7 @@ func orMissing(text string) any {
 	return text
 }
 
-func (f *Findings) addMargin(t *occam.Table, effect func(row int) *Effect) {
+func (f *Fit) addMargin(t *occam.Table, effect func(row int) *Effect) {
 	if f.settings.Margin > 0 {
 		t.AddColumn("within_margin", func(row int) any {
 			if math.IsNaN(effect(row).Estimate) {
@@ -117,7 +117,7 @@ func (f *Findings) addMargin(t *occam.Table, effect func(row int) *Effect) {
 	}
 }
 
-func (f *Findings) armTable() occam.Table {
+func (f *Fit) armTable() occam.Table {
 	t := occam.Table{Name: "comparisons", Title: "Each group against the baseline " + f.Baseline, Columns: slices.Concat([]string{"name", "group"}, effectColumns)}
 	var arms []*Effect
 	for i := range f.Tests {
@@ -131,7 +131,7 @@ func (f *Findings) armTable() occam.Table {
 }
 
 // groupTable lists the groups of the columns of one measure.
-func (f *Findings) groupTable(measure Measure) occam.Table {
+func (f *Fit) groupTable(measure Measure) occam.Table {
 	t := map[Measure]occam.Table{
 		Share:    {Name: "groups", Title: "Groups' rates", Columns: []string{"name", "n", "rate", "lower", "upper", "p_best", "expected_loss"}},
 		Mean:     {Name: "means", Title: "Groups' means", Columns: []string{"name", "n", "mean", "lower", "upper", "sd"}},
@@ -157,7 +157,7 @@ func (f *Findings) groupTable(measure Measure) occam.Table {
 	return t
 }
 
-func (f *Findings) notes(claims []claim) []string {
+func (f *Fit) notes(claims []claim) []string {
 	notes := []string{"log_bf is the natural log of the Bayes factor: above 0 it favours an effect, and below 0 the null."}
 	if len(claims) > 1 {
 		notes[0] += " Only p_adjusted is corrected for the number of tests; the intervals and Bayes factors are not."
@@ -172,8 +172,8 @@ func (f *Findings) notes(claims []claim) []string {
 		notes = append(notes, "p_best is the chance that a group's rate is the highest, given the data so far. It is not a rule for stopping: "+
 			"ending a test when it first looks high picks false winners, so fix the sample size in advance.")
 	}
-	if f.Baseline != "" && len(f.Tests)+len(f.Untested) > MostDescribed {
-		notes = append(notes, fmt.Sprintf("The groups' own estimates are listed for up to %d columns; choose some with --value.", MostDescribed))
+	if f.Baseline != "" && len(f.Tests)+len(f.Untested) > maxDescribed {
+		notes = append(notes, fmt.Sprintf("The groups' own estimates are listed for up to %d columns; choose some with --value.", maxDescribed))
 	}
 	return notes
 }

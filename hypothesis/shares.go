@@ -8,6 +8,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/special"
 )
 
 // A Count is how often an event happened, in so many trials.
@@ -70,7 +71,7 @@ func (t *tester) share(c Count, null float64) (Outcome, error) {
 	// With no event or nothing else, the interval reaches the estimate.
 	outcome.Lower, outcome.Upper = min(outcome.Lower, k/n), max(outcome.Upper, k/n)
 	law := binomial(n, null)
-	outcome.P = law.pValue(k, t.Alternative)
+	outcome.PValue = law.pValue(k, t.Alternative)
 
 	outcome.LogBF = family.BetaBinomial{N: n, A: 0.5, B: 0.5}.LogDensity(k) - law.LogDensity(k)
 	// Cutting the prior to a side multiplies the factor by how much the data raised that side's probability.
@@ -97,10 +98,10 @@ func (t *tester) shares(a, b Count) (Outcome, error) {
 	outcome.Lower, outcome.Upper = difference-math.Hypot(belowB, aboveA), difference+math.Hypot(aboveB, belowA)
 	ka, na := a.floats()
 	kb, nb := b.floats()
-	if oddsRatio := kb * (na - ka) / (ka * (nb - kb)); isFinite(oddsRatio) {
+	if oddsRatio := kb * (na - ka) / (ka * (nb - kb)); special.Finite(oddsRatio) {
 		outcome.Statistic = oddsRatio
 	}
-	outcome.P = hypergeometric(ka+kb, nb, na).pValue(kb, t.Alternative)
+	outcome.PValue = hypergeometric(ka+kb, nb, na).pValue(kb, t.Alternative)
 	outcome.LogBF = t.logOddsFactor(tosses{ka, na}, tosses{kb, nb})
 	return outcome, nil
 }

@@ -125,7 +125,7 @@ func TestLevelsHoldAndIntervalsCover(t *testing.T) {
 				}
 			}
 			for _, alternative := range alternatives {
-				check("false rejection, "+string(alternative), func() bool { return must(e.run(d, Options{Alternative: alternative}, 0)).P <= alpha })
+				check("false rejection, "+string(alternative), func() bool { return must(e.run(d, Options{Alternative: alternative}, 0)).PValue <= alpha })
 				if e.effect == 0 {
 					return
 				}
@@ -146,7 +146,7 @@ func TestQuantileIntervalsAgreeWithTheirTest(t *testing.T) {
 			return draws(1+d.IntN(80), func() float64 { return math.Round(grain * (shift + 2*d.NormFloat64())) })
 		}
 		got := must(Options{}.Quantiles(q, group(0), group(2*d.Float64())))
-		if excludes := got.Lower > 0 || got.Upper < 0; excludes != (got.P < 0.05) && got.Estimate != got.Lower && got.Estimate != got.Upper {
+		if excludes := got.Lower > 0 || got.Upper < 0; excludes != (got.PValue < 0.05) && got.Estimate != got.Lower && got.Estimate != got.Upper {
 			t.Errorf("q = %v: %+v", q, got)
 		}
 	}
@@ -159,7 +159,7 @@ func TestTiesAreNoEvidence(t *testing.T) {
 	}
 	two, one := must(Options{}.Quantiles(0.5, group(450, 500, 50), group(50, 500, 450))), must(Options{}.Quantile(0.5, group(50, 500, 450), 1))
 	for _, got := range []hypothesis.Outcome{two, one} {
-		if got.P != 1 || got.LogBF > 0 || got.Estimate != got.Null {
+		if got.PValue != 1 || got.LogBF > 0 || got.Estimate != got.Null {
 			t.Errorf("%+v", got)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/special"
 )
 
 func spellP(p float64) string {
@@ -20,7 +21,7 @@ func spellP(p float64) string {
 type spelling struct{ estimate, interval, null, margin, lift string }
 
 // spell gives shares in percent, and all numbers to the place that shows the interval's width and its side of the null.
-func (f *Findings) spell(c claim) spelling {
+func (f *Fit) spell(c claim) spelling {
 	scale, unit, gapUnit := 1.0, "", ""
 	if c.of.Event != "" && c.of.Measure != Correlation {
 		scale, unit, gapUnit = 100, "%", " percentage points"
@@ -40,7 +41,7 @@ func (f *Findings) spell(c claim) spelling {
 	s.margin = strings.Replace(s.margin, "±1 percentage points", "±1 percentage point", 1)
 	s.interval = fmt.Sprintf("%s interval %s%s to %s%s", phrase.Level(f.settings.Options.Level), number(c.Lower), unit, number(c.Upper), unit)
 	// A ratio to a baseline that may be near 0 or below it would mean nothing.
-	firm := c.of.Groups != nil && c.of.Groups[0].Lower > math.Abs(c.of.Groups[0].Estimate)/2 && isFinite(c.Upper-c.Lower)
+	firm := c.of.Groups != nil && c.of.Groups[0].Lower > math.Abs(c.of.Groups[0].Estimate)/2 && special.Finite(c.Upper-c.Lower)
 	if percent := 100 * c.Lift; firm && math.Abs(percent) >= 0.01 && percent < 1e4 {
 		s.lift = fmt.Sprintf(", a relative change of %s%%", signed(percent, phrase.Rounded(percent, min(1, math.Abs(percent)/10))))
 	}

@@ -15,15 +15,15 @@ type Allocation struct {
 	Sizes []float64
 	// Intended are shares, which sum to 1.
 	Intended []float64
-	// P is exact for two groups, and from χ² for more.
-	P float64
+	// PValue is exact for two groups, and from χ² for more.
+	PValue float64
 }
 
 // Broken reports whether the sizes are too far from the ratio for chance. The
 // bar is strict, since a false alarm discredits a whole experiment.
-func (a *Allocation) Broken() bool { return a != nil && a.P < 0.001 }
+func (a *Allocation) Broken() bool { return a != nil && a.PValue < 0.001 }
 
-func (f *Findings) checkSplit(s *study) error {
+func (f *Fit) checkSplit(s *study) error {
 	if len(s.Split) == 0 {
 		return nil
 	}
@@ -48,12 +48,12 @@ func (f *Findings) checkSplit(s *study) error {
 		statistic += square(size-n*a.Intended[i]) / (n * a.Intended[i])
 		sizes = append(sizes, fmt.Sprintf("%.80q has %s for an expected %s", a.Groups[i], phrase.Whole(int64(size)), phrase.Whole(int64(n*a.Intended[i]+0.5))))
 	}
-	if a.P = chiSquareTail(statistic, float64(len(a.Sizes)-1)); len(a.Sizes) == 2 && a.Intended[0] < 1 {
-		a.P = binomial(n, a.Intended[0]).pValue(a.Sizes[0], TwoSided)
+	if a.PValue = chiSquareTail(statistic, float64(len(a.Sizes)-1)); len(a.Sizes) == 2 && a.Intended[0] < 1 {
+		a.PValue = binomial(n, a.Intended[0]).pValue(a.Sizes[0], TwoSided)
 	}
 	if f.Allocation = a; a.Broken() {
 		f.Warnings = append(f.Warnings, occam.Warn("split", "Sample ratio mismatch: the groups' sizes do not fit --split (%s): %s. "+
-			"Find the fault in the assignment or the logging before trusting any comparison.", spellP(a.P), phrase.And(sizes)))
+			"Find the fault in the assignment or the logging before trusting any comparison.", spellP(a.PValue), phrase.And(sizes)))
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/adjust"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
 
@@ -60,9 +61,9 @@ func (t Test) withDefaults() (Test, error) {
 		err = occam.BadSetting("--by compares groups and --paired compares two columns; use one")
 	case t.By != "" && t.Null != nil:
 		err = occam.BadSetting("--null is the value that one sample is tested against, so it does not go with --by")
-	case t.Null != nil && !isFinite(*t.Null):
+	case t.Null != nil && !special.Finite(*t.Null):
 		err = occam.BadSetting("--null is %v, but must be finite", *t.Null)
-	case !(t.Margin >= 0 && isFinite(t.Margin)):
+	case !(t.Margin >= 0 && special.Finite(t.Margin)):
 		err = occam.BadSetting("--margin is %v, but must be a positive size, in the units of the estimate", t.Margin)
 	case len(t.Split) > 0 && t.By == "":
 		err = occam.BadSetting("--split checks the sizes of the groups, so it needs --by")
@@ -74,12 +75,12 @@ func (t Test) withDefaults() (Test, error) {
 	return t, cmp.Or(err, t.Adjust.Check("--adjust"))
 }
 
-// Run tests the columns, each on the rows where it has a value. One that cannot
-// be tested is listed in the findings; it is an error only if none can.
+// Fit tests the columns, each on the rows where it has a value. One that cannot
+// be tested is listed in [Fit.Untested]; it is an error only if none can.
 //
 // It reads the table once, in memory that does not grow with the rows. But
 // Quantile keeps the values, and Unit keeps sums for each unit from a second pass.
-func (t Test) Run(ctx context.Context, src table.Source) (*Findings, error) {
+func (t Test) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 	t, err := t.withDefaults()
 	if err != nil {
 		return nil, err

@@ -24,14 +24,14 @@ func levels(name, labels string) table.Column {
 	return table.LevelColumn(name, strings.Split(labels, ","))
 }
 
-func run(test Test, columns ...table.Column) *hypothesis.Findings {
-	return must(test.Run(context.Background(), must(table.New(columns...))))
+func run(test Test, columns ...table.Column) *hypothesis.Fit {
+	return must(test.Fit(context.Background(), must(table.New(columns...))))
 }
 
 func same(t *testing.T, what string, got, want Outcome, tolerance float64) {
 	t.Helper()
 	fields := func(o Outcome) []float64 {
-		return []float64{o.Estimate, o.Lower, o.Upper, o.Lift, o.Statistic, o.DF, o.P, o.LogBF}
+		return []float64{o.Estimate, o.Lower, o.Upper, o.Lift, o.Statistic, o.DF, o.PValue, o.LogBF}
 	}
 	for i, v := range fields(want) {
 		if g := fields(got)[i]; !math.IsNaN(v) || !math.IsNaN(g) {
@@ -117,7 +117,7 @@ func TestThreadsDoNotMatter(t *testing.T) {
 	src := must(table.New(visits(60000)...))
 	for name, test := range everyRoute {
 		on := func(threads int) string {
-			return fmt.Sprint(must(test.Run(occam.WithThreads(context.Background(), threads), src)).Result())
+			return fmt.Sprint(must(test.Fit(occam.WithThreads(context.Background(), threads), src)).Result())
 		}
 		if one := on(1); one != on(2) || one != on(8) {
 			t.Errorf("%s depends on the threads", name)
@@ -149,7 +149,7 @@ func TestRowsEqualTheirSummaries(t *testing.T) {
 	var p, adjusted []float64
 	for _, f := range found.Tests {
 		for _, arm := range f.Arms {
-			p, adjusted = append(p, arm.P), append(adjusted, arm.Adjusted)
+			p, adjusted = append(p, arm.PValue), append(adjusted, arm.Adjusted)
 		}
 	}
 	if len(p) != 6 || !slices.Equal(adjusted, must(adjust.Holm.Adjust(p))) {
@@ -194,7 +194,7 @@ func TestUnitsKeepTheLevelWhereRowsDoNot(t *testing.T) {
 	}
 	rejected := func(test Test) (share float64) {
 		for _, f := range run(test, columns...).Tests {
-			if f.P <= 0.05 {
+			if f.PValue <= 0.05 {
 				share += 1.0 / metrics
 			}
 		}
@@ -211,7 +211,7 @@ func TestBadColumnsDoNotSpoilTheOthers(t *testing.T) {
 	arm, good := levels("arm", "a,a,a,b,b,b"), numbers("good", 1, 2, 4, 5, 7, 6)
 	found := run(Test{By: "arm"}, arm, numbers("flat", 3, 3, 3, 3, 3, 3), numbers("blank", gap, gap, gap, gap, gap, gap), numbers("lonely", 1, 2, 3, gap, gap, 5),
 		numbers("steps", 2, 2, 2, 3, 3, 3), good, numbers("vast", 1e200, -1e200, 0, 1, 2, 3), levels("slips", "x,X,y,y,x,x"), numbers("late", gap, gap, gap, 1, 2, 5))
-	if len(found.Tests) != 1 || len(found.Untested) != 7 || found.Tests[0].Adjusted != found.Tests[0].P {
+	if len(found.Tests) != 1 || len(found.Untested) != 7 || found.Tests[0].Adjusted != found.Tests[0].PValue {
 		t.Fatalf("%+v", found)
 	}
 	same(t, "the good column", found.Tests[0].Outcome, run(Test{By: "arm"}, arm, good).Tests[0].Outcome, 0)
@@ -285,7 +285,7 @@ func TestErrorsNameTheFault(t *testing.T) {
 		{Test{Values: x, By: "user"}, `the group "p" needs 2`, false},
 		{Test{Values: []string{"user"}}, "--event", false},
 	} {
-		_, err := c.test.Run(context.Background(), src)
+		_, err := c.test.Fit(context.Background(), src)
 		if _, setting := errors.AsType[*occam.SettingError](err); err == nil || !strings.Contains(err.Error(), c.want) || setting != c.setting {
 			t.Errorf("%+v: the error is %v, want %q", c.test, err, c.want)
 		}
@@ -313,7 +313,7 @@ func TestAwkwardTables(t *testing.T) {
 			test.By = "g"
 		}
 		src := must(table.New(column("x", 2+d.IntN(7)), column("y", 8), column("g", 2+d.IntN(5)), column("n", 7), column("u", 8)))
-		found, err := test.Run(context.Background(), src)
+		found, err := test.Fit(context.Background(), src)
 		if err != nil {
 			continue
 		}
@@ -321,7 +321,7 @@ func TestAwkwardTables(t *testing.T) {
 		result := found.Result()
 		for _, f := range found.Tests {
 			for _, e := range append(f.Arms, f.Effect) {
-				if !(0 <= e.P && e.P <= e.Adjusted && e.Adjusted <= 1) || e.Lower > e.Estimate || e.Estimate > e.Upper || strings.Contains(result.Answer, "NaN") {
+				if !(0 <= e.PValue && e.PValue <= e.Adjusted && e.Adjusted <= 1) || e.Lower > e.Estimate || e.Estimate > e.Upper || strings.Contains(result.Answer, "NaN") {
 					t.Fatalf("%+v on %+v: %+v\n%s", test, src, e, result.Answer)
 				}
 			}
@@ -340,6 +340,6 @@ func BenchmarkWide(b *testing.B) {
 	}
 	src := must(table.New(columns...))
 	for b.Loop() {
-		must(Test{By: "arm"}.Run(context.Background(), src)).Result()
+		must(Test{By: "arm"}.Fit(context.Background(), src)).Result()
 	}
 }

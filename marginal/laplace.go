@@ -91,7 +91,7 @@ func (m mixture) mean(i int, p Parameter) (mean float64) {
 			mean += (p.value(f.centre[i]+z*width) - origin) * math.Exp(f.logWeight-z*z/2) * step / math.Sqrt(2*math.Pi)
 		}
 	}
-	if !finite(mean) {
+	if !special.Finite(mean) {
 		return math.NaN()
 	}
 	return origin + mean

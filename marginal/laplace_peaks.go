@@ -155,7 +155,7 @@ func (a *ascent) run(ctx context.Context) {
 	for step, failures := 0, 0; step < mostSteps && failures < mostFailures && ctx.Err() == nil; step++ {
 		slope, curvature := a.derivatives()
 		var eigen mat.EigenSym
-		if !finite(simd.Sum(slope)+simd.Sum(curvature.Data)) || !eigen.Factorize(mat.NewSymDense(d, curvature.Data), true) {
+		if !special.Finite(simd.Sum(slope)+simd.Sum(curvature.Data)) || !eigen.Factorize(mat.NewSymDense(d, curvature.Data), true) {
 			for i := range d {
 				a.stretch(i, 0.1)
 			}
@@ -236,7 +236,7 @@ func (a *ascent) derivatives() (slope []float64, curvature linalg.Matrix) {
 	here, ahead, behind := make([]float64, d), make([]float64, d), make([]float64, d)
 	at(0, 0, 0, 0, here)
 	for i := range d {
-		if slope[i] = dot(a.axes.Row(i), here); !finite(at(i, i, 1, 0, ahead) + at(i, i, -1, 0, behind)) {
+		if slope[i] = dot(a.axes.Row(i), here); !special.Finite(at(i, i, 1, 0, ahead) + at(i, i, -1, 0, behind)) {
 			slope[i] = math.NaN()
 		}
 		simd.Sub(behind, behind, ahead)

@@ -126,7 +126,7 @@ func (p *pilot) replicate(ctx context.Context, n int) (*Posterior, error) {
 		weights = append(weights, slices.Repeat(ratios[i:], len(ends[i]))...)
 	}
 	posterior.Error = stat.StdDev(ratios, nil) / math.Sqrt(replicates)
-	if !finite(posterior.Error) {
+	if !special.Finite(posterior.Error) {
 		return &Posterior{Error: math.Inf(1)}, nil
 	}
 	r := stream(p.seed, forDraws)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 )
 
 const mostFrames = 32
@@ -78,7 +79,7 @@ func (c *cloud) fit(weights []float64) *cluster {
 		covariance.SetSym(i, i, covariance.At(i, i)*(1+1e-13))
 	}
 	var cholesky mat.Cholesky
-	if !cholesky.Factorize(covariance) || !finite(cholesky.LogDet()) {
+	if !cholesky.Factorize(covariance) || !special.Finite(cholesky.LogDet()) {
 		return nil
 	}
 	k.axes, k.logVolume = linalg.Matrix{Rows: d, Columns: d, Data: mat.DenseCopyOf(cholesky.RawU()).RawMatrix().Data}, cholesky.LogDet()/2

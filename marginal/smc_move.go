@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 )
 
 // A stage is one temperature, with Markov moves that keep its distribution.
@@ -97,7 +98,7 @@ func (m *mover) leapfrog(f *frame, beta, step float64, leaps int, p *particle, r
 			kick /= 2
 		}
 		for i := range m.momentum {
-			if force := dot(f.axes.Row(i), m.gradient); finite(force) {
+			if force := dot(f.axes.Row(i), m.gradient); special.Finite(force) {
 				m.momentum[i] += kick * force
 			}
 		}

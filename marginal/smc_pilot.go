@@ -88,7 +88,7 @@ func (p *pilot) populate(ctx context.Context, n int) error {
 			if draw.alive() {
 				draw.u = slices.Clone(draw.u)
 				p.particles = append(p.particles, draw)
-			} else if bounds[i] >= 0 && finite(draw.base) {
+			} else if bounds[i] >= 0 && special.Finite(draw.base) {
 				p.lost, p.lostBy = special.LogSumExp([]float64{p.lost, draw.base}), bounds[i]
 			}
 		}

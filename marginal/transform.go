@@ -153,13 +153,13 @@ func (s *space) evaluate(p *particle, gradient []float64, beta float64) {
 	if s.Draw == nil {
 		base = logWide(p.u)
 		fit = jacobian - base
-	} else if base = jacobian + s.Prior.at(s.ofPrior, s.theta, gradient != nil); !finite(base) {
+	} else if base = jacobian + s.Prior.at(s.ofPrior, s.theta, gradient != nil); !special.Finite(base) {
 		return
 	}
 	if s.fitOnly {
 		base, fit = 0, 0
 	}
-	if fit += s.Likelihood.at(s.ofLikelihood, s.theta, gradient != nil); !finite(fit) {
+	if fit += s.Likelihood.at(s.ofLikelihood, s.theta, gradient != nil); !special.Finite(fit) {
 		return
 	}
 	if p.base, p.fit = base, fit; s.guide != nil {
@@ -207,5 +207,3 @@ func (s *space) draw(p *particle, r *rand.Rand) (onBound int) {
 	s.evaluate(p, nil, 1)
 	return -1
 }
-
-func finite(x float64) bool { return x-x == 0 }

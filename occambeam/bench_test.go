@@ -48,7 +48,7 @@ func BenchmarkShard(b *testing.B) {
 			{"reduce 20", reduce.Analysis{Ignore: labels}, narrow},
 			{"classify 20", classify.Classifier{Target: "class", Ignore: labels[1:]}, narrow},
 			{"classify text", classify.Classifier{Target: "class", Features: labels[1:], Text: labels[1:]}, narrow},
-			{"dist", dist.Choice{Column: "x0"}, narrow},
+			{"dist", dist.Comparison{Column: "x0"}, narrow},
 		} {
 			b.Run(fmt.Sprint(job.name, "/", rows), func(b *testing.B) {
 				learner, err := NewLearner(b.Context(), job.settings, job.src)

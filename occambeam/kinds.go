@@ -15,7 +15,7 @@ import (
 // kinds are the models whose statistics merge.
 var kinds = map[string]kind{
 	classify.Kind: kindOf(classify.Classifier.StatsFor),
-	dist.Kind:     kindOf(dist.Choice.StatsFor),
+	dist.Kind:     kindOf(dist.Comparison.StatsFor),
 	reduce.Kind:   kindOf(reduce.Analysis.StatsFor),
 	regress.Kind:  kindOf(regress.Linear.StatsFor),
 }

@@ -20,7 +20,7 @@ import (
 // A Learner is settings together with the columns that they use, so that all workers count the same ones.
 type Learner struct{ plan plan }
 
-// NewLearner takes a regress.Linear, classify.Classifier, dist.Choice or
+// NewLearner takes a regress.Linear, classify.Classifier, dist.Comparison or
 // reduce.Analysis, and some rows like those to come, such as [OpenSample] gives.
 func NewLearner(ctx context.Context, settings any, like table.Source) (Learner, error) {
 	for name, k := range kinds {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/special"
 )
 
 // An axis maps the whole line, t, onto a parameter's range, so that a power of
@@ -19,7 +20,7 @@ type axis struct {
 // unit is dθ/dt at the centre of a range without ends. The width alone would be vast in a prior's tail.
 func (a axis) unit() float64 { return min(a.width, max(1, 1e-6*math.Abs(a.centre))) }
 
-func (a axis) endless() bool { return !finite(a.Lower) && !finite(a.Upper) }
+func (a axis) endless() bool { return !special.Finite(a.Lower) && !special.Finite(a.Upper) }
 
 // at returns θ and ln dθ/dt. It measures from the nearer end, so that θ can come as close as floats allow.
 func (a axis) at(t float64) (theta, logSlope float64) {
@@ -58,7 +59,7 @@ func (a axis) farthest(direction float64) float64 {
 
 // blursAt reports whether floats are too coarse to come very close to an end, as they are to any but 0.
 func (a axis) blursAt(direction float64) bool {
-	return finite(a.end(direction)) && a.end(direction) != 0
+	return special.Finite(a.end(direction)) && a.end(direction) != 0
 }
 
 func spellEnd(end float64) string {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/linalg"
+	"github.com/occam/occam/internal/special"
 )
 
 // A branch is the stretch of one new parameter, the others held, over which a
@@ -23,7 +24,7 @@ type branch struct {
 // branches follows each new parameter both ways from a point.
 func (c *change) branches(phi []float64) ([]branch, error) {
 	start := c.at(phi)
-	if !finite(start.logDet) || singular(start.jacobian, start.logDet) {
+	if !special.Finite(start.logDet) || singular(start.jacobian, start.logDet) {
 		return nil, occam.BadSetting("--as is not one-to-one at %s: its Jacobian is singular or not finite there", spellPoint(c.newNames, phi))
 	}
 	branches := make([]branch, len(phi))
@@ -62,7 +63,7 @@ func (c *change) follow(b *branch, from []float64, j int, direction float64) err
 	for good+step != good && math.Abs(step) < 1e60 && math.Abs(step) > 1e-300 {
 		phi[j] = good + step
 		next := c.at(phi)
-		valid := c.checkInside(next) == nil && finite(next.logDet)
+		valid := c.checkInside(next) == nil && special.Finite(next.logDet)
 		if valid && next.sign == start.sign && advances(last, next, j, direction) {
 			good, before, last, steepest = phi[j], last, next, max(steepest, next.logDet)
 			b.places, b.thetas = append(b.places, good), append(b.thetas, next.theta)

@@ -13,6 +13,7 @@ import (
 	"github.com/occam/occam/internal/formula"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/special"
 )
 
 // A change gives a model's parameters θ in terms of new ones, φ. Without definitions it is the identity.
@@ -142,7 +143,7 @@ func (c *change) at(phi []float64) image {
 			im.other = value.High
 		}
 	}
-	if !allFinite(im.jacobian.Data) {
+	if !special.Finite(im.jacobian.Data...) {
 		im.logDet = math.NaN()
 	} else if c.order() > 0 {
 		im.logDet, im.sign = mat.LogDet(mat.NewDense(n, n, im.jacobian.Data))

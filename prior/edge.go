@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"github.com/occam/occam/internal/special"
 )
 
 // nearEnd is the distance from an end of its range, as a share of that end,
@@ -15,7 +17,7 @@ func (c *change) crowdedEnd(im image, i int) (end, distance float64, ok bool) {
 	for _, inwards := range []float64{1, -1} {
 		end := c.parameters[i].end(-inwards)
 		distance := im.theta[i] - end + im.dropped[i]
-		if im.dropped[i] != 0 && finite(end) && 0 < inwards*distance && inwards*distance < nearEnd*math.Abs(end) &&
+		if im.dropped[i] != 0 && special.Finite(end) && 0 < inwards*distance && inwards*distance < nearEnd*math.Abs(end) &&
 			c.parameters[i].holds(end+1e3*inwards*nearEnd*math.Abs(end)) {
 			return end, distance, true
 		}
@@ -93,7 +95,7 @@ func extrapolate(seen [3][]float64, distance float64) ([]float64, error) {
 	values := seen[0]
 	for k, v := range values {
 		linear := v - 2*seen[1][k] + seen[2][k]
-		if !finite(linear) { // the logarithm of a zero
+		if !special.Finite(linear) { // the logarithm of a zero
 			continue
 		}
 		// Were this term large, it could be some other that is not in the law.

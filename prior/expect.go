@@ -128,7 +128,7 @@ func (r *ray) fill(dst []float64, distance, u, logWidth float64) {
 	for i := range r.v {
 		r.v[i] *= root
 	}
-	if !allFinite(r.v) {
+	if !special.Finite(r.v...) {
 		if clear(dst); root != 0 {
 			r.holes = append(r.holes, u)
 		}
@@ -173,7 +173,7 @@ func (e *expectation) counts(heights []float64) (counts bool) {
 
 // nearest returns the least u at which the density can be evaluated.
 func (r *ray) nearest() float64 {
-	if r.rounds && r.anchor != 0 && !finite(r.scoresAt(0)) {
+	if r.rounds && r.anchor != 0 && !special.Finite(r.scoresAt(0)) {
 		return float64(math.Ilogb(r.anchor)-30) * math.Ln2
 	}
 	return -reach

@@ -87,7 +87,7 @@ func (m *model) checkMoments(found moments, support Support) error {
 	for i, p := range m.parameters {
 		mean, square := found.of(i+1, 0), found.of(i+1, i+1)
 		switch {
-		case !(square.Doubt() <= accuracy) || !finite(square.Value):
+		case !(square.Doubt() <= accuracy) || !special.Finite(square.Value):
 			return fmt.Errorf("the Fisher information of %s on %s is infinite, or beyond floating point; there is no Jeffreys prior to give", m.name, p.Name)
 		// The mean score is the derivative of the density's integral.
 		case math.Abs(mean.Value) > accuracy*math.Sqrt(square.Value)+10*mean.Error && square.Value > 0:

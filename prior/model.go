@@ -288,9 +288,3 @@ func spellPoint(names []string, values []float64) string {
 	}
 	return strings.Join(parts, ", ")
 }
-
-func allFinite(values []float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return !finite(v) })
-}
-
-func finite(v float64) bool { return v-v == 0 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam/internal/formula"
+	"github.com/occam/occam/internal/special"
 )
 
 const (
@@ -49,7 +50,7 @@ func anchors(d distribution, support Support, thorough bool) (found []float64) {
 		}
 		found = append(found, peak.at)
 	}
-	if found = slices.DeleteFunc(append(found, support.Lower, support.Upper), func(x float64) bool { return !finite(x) }); len(found) == 0 {
+	if found = slices.DeleteFunc(append(found, support.Lower, support.Upper), func(x float64) bool { return !special.Finite(x) }); len(found) == 0 {
 		return []float64{0}
 	}
 	slices.Sort(found)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/special"
 )
 
 const (
@@ -42,11 +43,11 @@ func (p *Prior) draw(ctx context.Context, axes []axis, branches []branch) (plots
 // window returns the part of the axis that is worth showing.
 func (a axis) window() Range {
 	switch span := a.Upper - a.Lower; {
-	case finite(span):
+	case special.Finite(span):
 		return Range{a.Lower + span/100, a.Upper - span/100}
-	case finite(a.Lower):
+	case special.Finite(a.Lower):
 		return Range{a.Lower + (a.centre-a.Lower)/4, a.Lower + 3*(a.centre-a.Lower)}
-	case finite(a.Upper):
+	case special.Finite(a.Upper):
 		return Range{a.Upper - 3*(a.Upper-a.centre), a.Upper - (a.Upper-a.centre)/4}
 	}
 	return Range{a.centre - 3*a.width, a.centre + 3*a.width}
@@ -77,10 +78,10 @@ func (p *Prior) plot(ctx context.Context, c *change, through []float64, i int, w
 		point[i] = window.Lower + (window.Upper-window.Lower)*(1-math.Cos(math.Pi*float64(step)/plotSteps))/2
 		im := c.at(point)
 		info, err := c.newInformation(im)
-		if height := math.Exp(info.logRoot - p.logNormaliser()); err == nil && finite(height) {
+		if height := math.Exp(info.logRoot - p.logNormaliser()); err == nil && special.Finite(height) {
 			jeffreys.Add(point[i], height)
 		}
-		if height := im.other * math.Exp(im.logDet); err == nil && c.density != "" && finite(height) {
+		if height := im.other * math.Exp(im.logDet); err == nil && c.density != "" && special.Finite(height) {
 			other.Add(point[i], height)
 		}
 	}
@@ -113,9 +114,9 @@ func (a axis) unbounded(plot occam.Plot) occam.Plot {
 		from = fmt.Sprintf("(%s − %s)", a.Name, spellEnd(a.Lower))
 	}
 	switch {
-	case !finite(a.Lower):
+	case !special.Finite(a.Lower):
 		plot.X = "−log" + to
-	case !finite(a.Upper):
+	case !special.Finite(a.Upper):
 		plot.X = "log(" + strings.Trim(from, "()") + ")"
 	default:
 		plot.X = "log(" + from + "/" + to + ")"

@@ -29,7 +29,7 @@ func (r *ray) lawAt(u, outwards float64) powerLaw {
 	for i := range law.slope {
 		law.slope[i] = (lines[0][i] - lines[1][i]) / step
 		bend := lines[0][i] - 2*lines[1][i] + lines[2][i]
-		law.straight = law.straight && finite(bend) && math.Abs(bend) <= accuracy*(math.Abs(law.slope[i])+math.Sqrt(r.of(i, i).Size))
+		law.straight = law.straight && special.Finite(bend) && math.Abs(bend) <= accuracy*(math.Abs(law.slope[i])+math.Sqrt(r.of(i, i).Size))
 	}
 	return law
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/occam/occam/internal/formula"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/special"
 )
 
 // Jeffreys says which prior to derive, and where to look at it.
@@ -130,7 +131,7 @@ func (c *change) point(at map[string]float64) ([]float64, error) {
 	phi := make([]float64, len(c.newNames))
 	for i, name := range c.newNames {
 		var ok bool
-		if phi[i], ok = at[name]; !ok || !finite(phi[i]) {
+		if phi[i], ok = at[name]; !ok || !special.Finite(phi[i]) {
 			return nil, occam.BadSetting("--at needs a finite value for %s", name)
 		}
 	}
@@ -151,7 +152,7 @@ func (c *change) typicalPoint() ([]float64, error) {
 				phi[j] = c.typical[i]
 			}
 		}
-		if im := c.at(phi); c.checkInside(im) == nil && finite(im.logDet) {
+		if im := c.at(phi); c.checkInside(im) == nil && special.Finite(im.logDet) {
 			return phi, nil
 		}
 	}
@@ -180,7 +181,7 @@ func (p *Prior) evaluate() ([]axis, error) {
 	}
 	info := old.through(p.image)
 	p.Fisher, p.SqrtDet = mat.NewSymDense(len(p.At), info.matrix.Data), math.Exp(info.logRoot)
-	if !finite(math.Log(p.SqrtDet)) || !allFinite(info.matrix.Data) {
+	if !special.Finite(math.Log(p.SqrtDet)) || !special.Finite(info.matrix.Data...) {
 		return nil, occam.BadSetting("at %s, the Fisher information or its determinant is beyond the range of floating point; --at chooses another point", spellPoint(p.Parameters, p.At))
 	}
 	p.blankWhatCancelled(old)
@@ -249,7 +250,7 @@ func (p *Prior) integrate(ctx context.Context, axes []axis, data []float64) (err
 // transform carries the other prior to the point, and checks that it is a density.
 func (p *Prior) transform(ctx context.Context, axes []axis, text string) error {
 	m := p.change.model
-	if p.Transformed = p.image.other * math.Exp(p.image.logDet); !(p.Transformed >= 0) || !finite(p.Transformed) {
+	if p.Transformed = p.image.other * math.Exp(p.image.logDet); !(p.Transformed >= 0) || !special.Finite(p.Transformed) {
 		return occam.BadSetting("--density is %v at %s, but a density is finite and not negative", p.image.other, spellPoint(m.names(), p.image.theta))
 	}
 	if len(axes) > 1 {

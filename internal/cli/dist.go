@@ -27,7 +27,7 @@ With a saved fit, predict gives each row's log density and tail probability.`,
   occam dist games.csv --column won --families bernoulli --prior 'beta(2, 2)'`,
 		Args: needs(1, true, "a FILE to read, or - for standard input"),
 	}
-	var settings dist.Choice
+	var settings dist.Comparison
 	var known assignments
 	flags := command.Flags()
 	flags.StringVar(&settings.Column, "column", "", "the `COLUMN` to fit (default the only one of numbers)")

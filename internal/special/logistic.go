@@ -1,10 +1,14 @@
 package special
 
 import (
+	"math"
 	"slices"
 
 	"github.com/occam/occam/internal/simd"
 )
+
+// Logistic returns the probability that has these log odds.
+func Logistic(logOdds float64) float64 { return 1 / (1 + math.Exp(-logOdds)) }
 
 // LogisticMeans returns the means of 1/(1+e^η) and e^η/(1+e^η) over a normal η, by the trapezoid
 // rule. Its steps are within the normal's scale and the function's, so it is good to about 1e-6.

@@ -15,8 +15,8 @@ import (
 	"github.com/occam/occam/table"
 )
 
-// Findings are what a [Test] found. They never change.
-type Findings struct {
+// A Fit is what a [Test] found. It never changes.
+type Fit struct {
 	// Tests are in the order of the columns.
 	Tests    []Finding
 	Untested []Untested
@@ -24,9 +24,9 @@ type Findings struct {
 	Baseline string
 	// Allocation is nil unless Split was given.
 	Allocation *Allocation
-	// Rows counts the table's rows that any test could use, and Skipped the rest.
-	Rows, Skipped int64
-	Warnings      []occam.Warning
+	// Rows counts the table's rows that any test could use, and RowsSkipped the rest.
+	Rows, RowsSkipped int64
+	Warnings          []occam.Warning
 
 	settings Test
 	// overlooked is an identifier that looks like the independent unit, or "".
@@ -51,8 +51,8 @@ const (
 	Mix         Measure = "mix" // the shares of three or more levels
 )
 
-// MostDescribed is the most columns for which each group is described too.
-const MostDescribed = 500
+// maxDescribed is the most columns for which each group is described too.
+const maxDescribed = 500
 
 // A Finding is the test of one column.
 type Finding struct {
@@ -66,7 +66,7 @@ type Finding struct {
 	Effect
 	// Arms, where there are three or more groups, has each against the baseline. They are adjusted among all arms of all columns.
 	Arms []Effect
-	// Groups start with the baseline. They are nil beyond MostDescribed columns.
+	// Groups start with the baseline. They are nil beyond 500 columns.
 	Groups []Group
 	// spread is the column's standard deviation, which puts effects on one scale.
 	spread float64
@@ -99,8 +99,8 @@ type Group struct {
 	PBest, ExpectedLoss float64
 }
 
-func (s *study) conclude(ctx context.Context) (*Findings, error) {
-	found := &Findings{Baseline: s.groups[0], Warnings: s.warnings, settings: s.Test, overlooked: s.overlooked}
+func (s *study) conclude(ctx context.Context) (*Fit, error) {
+	found := &Fit{Baseline: s.groups[0], Warnings: s.warnings, settings: s.Test, overlooked: s.overlooked}
 	if s.overlooked != "" {
 		found.Warnings = append(found.Warnings, occam.Warn("repeats", "Values of %[1]q repeat, yet each row was taken as independent. "+
 			"If rows that share one are alike, the p-values are too small: pass --unit %[1]q. If not, pass --ignore %[1]q.", s.overlooked))
@@ -131,7 +131,7 @@ func (s *study) conclude(ctx context.Context) (*Findings, error) {
 	if found.Rows = s.used; len(tested) == 1 {
 		found.Rows = tested[0].rows
 	}
-	found.Skipped = s.seen - found.Rows
+	found.RowsSkipped = s.seen - found.Rows
 	found.Warnings = slices.Concat(found.Warnings, s.untestedWarnings(), s.gapWarnings(tested), found.doubts())
 	return found, found.adjust()
 }
@@ -148,7 +148,7 @@ func (s *study) examineAll(ctx context.Context) ([]Finding, error) {
 	})
 }
 
-func (f *Findings) adjust() error {
+func (f *Fit) adjust() error {
 	var tests, arms []*Effect
 	for i := range f.Tests {
 		tests = append(tests, &f.Tests[i].Effect)
@@ -159,7 +159,7 @@ func (f *Findings) adjust() error {
 	for _, family := range [][]*Effect{tests, arms} {
 		p := make([]float64, len(family))
 		for i, effect := range family {
-			p[i] = effect.P
+			p[i] = effect.PValue
 		}
 		adjusted, err := f.settings.Adjust.Adjust(p)
 		if err != nil {
@@ -221,7 +221,7 @@ func (s *study) gapWarnings(tested []*column) []occam.Warning {
 }
 
 // doubts gives one warning for each kind of doubt, naming its columns.
-func (f *Findings) doubts() (warnings []occam.Warning) {
+func (f *Fit) doubts() (warnings []occam.Warning) {
 	columns := map[occam.Warning][]string{}
 	for i := range f.Tests {
 		test := &f.Tests[i]

@@ -17,8 +17,8 @@ import (
 	"github.com/occam/occam/table"
 )
 
-// Choice holds the settings for a choice among families. Its zero value works.
-type Choice struct {
+// A Comparison holds the settings for a choice among families. Its zero value works.
+type Comparison struct {
 	// Column may be empty if the table has one column of numbers.
 	Column string `json:"column"`
 	// Families are the candidates: by default, all that have the known values they need.
@@ -39,19 +39,16 @@ type Choice struct {
 const DefaultTraining = 3
 
 // Fit reads a table once, in parallel, and ranks the families for its column.
-func (c Choice) Fit(ctx context.Context, src table.Source) (*Fit, error) {
-	s, err := c.NewStats()
+func (c Comparison) Fit(ctx context.Context, src table.Source) (*Fit, error) {
+	s, err := c.Gather(ctx, src)
 	if err != nil {
-		return nil, err
-	}
-	if err := s.AddTable(ctx, src); err != nil {
 		return nil, err
 	}
 	return s.Fit(ctx)
 }
 
-// FitValues is [Choice.Fit] for plain values, of which NaN is missing.
-func (c Choice) FitValues(ctx context.Context, values []float64) (*Fit, error) {
+// FitValues is [Comparison.Fit] for plain values, of which NaN is missing.
+func (c Comparison) FitValues(ctx context.Context, values []float64) (*Fit, error) {
 	t, err := table.New(table.NumberColumn(cmp.Or(c.Column, unnamed), values))
 	if err != nil {
 		return nil, err
@@ -62,20 +59,20 @@ func (c Choice) FitValues(ctx context.Context, values []float64) (*Fit, error) {
 const unnamed = "x"
 
 // Check reports a fault in the settings that no table could mend.
-func (c Choice) Check() error {
+func (c Comparison) Check() error {
 	_, err := c.plan()
 	return err
 }
 
 // A plan is checked settings, with what they name.
 type plan struct {
-	Choice
+	Comparison
 	candidates []*family.Family
 	// prior is nil for Jeffreys's.
 	prior family.Distribution
 }
 
-func (c Choice) plan() (p plan, err error) {
+func (c Comparison) plan() (p plan, err error) {
 	c.Training, c.Level, c.Seed = cmp.Or(c.Training, DefaultTraining), cmp.Or(c.Level, occam.DefaultLevel), cmp.Or(c.Seed, 1)
 	c.Known, c.Families = maps.Clone(c.Known), slices.Clone(c.Families)
 	for i, name := range c.Families {
@@ -86,14 +83,14 @@ func (c Choice) plan() (p plan, err error) {
 	if !(0 < c.Training && c.Training < math.Inf(1)) {
 		return p, occam.BadSetting("--training is %v, but must be a positive number of rows, such as %d", c.Training, DefaultTraining)
 	}
-	p.Choice = c
+	p.Comparison = c
 	if p.candidates, err = c.candidates(); err == nil && c.Prior != "" {
 		p.prior, err = p.parsePrior()
 	}
 	return p, cmp.Or(err, occam.CheckLevel(c.Level))
 }
 
-func (c Choice) candidates() (list []*family.Family, err error) {
+func (c Comparison) candidates() (list []*family.Family, err error) {
 	names, unused := c.Families, maps.Clone(c.Known)
 	if len(names) == 0 {
 		names = family.Names()
