@@ -184,7 +184,7 @@ func defineBinomial(known Known) definition {
 		at:          func(theta []float64) Distribution { return Binomial{n, theta[0]} },
 		information: func(v []float64) information { return single(n * special.Logistic(v[0]) * special.Logistic(-v[0])) },
 		jeffreys:    Jeffreys{"Beta(1/2, 1/2)", true, math.Log(math.Pi * math.Sqrt(n)), JeffreysBinomial().Virtual()},
-		natural: simpleForm(unbounded("log(p/(1-p))"), "x", 0, itself, logOdds, logistic,
+		natural: simpleForm(unbounded("log(p/(1-p))"), "x", 0, itself, logOdds, special.Logistic,
 			func(eta Dual) Dual { return hyperdual.Scale(n, softplus(eta)) }),
 		conjugate: "beta",
 		closed: func(s *Summary, prior Distribution, power float64) (*Posterior, error) {
