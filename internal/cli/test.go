@@ -60,7 +60,7 @@ Several files are one table.`,
 		if options.Level = out.level; flags.Changed("null") {
 			settings.Null = null
 		}
-		findings, err := fitFiles(ctx, reading, paths, settings.Check, settings.Run)
+		findings, err := fitFiles(ctx, reading, paths, settings.Check, settings.Fit)
 		if err != nil {
 			return err
 		}
