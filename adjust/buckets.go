@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/parallel"
 )
 
@@ -124,7 +125,7 @@ func (d *deal) eachPiece(ctx context.Context, visit func(piece []float64, next [
 
 // eachBucket deals the values, and visits each bucket with its entries in order. It returns the buckets, end to end.
 func (d *deal) eachBucket(ctx context.Context, visit func(b int, bucket []float64, sorted []entry)) ([]float64, error) {
-	dealt, sorters := make([]float64, d.tests()), make([]sorter, len(d.hands))
+	dealt, sorters := bulk.Make[float64](d.tests()), make([]sorter, len(d.hands))
 	if err := d.eachPiece(ctx, func(piece []float64, next []int) { scatter(dealt, piece, next, d.shift) }); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/table"
 )
@@ -71,9 +72,10 @@ func (c Correction) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 func (c Correction) field() table.Field { return table.Field{Name: c.Column, Kind: table.Numbers} }
 
 func (c Correction) read(ctx context.Context, src table.Source) (*Fit, error) {
-	f := &Fit{Correction: c}
+	f, slab := &Fit{Correction: c}, new(bulk.Slab[float64])
 	return f, src.Scan(ctx, table.Request{Fields: []table.Field{c.field()}}, func(batch *table.Batch) (func() error, error) {
-		p := slices.Clone(batch.Columns[0].Values)
+		p := slab.Make(batch.Rows)
+		copy(p, batch.Columns[0].Values)
 		if row := firstInvalid(p); row >= 0 {
 			return nil, fmt.Errorf("%s, column %q: %v is not a p-value, which must lie between 0 and 1", batch.Where(row), c.Column, p[row])
 		}

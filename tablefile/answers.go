@@ -6,7 +6,6 @@ import (
 	"io"
 	"sync"
 
-	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/table"
 )
 
@@ -60,15 +59,14 @@ type relay struct {
 
 // A chunk is a batch on its way out.
 type chunk struct {
-	inputs     []byte
-	bounds     []int // row i of the inputs is from bounds[i] to bounds[i+1]
-	start, end int   // among all rows
+	inputs     echo
+	start, end int // among all rows
 	outputs    []table.Column
 	text       []byte
 	finished   bool
 }
 
-func (r *relay) visit(batch *table.Batch, appendInputs func([]byte, int) []byte) (commit func() error, err error) {
+func (r *relay) visit(batch *table.Batch, spellInputs func(*echo)) (commit func() error, err error) {
 	earlier := r.take()
 	if earlier != nil {
 		r.finish(earlier)
@@ -77,12 +75,8 @@ func (r *relay) visit(batch *table.Batch, appendInputs func([]byte, int) []byte)
 	if own == nil {
 		own = &chunk{outputs: table.NewBuilder(r.answers.Outputs()).Columns}
 	}
-	inputs, bounds := own.inputs[:0], bulk.Resized(own.bounds, batch.Rows+1)
-	for row := range batch.Rows {
-		inputs = appendInputs(inputs, row)
-		bounds[row+1] = len(inputs)
-	}
-	own.inputs, own.bounds, own.finished = inputs, bounds, false
+	spellInputs(&own.inputs)
+	own.finished = false
 	return func() error {
 		own.start, own.end = r.placed, r.placed+batch.Rows
 		if r.placed = own.end; r.placed > r.answers.Len() {
@@ -102,9 +96,7 @@ func (r *relay) take() *chunk { return r.pop(&r.waiting) }
 
 func (r *relay) finish(c *chunk) {
 	r.answers.Fill(c.outputs, c.start, c.end)
-	c.text = r.form.appendRows(c.text[:0], c.end-c.start, func(dst []byte, row int) []byte {
-		return append(dst, c.inputs[c.bounds[row]:c.bounds[row+1]]...)
-	}, c.outputs)
+	c.text = r.form.appendRows(c.text[:0], &c.inputs, c.outputs)
 }
 
 // flush writes the chunks that are finished and next in order.

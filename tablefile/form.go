@@ -47,15 +47,22 @@ func (f *form) appendCell(dst []byte, column *table.Column, row int) []byte {
 	switch {
 	case column.Kind == table.Numbers:
 		return spell.AppendNumber(dst, column.Values[row], f.missing)
-	case column.Kind == table.Booleans && !math.IsNaN(column.Values[row]):
-		if column.Values[row] == 0 {
-			return append(dst, "false"...)
-		}
-		return append(dst, "true"...)
+	case column.Kind == table.Booleans:
+		return f.appendBoolean(dst, column.Values[row])
 	case column.Missing(row):
 		return append(dst, f.missing...)
 	}
 	return f.appendText(dst, []byte(column.Text(row)))
+}
+
+func (f *form) appendBoolean(dst []byte, value float64) []byte {
+	switch {
+	case value == 0:
+		return append(dst, "false"...)
+	case math.IsNaN(value):
+		return append(dst, f.missing...)
+	}
+	return append(dst, "true"...)
 }
 
 func (f *form) appendText(dst, text []byte) []byte {
@@ -65,13 +72,42 @@ func (f *form) appendText(dst, text []byte) []byte {
 	return spell.AppendCSV(dst, text)
 }
 
+// An echo is the input's cells of some rows, spelled as they are to be written.
+type echo struct {
+	text []byte
+	rows []simd.Span
+}
+
+// add makes a row of what text has gained.
+func (e *echo) add(text []byte) {
+	e.rows, e.text = append(e.rows, simd.Span{Start: uint32(len(e.text)), End: uint32(len(text))}), text
+}
+
 // appendRows spells rows, each of its inputs and then its cells of the outputs.
-func (f *form) appendRows(dst []byte, rows int, appendInputs func(dst []byte, row int) []byte, outputs []table.Column) []byte {
-	before := f.before[len(f.before)-len(outputs):]
-	for row := range rows {
-		dst = appendInputs(appendShort(dst, f.between), row)
-		for i := range outputs {
-			dst = f.appendCell(appendShort(dst, before[i]), &outputs[i], row)
+func (f *form) appendRows(dst []byte, inputs *echo, outputs []table.Column) []byte {
+	// Comparing kinds, which are strings, would cost as much as a cell.
+	type output struct {
+		before            string
+		numbers, booleans bool
+		values            []float64
+	}
+	plan := make([]output, len(outputs))
+	for i, c := range outputs {
+		plan[i] = output{f.before[len(f.before)-len(outputs)+i], c.Kind == table.Numbers, c.Kind == table.Booleans, c.Values}
+	}
+	dst = slices.Grow(dst, len(inputs.text)+16*len(inputs.rows)*len(outputs)) // a guess, so that it seldom moves
+	for row, span := range inputs.rows {
+		dst = append(appendShort(dst, f.between), inputs.text[span.Start:span.End]...)
+		for i := range plan {
+			o := &plan[i]
+			switch dst = appendShort(dst, o.before); {
+			case o.numbers:
+				dst = spell.AppendNumber(dst, o.values[row], f.missing)
+			case o.booleans:
+				dst = f.appendBoolean(dst, o.values[row])
+			default:
+				dst = f.appendCell(dst, &outputs[i], row)
+			}
 		}
 		dst = appendShort(dst, f.after)
 	}
@@ -130,17 +166,31 @@ func newTextEcho(p *part, schema table.Schema, f *form) *textEcho {
 	return e
 }
 
-func (e *textEcho) appendRow(dst []byte, b *block, row int) []byte {
-	r := b.records[row]
-	cells := b.cellsOf(r)
-	if line := b.text[r.start:r.end]; e.verbatim && spell.Plain(line) && b.inert(cells) &&
-		(e.commas || len(cells) == 1 && bytes.IndexByte(line, ',') < 0) {
-		return append(dst, line...)
+// spell copies the block's lines where it can, and else spells their cells.
+func (e *textEcho) spell(out *echo, b *block) {
+	text := b.text[:b.size]
+	if out.text, out.rows = out.text[:0], slices.Grow(out.rows[:0], len(b.records)); e.verbatim {
+		out.text = append(out.text, text...)
 	}
-	for i, own := range e.columns {
-		dst = e.appendCell(append(dst, e.form.before[i]...), b, cells[e.text.places[own]], i)
+	// One look at the whole block usually spares a look at each line.
+	allPlain := e.verbatim && spell.PlainLines(text) && e.keepsCommas(text)
+	for _, r := range b.records {
+		cells := b.cellsOf(r)
+		if (allPlain || e.verbatim && spell.Plain(text[r.start:r.end]) && e.keepsCommas(text[r.start:r.end])) && b.inert(cells) {
+			out.rows = append(out.rows, simd.Span{Start: r.start, End: r.end})
+			continue
+		}
+		dst := out.text
+		for i, own := range e.columns {
+			dst = e.appendCell(append(dst, e.form.before[i]...), b, cells[e.text.places[own]], i)
+		}
+		out.add(dst)
 	}
-	return dst
+}
+
+// keepsCommas reports whether verbatim text has the same cells if commas are its separator.
+func (e *textEcho) keepsCommas(text []byte) bool {
+	return e.commas || bytes.IndexByte(text, ',') < 0
 }
 
 // inert reports whether no cell of a record needs its leading spaces dropped, or may be run as a formula.

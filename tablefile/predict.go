@@ -31,20 +31,21 @@ func (w *rowWriter) predict(ctx context.Context, p table.Predictor, level float6
 	if err != nil {
 		return nil, err
 	}
-	buffers := sync.Pool{New: func() any { return new([]byte) }}
+	buffers := sync.Pool{New: func() any { return new(chunk) }}
 	err = w.write(ctx, func() error {
 		gaps = nil
-		return w.scan(ctx, request, func(batch *table.Batch, appendInputs func([]byte, int) []byte) (func() error, error) {
+		return w.scan(ctx, request, func(batch *table.Batch, spellInputs func(*echo)) (func() error, error) {
 			outputs, more, err := p.PredictBatch(batch, level)
 			if err != nil {
 				return nil, err
 			}
-			text := buffers.Get().(*[]byte)
-			*text = w.form.appendRows((*text)[:0], batch.Rows, appendInputs, outputs)
+			c := buffers.Get().(*chunk)
+			spellInputs(&c.inputs)
+			c.text = w.form.appendRows(c.text[:0], &c.inputs, outputs)
 			return func() error {
-				defer buffers.Put(text)
+				defer buffers.Put(c)
 				gaps.Add(more...)
-				return w.emit(*text, batch.Rows)
+				return w.emit(c.text, batch.Rows)
 			}, nil
 		})
 	})

@@ -76,17 +76,17 @@ func (r *reading) shaky() bool {
 	})
 }
 
-// A rowVisit is a [table.Visit] that can also spell all the input's cells of a row, until it returns.
-type rowVisit func(batch *table.Batch, appendInputs func(dst []byte, row int) []byte) (commit func() error, err error)
+// A rowVisit is a [table.Visit] that can also spell all the input's cells of its rows, until it returns.
+type rowVisit func(batch *table.Batch, spellInputs func(*echo)) (commit func() error, err error)
 
 func (w *rowWriter) scan(ctx context.Context, request table.Request, visit rowVisit) error {
 	return w.files.scan(ctx, request, func(ctx context.Context, p *part, wanted []int) error {
 		if p.text == nil {
 			return w.scanParquet(ctx, p, wanted, request, visit)
 		}
-		echo := newTextEcho(p, w.schema, w.form)
+		lines := newTextEcho(p, w.schema, w.form)
 		return p.text.scan(ctx, p.notations, wanted, request, func(batch *table.Batch, b *block) (func() error, error) {
-			return visit(batch, func(dst []byte, row int) []byte { return echo.appendRow(dst, b, row) })
+			return visit(batch, func(out *echo) { lines.spell(out, b) })
 		})
 	})
 }
@@ -104,11 +104,15 @@ func (w *rowWriter) scanParquet(ctx context.Context, p *part, wanted []int, requ
 				return nil, named(p.name, err)
 			}
 		}
-		return visit(batch, func(dst []byte, row int) []byte {
-			for i, own := range p.columns {
-				dst = w.form.appendCell(append(dst, w.form.before[i]...), &stored.Columns[own], row)
+		return visit(batch, func(out *echo) {
+			out.text, out.rows = out.text[:0], out.rows[:0]
+			for row := range batch.Rows {
+				dst := out.text
+				for i, own := range p.columns {
+					dst = w.form.appendCell(append(dst, w.form.before[i]...), &stored.Columns[own], row)
+				}
+				out.add(dst)
 			}
-			return dst
 		})
 	})
 }

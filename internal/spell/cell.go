@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -59,6 +60,26 @@ func Plain(text []byte) bool {
 		found |= unplain(binary.LittleEndian.Uint64(text))
 	}
 	return found == 0
+}
+
+// PlainLines reports whether text would be [Plain] without its line breaks.
+func PlainLines(text []byte) bool {
+	if bytes.IndexByte(text, '"') >= 0 || bytes.IndexByte(text, ';') >= 0 || bytes.IndexByte(text, '\\') >= 0 {
+		return false
+	}
+	// The bytes under a space are counted, and must all be breaks. Those over a tilde set a top bit.
+	controls, high := -bytes.Count(text, []byte("\n"))-bytes.Count(text, []byte("\r")), uint64(0)
+	for ; len(text) >= 16; text = text[16:] {
+		a, b := binary.LittleEndian.Uint64(text), binary.LittleEndian.Uint64(text[8:])
+		high |= a | (a + ones) | b | (b + ones)
+		controls += 16 - bits.OnesCount64((a+ones*0x60)&(ones<<7)|(b+ones*0x60)&(ones<<7)>>1)
+	}
+	for _, c := range text {
+		if high |= uint64(c | (c + 1)); c < ' ' {
+			controls++
+		}
+	}
+	return controls == 0 && high&(ones<<7) == 0
 }
 
 // ones has a 1 in each byte of a word.

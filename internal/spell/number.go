@@ -11,21 +11,20 @@ import (
 // AppendNumber appends the shortest decimal that reads back as v, or missing if v is not finite.
 func AppendNumber(dst []byte, v float64, missing string) []byte {
 	switch size := math.Abs(v); {
+	case 1e-6 <= size && size < 1<<52 && math.Float64bits(v)<<12 != 0 && (size < 1 || v != float64(int64(v))):
+		// This is nearly all of a prediction's text, and is simple enough to spell in half of strconv's time.
+		if v < 0 {
+			dst = append(dst, '-')
+		}
+		return appendFraction(dst, v)
 	case !(size <= math.MaxFloat64):
 		return append(dst, missing...)
 	case size < 1<<52 && v == float64(int64(v)):
 		return strconv.AppendInt(dst, int64(v), 10)
 	case size < 1e-6 || size >= 1e21:
 		return strconv.AppendFloat(dst, v, 'e', -1, 64)
-	case size >= 1<<52 || math.Float64bits(v)<<12 == 0:
-		return strconv.AppendFloat(dst, v, 'f', -1, 64)
 	}
-	// What is left is nearly all of a prediction's text, and is simple enough to spell in half of strconv's time.
-	if v < 0 {
-		dst = append(dst, '-')
-	}
-	digits, places := shortest(v)
-	return appendFraction(dst, digits, places)
+	return strconv.AppendFloat(dst, v, 'f', -1, 64)
 }
 
 // powersOfFive reach the last decimal place of a number as small as 1e-6.
@@ -65,12 +64,14 @@ func shortest(v float64) (digits uint64, places int) {
 	return digits, places
 }
 
-// appendFraction spells digits/10^places, which is not whole, from 16 or 17
-// digits. It writes whole words, so it may use dst's room beyond what it appends.
-func appendFraction(dst []byte, digits uint64, places int) []byte {
+// appendFraction spells |v|, which is not whole and has 16 or 17 digits. It
+// writes whole words, so it may use dst's room beyond what it appends.
+func appendFraction(dst []byte, v float64) []byte {
 	const zeros, room = ones * '0', 32
+	digits, places := shortest(v)
 	upper := digits / 1e8
-	first, middle, last := upper/1e8, eightDigits(upper%1e8), eightDigits(digits%1e8)
+	first := uint32(upper) / 1e8
+	middle, last := eightDigits(uint32(upper)-first*1e8), eightDigits(uint32(digits-upper*1e8))
 	trailing := bits.LeadingZeros64(last) / 8
 	if last == 0 {
 		trailing += bits.LeadingZeros64(middle) / 8
@@ -79,24 +80,26 @@ func appendFraction(dst []byte, digits uint64, places int) []byte {
 	point := max(1, 16+int(min(first, 1))-places)
 	end := point + 1 + places
 	dst = slices.Grow(dst, room)
-	out := dst[len(dst) : len(dst)+room]
-	binary.LittleEndian.PutUint64(out, zeros)
-	out[end-17] = '0' + byte(first)
-	binary.LittleEndian.PutUint64(out[end-16:], zeros|middle)
-	binary.LittleEndian.PutUint64(out[end-8:], zeros|last)
-	for i := range point {
+	out := (*[room]byte)(dst[len(dst) : len(dst)+room])
+	binary.LittleEndian.PutUint64(out[:], zeros)
+	at := (end - 17) & 15 // as it is, but the compiler then checks no bounds
+	out[at] = '0' + byte(first)
+	binary.LittleEndian.PutUint64(out[at+1:], zeros|middle)
+	binary.LittleEndian.PutUint64(out[at+9:], zeros|last)
+	out[0] = out[1]
+	for i := 1; i < point; i++ {
 		out[i] = out[i+1]
 	}
 	out[point] = '.'
 	return dst[:len(dst)+end-trailing]
 }
 
-// eightDigits returns the digits of n < 10^8, one to a byte and the first
-// lowest, by halving all groups at once: 8 digits, 4, 2, 1.
-func eightDigits(n uint64) uint64 {
-	fours := n/1e4 | n%1e4<<32
-	hundreds := fours * 10486 >> 20 & 0x0000007f0000007f
-	twos := hundreds | (fours-100*hundreds)<<16
-	tens := twos * 103 >> 10 & 0x000f000f000f000f
-	return tens | (twos-10*tens)<<8
-}
+// fourDigits has the digits of each number under 10^4, one to a byte and the first lowest.
+var fourDigits = func() (table [1e4]uint32) {
+	for n := range uint32(len(table)) {
+		table[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
+	}
+	return table
+}()
+
+func eightDigits(n uint32) uint64 { return uint64(fourDigits[n/1e4]) | uint64(fourDigits[n%1e4])<<32 }

@@ -38,7 +38,7 @@ func FuzzNumber(f *testing.F) {
 }
 
 func FuzzQuickChecks(f *testing.F) {
-	for _, seed := range []string{"", "-1e5", "-e5", "+1e", " -1 234,5\u00a0€", "-1\xff", "12345678;", "\x7f2345678", `a\`, "@", "-1e+", "-1E-07"} {
+	for _, seed := range []string{"", "-1e5", "-e5", "+1e", " -1 234,5\u00a0€", "-1\xff", "12345678;", "\x7f2345678", `a\`, "@", "-1e+", "-1E-07", "a\tb", "12345678\x1b", "\"", "~ \n"} {
 		f.Add(seed)
 	}
 	plain, start := regexp.MustCompile(`^[ !#-:<-\[\]-~]*$`), regexp.MustCompile("^[-+=@\t\n\r]")
@@ -46,6 +46,11 @@ func FuzzQuickChecks(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if got := Plain([]byte(text)); got != plain.MatchString(text) {
 			t.Errorf("Plain(%q) is %v", text, got)
+		}
+		for _, lines := range []string{text, text + "\r\n0123456789abcdef\n" + text} {
+			if got := PlainLines([]byte(lines)); got != plain.MatchString(strings.NewReplacer("\n", "", "\r", "").Replace(lines)) {
+				t.Errorf("PlainLines(%q) is %v", lines, got)
+			}
 		}
 		trimmed := strings.TrimLeft(text, " ")
 		if got := MayRun([]byte(text)); got != (start.MatchString(trimmed) && !number.MatchString(trimmed)) {
