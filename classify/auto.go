@@ -9,6 +9,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/glm"
+	"github.com/occam/occam/internal/markov"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
@@ -218,20 +219,25 @@ func (c *contest) allBut(fold int) blocks {
 	}
 }
 
-// naiveFolds counts each part once, and merges.
+// naiveFolds counts each part once, and merges. The order of a chain is set once, on all rows.
 func (c *contest) naiveFolds(ctx context.Context) (func(int) (scorer, error), error) {
-	counted := make([]*Stats, len(c.parts))
+	counted, blank := make([]*Stats, len(c.parts)), c.stats.empty()
+	for i := range c.Features {
+		if chain, ok := c.tokensOf(i).(*markov.Scorer); ok {
+			blank.settings.Order = &chain.Chosen.Order
+		}
+	}
 	err := parallel.For(ctx, len(counted), func(_, i int) {
 		part := c.parts[i]
 		target := table.Column{Kind: table.Levels, Codes: part.classes, Labels: c.classes}
-		counted[i] = c.stats.empty()
+		counted[i] = blank.empty()
 		_ = counted[i].addBatch(&table.Batch{Rows: len(part.classes), Columns: append(slices.Clip(part.columns), target)}, counted[i]) // they were counted before
 	})
 	return func(fold int) (scorer, error) {
-		others := c.stats.empty(c.classes...)
+		others := blank.empty(c.classes...)
 		for i, s := range counted {
 			if i != fold {
-				others.absorb(s, s.features, others.meet(s.classes.Names...))
+				others.copy(s, others.meet(s.classes.Names...))
 			}
 		}
 		return fitNaive(parallel.WithThreads(ctx, 1), others, c.levels)

@@ -122,7 +122,7 @@ func (c Classifier) fit(ctx context.Context, src table.Source) (*Fit, examples, 
 	if err != nil {
 		return nil, examples{}, err
 	}
-	f, err := stats.Fit(ctx)
+	f, err := stats.fit(ctx, (*Stats).take)
 	if err != nil {
 		return nil, examples{}, err
 	}

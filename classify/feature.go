@@ -63,10 +63,18 @@ func (f feature) addCell(class int, x float64, label string) {
 	case label == "":
 	case f.Levels != nil:
 		f.Levels.add(class, f.Levels.number(label), 1)
-	case f.Words != nil:
-		f.Words.Add(class, label)
-	case f.Chains != nil:
-		f.Chains.Add(class, label)
+	case f.hasTokens():
+		f.addTokens(class, label)
+	}
+}
+
+func (f feature) addTokens(class int, cells ...string) {
+	if f.Words != nil {
+		f.Words.Add(class, cells...)
+		return
+	}
+	for _, cell := range cells {
+		f.Chains.Add(class, cell)
 	}
 }
 

@@ -57,8 +57,10 @@ type Feature struct {
 }
 
 // Fit returns naive Bayes for the rows so far. More may be added afterwards.
-func (s *Stats) Fit(ctx context.Context) (*Fit, error) {
-	f, err := s.order()
+func (s *Stats) Fit(ctx context.Context) (*Fit, error) { return s.fit(ctx, (*Stats).copy) }
+
+func (s *Stats) fit(ctx context.Context, fill func(to, from *Stats, classOf []int)) (*Fit, error) {
+	f, err := s.order(fill)
 	if err == nil {
 		err = f.fitNaive(ctx)
 	}
@@ -68,8 +70,8 @@ func (s *Stats) Fit(ctx context.Context) (*Fit, error) {
 	return f, nil
 }
 
-// order starts a fit with a copy of the statistics, in which classes and levels have their final order.
-func (s *Stats) order() (*Fit, error) {
+// order starts a fit, and fills it with statistics in which classes and levels have their final order.
+func (s *Stats) order(fill func(to, from *Stats, classOf []int)) (*Fit, error) {
 	if s.rows == 0 {
 		return nil, fmt.Errorf("there is no row with a class in %q", s.settings.Target)
 	}
@@ -97,7 +99,7 @@ func (s *Stats) order() (*Fit, error) {
 		classOf[class] = f.target.find(name)
 	}
 	f.classes, f.stats = f.target.Names, s.empty(f.target.Names...)
-	f.stats.absorb(s, s.features, classOf)
+	fill(f.stats, s, classOf)
 	return f, nil
 }
 
@@ -216,7 +218,7 @@ func (f *Fit) Merge(ctx context.Context, others ...occam.Model) (occam.Model, er
 			return nil, &occam.MergeError{Index: i, Err: err}
 		}
 	}
-	merged, err := all.Fit(ctx)
+	merged, err := all.fit(ctx, (*Stats).take)
 	if err != nil {
 		return nil, err
 	}

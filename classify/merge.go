@@ -47,9 +47,23 @@ func (s *Stats) absorb(other *Stats, features []feature, classOf []int) {
 	}
 }
 
+// take is absorb for statistics that are not needed again, whose words and transitions it moves.
+func (s *Stats) take(other *Stats, classOf []int) {
+	for i, f := range s.features {
+		if f.Words != nil {
+			f.Words.Take(other.features[i].Words, classOf)
+		} else if f.Chains != nil {
+			f.Chains.Take(other.features[i].Chains, classOf)
+		}
+	}
+	s.absorb(other, other.features, classOf)
+}
+
+func (s *Stats) copy(other *Stats, classOf []int) { s.absorb(other, other.features, classOf) }
+
 func (s *Stats) clone() *Stats {
 	c := s.empty()
-	c.absorb(s, s.features, c.meet(s.classes.Names...))
+	c.copy(s, c.meet(s.classes.Names...))
 	return c
 }
 

@@ -130,14 +130,14 @@ func (o *Online) renew(ctx context.Context) (*Fit, error) {
 // order keeps apart labels that differ only in letter case, unless the settings say
 // otherwise. A table's are an error, but one such row must not stop a service for good.
 func (o *Online) order() (*Fit, error) {
-	f, err := o.stats.order()
+	f, err := o.stats.order((*Stats).copy)
 	if err == nil || o.stats.settings.Case != "" {
 		return f, err
 	}
 	kept := *o.stats
 	kept.settings.Case = table.KeepCase
 	kept.leftOut = append(slices.Clip(kept.leftOut), occam.Warn("case", "Kept both, though %v.", err))
-	return kept.order()
+	return kept.order((*Stats).copy)
 }
 
 // Recent returns the fit that predictions come from. While another goroutine renews that, it returns the one before.

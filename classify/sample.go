@@ -23,7 +23,7 @@ type sample struct {
 
 func newSample(s *Stats) *sample {
 	fields := s.fields()
-	most := min(max(1<<18/len(fields), 200), 4000) // enough to draw
+	most := min(max(1<<18/(len(fields)+256*len(s.settings.Text)), 200), 4000) // enough to draw
 	if s.settings.Model != Naive {
 		most = min(max(1<<25/len(fields), 2000), 1<<17)
 	}

@@ -67,7 +67,7 @@ func (s *Stats) UnmarshalJSON(data []byte) error {
 func (saved savedStats) restore() (*Stats, error) {
 	settings, err := saved.Settings.withDefaults()
 	if err != nil {
-		return nil, fmt.Errorf("its settings are not valid: %v", err) // the file is at fault, not a setting
+		return nil, fmt.Errorf("its settings are not valid: %w", err)
 	}
 	s := &Stats{settings, saved.Features, labels{Names: saved.Classes}, saved.Counts, saved.Rows, saved.Skipped, saved.LeftOut}
 	if !s.classes.restore() || len(s.counts) != len(saved.Classes) || len(s.counts) > MaxClasses || !areWeights(s.counts) ||
@@ -119,9 +119,9 @@ func Decode(data []byte) (occam.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := s.Fit(context.Background())
+	f, err := s.fit(context.Background(), (*Stats).take)
 	if err != nil {
-		return nil, fmt.Errorf("%v", err)
+		return nil, err
 	}
 	f.Models, f.findings = saved.Models, findings{saved.Joint, saved.Calibration, saved.Check, saved.Fences, saved.Passed}
 	if !slices.Equal(f.classes, saved.Classes) || !f.consistent() {

@@ -53,7 +53,7 @@ func (s *Stats) scan(ctx context.Context, src table.Source, rows *sample) error 
 	})
 	for i := 0; i < cap(lanes) && err == nil; i++ {
 		if lane := <-lanes; lane != nil {
-			s.absorb(lane, lane.features, s.meet(lane.classes.Names...))
+			s.take(lane, s.meet(lane.classes.Names...))
 		}
 	}
 	return err
@@ -82,9 +82,12 @@ func (s *Stats) addBatch(batch *table.Batch, lane *Stats) error {
 			continue
 		}
 		for class, theirs := range lane.meet(names...) { // class by class, so that one table at a time is in the cache
+			g.cells = g.cells[:0]
 			for _, row := range g.order[g.starts[class]:g.starts[class+1]] {
-				lane.features[i].addCell(theirs, nan, column.Text(int(row)))
+				g.cells = append(g.cells, column.Text(int(row)))
 			}
+			lane.features[i].addTokens(theirs, g.cells...)
+			clear(g.cells)
 		}
 	}
 	return nil
@@ -99,6 +102,7 @@ type groups struct {
 	starts []int
 
 	sorted, scratch []float64
+	cells           []string
 }
 
 var groupPool = sync.Pool{New: func() any { return new(groups) }}

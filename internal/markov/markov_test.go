@@ -148,13 +148,14 @@ func TestEveryRouteGivesTheSameCounts(t *testing.T) {
 				}
 			}
 		}
-		extra, more := count(new(Stats), []sequence{{3, []string{"new", "s1"}}}), whole.Clone()
-		more.Merge(extra, nil)
+		taken := new(Stats)
+		taken.Take(count(new(Stats), all[2700:]), nil)
+		taken.Take(turned, []int{2, 0, 1})
 		want, loaded := encoded(whole), new(Stats)
 		if err := json.Unmarshal(want, loaded); err != nil {
 			t.Fatal(err)
 		}
-		for name, s := range map[string]*Stats{"merged": merged, "event log": log, "subtracted": more.Without(extra), "loaded": loaded} {
+		for name, s := range map[string]*Stats{"merged": merged, "event log": log, "taken": taken, "loaded": loaded} {
 			if !bytes.Equal(encoded(s), want) {
 				t.Errorf("%d states: %s differs", states, name)
 			}

@@ -30,8 +30,7 @@ func newChains(states int, transitions []transition) chains {
 	for i := range histories {
 		histories[i].gram = histories[i].gram.history()
 	}
-	slices.SortFunc(histories, compare)
-	return chains{states, transitions, histories}
+	return chains{states, transitions, summed(sorted(histories), MaxOrder)}
 }
 
 // history returns the gram without its state.
@@ -49,6 +48,12 @@ func sums(list []transition, length int, visit func(transition)) {
 		}
 		visit(sum)
 	}
+}
+
+// summed returns those totals.
+func summed(list []transition, length int) (totals []transition) {
+	sums(list, length, func(t transition) { totals = append(totals, t) })
+	return totals
 }
 
 // A spectrum lists the distinct counts, and how often each occurs.
@@ -121,8 +126,7 @@ func (c chains) pooled() chains {
 		for i := range list {
 			list[i].class = 0
 		}
-		slices.SortFunc(list, compare)
-		return list
+		return sorted(list)
 	}
 	return chains{c.states, pool(c.transitions), pool(c.histories)}
 }

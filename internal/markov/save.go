@@ -59,7 +59,7 @@ func (s *Stats) UnmarshalJSON(data []byte) error {
 
 func (s *Stats) restore(row []float64) bool {
 	within := func(x float64, most int) bool { return 0 <= x && x <= float64(most) && x == math.Trunc(x) }
-	if len(row) != s.Order()+3 || !within(row[0], tokens.MostClasses-1) {
+	if len(row) != s.Order()+3 || !within(row[0], tokens.MaxClasses-1) {
 		return false
 	}
 	c, count := cell{class: int32(row[0])}, row[len(row)-1]
@@ -70,7 +70,7 @@ func (s *Stats) restore(row []float64) bool {
 		c.gram[i] = int32(state)
 	}
 	start := slices.Index(c.gram[:], 0)
-	if start == 0 || start > 0 && c.gram != c.gram.cut(start) || count <= 0 || count > tokens.MostCount || s.counts[c] != 0 {
+	if start == 0 || start > 0 && c.gram != c.gram.cut(start) || count <= 0 || count > tokens.MaxCount || s.counts[c] != 0 {
 		return false
 	}
 	s.counts[c], s.classes = count, max(s.classes, int(c.class)+1)

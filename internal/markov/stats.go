@@ -3,10 +3,10 @@ package markov
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/tokens"
 )
 
@@ -83,7 +83,10 @@ func (s *Stats) number(state string) int32 {
 	number, known := s.numbers[state]
 	if !known {
 		if s.numbers == nil {
-			s.numbers, s.counts = map[string]int32{}, map[cell]float64{}
+			s.numbers = map[string]int32{}
+		}
+		if s.counts == nil {
+			s.counts = map[cell]float64{}
 		}
 		state = strings.Clone(state)
 		s.states = append(s.states, state)
@@ -124,11 +127,10 @@ func (s *Stats) lower(order int) {
 	if order >= s.Order() {
 		return
 	}
-	counts := map[cell]float64{}
-	for _, t := range s.inOrder() {
-		counts[cell{t.gram.cut(order), t.class}] += t.count
-	}
-	s.counts, s.givenUp = counts, highestChoice-order
+	list := s.inOrder()
+	clear(s.counts)
+	sums(list, order+1, func(t transition) { s.counts[t.cell] = t.count })
+	s.givenUp = highestChoice - order
 }
 
 // A transition is a cell with its count.
@@ -137,16 +139,27 @@ type transition struct {
 	count float64
 }
 
-func compare(a, b transition) int {
-	if a.class != b.class {
-		return int(a.class - b.class)
-	}
-	for i := range a.gram {
-		if a.gram[i] != b.gram[i] {
-			return int(a.gram[i] - b.gram[i])
+// sorted puts transitions in order of class and then of gram. It may overwrite them.
+func sorted(list []transition) []transition {
+	var highest cell
+	for i := range list {
+		highest.class = max(highest.class, list[i].class)
+		for j, state := range &list[i].gram {
+			highest.gram[j] = max(highest.gram[j], state)
 		}
 	}
-	return 0
+	spare := make([]transition, len(list))
+	pass := func(digit func(*transition) int) {
+		if base := 1 + digit(&transition{cell: highest}); base > 1 {
+			tokens.SortByDigit(spare, list, base, digit)
+			list, spare = spare, list
+		}
+	}
+	for j := MaxOrder; j >= 0; j-- {
+		pass(func(t *transition) int { return int(t.gram[j]) })
+	}
+	pass(func(t *transition) int { return int(t.class) })
+	return list
 }
 
 // inOrder lists the stored counts, so that sums of them do not depend on the whim of a map.
@@ -157,8 +170,7 @@ func (s *Stats) inOrder() []transition {
 			list = append(list, transition{c, count})
 		}
 	}
-	slices.SortFunc(list, compare)
-	return list
+	return sorted(list)
 }
 
 // canonical returns the states in use in order of code point, and the true counts in that numbering, sorted.
@@ -185,8 +197,7 @@ func (s *Stats) canonical() (states []string, list []transition) {
 	for i := range list {
 		list[i].gram = list[i].gram.renumber(renumbered)
 	}
-	slices.SortFunc(list, compare)
-	return states, list
+	return states, sorted(list)
 }
 
 func (g gram) renumber(numbers []int32) gram {
@@ -202,31 +213,32 @@ func (s *Stats) Merge(other *Stats, classes []int) {
 	if len(s.counts) == 0 && other.fixed {
 		s.givenUp, s.fixed = other.givenUp, true
 	}
-	s.add(other, classes, 1)
-	s.makeRoom()
-}
-
-// Without returns the counts less those of a part of their sequences, such as a fold that is held out.
-func (s *Stats) Without(part *Stats) *Stats {
-	rest := s.Clone()
-	rest.add(part, nil, -1)
-	return rest
-}
-
-func (s *Stats) add(other *Stats, classes []int, sign float64) {
 	if other.counts == nil {
 		return
 	}
-	s.lower(other.Order())
+	if s.lower(other.Order()); s.counts == nil {
+		s.counts = make(map[cell]float64, len(other.counts))
+	}
 	numbers := make([]int32, len(other.states)+1)
 	for i, state := range other.states {
 		numbers[i+1] = s.number(state)
 	}
 	for _, t := range other.inOrder() {
 		class := tokens.Class(classes, int(t.class))
-		s.counts[cell{t.gram.cut(s.Order()).renumber(numbers), int32(class)}] += sign * s.unit.Size() * (t.count / other.unit.Size())
+		s.counts[cell{t.gram.cut(s.Order()).renumber(numbers), int32(class)}] += s.unit.Size() * (t.count / other.unit.Size())
 		s.classes = max(s.classes, class+1)
 	}
+	s.makeRoom()
+}
+
+// Take is Merge, but empties other, and so need copy nothing if these are the first counts and no class changes.
+func (s *Stats) Take(other *Stats, classes []int) {
+	if s.counts == nil && other.counts != nil && other.Order() <= s.Order() && slices.Equal(classes, index.UpTo[int](len(classes))) {
+		*s = *other
+	} else {
+		s.Merge(other, classes)
+	}
+	*other = Stats{}
 }
 
 // Decay multiplies the weight of every transition so far by a factor from 0 to 1. It is cheap enough to call after each.
@@ -240,11 +252,4 @@ func (s *Stats) Decay(factor float64) {
 		}
 	}
 	s.unit = tokens.Unit{}
-}
-
-// Clone returns a copy that shares nothing.
-func (s *Stats) Clone() *Stats {
-	c := *s
-	c.counts, c.states, c.numbers = maps.Clone(s.counts), slices.Clone(s.states), maps.Clone(s.numbers)
-	return &c
 }

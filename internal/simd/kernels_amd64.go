@@ -98,6 +98,9 @@ func countBothAVX2(a []uint64, b []uint64, shifts []uint64) uint64
 func intersectAVX2(dst []uint64, a []uint64, b []uint64, shifts []uint64) uint64
 
 //go:noescape
+func runEdgesAVX2(dst []uint32, text []byte) int
+
+//go:noescape
 func mulAVX512(dst []float64, a []float64, b []float64)
 
 //go:noescape
@@ -195,3 +198,6 @@ func decimalsAVX2(dst []float64, text []byte, cells []struct {
 	Start uint32
 	End   uint32
 }, stride int, mark uint32) int
+
+//go:noescape
+func prefetchAVX2(base *byte, size int, places []uint32)

@@ -2453,22 +2453,22 @@ done:
 // func positionsAVX2(dst []uint32, text []byte, set uint32) int
 // Requires: AVX, AVX2, BMI, POPCNT
 TEXT ·positionsAVX2(SB), NOSPLIT, $0-64
+	MOVL         set+48(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Y0
+	SHRL         $0x08, AX
+	VMOVD        AX, X1
+	VPBROADCASTB X1, Y1
+	SHRL         $0x08, AX
+	VMOVD        AX, X2
+	VPBROADCASTB X2, Y2
+	SHRL         $0x08, AX
+	VMOVD        AX, X3
+	VPBROADCASTB X3, Y3
+	SHRL         $0x08, AX
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         text_base+24(FP), CX
 	MOVQ         text_len+32(FP), DX
-	MOVL         set+48(FP), BX
-	VMOVD        BX, X0
-	VPBROADCASTB X0, Y0
-	SHRL         $0x08, BX
-	VMOVD        BX, X1
-	VPBROADCASTB X1, Y1
-	SHRL         $0x08, BX
-	VMOVD        BX, X2
-	VPBROADCASTB X2, Y2
-	SHRL         $0x08, BX
-	VMOVD        BX, X3
-	VPBROADCASTB X3, Y3
-	SHRL         $0x08, BX
 	XORQ         BX, BX
 	XORQ         SI, SI
 
@@ -2663,6 +2663,124 @@ done:
 	MOVQ         AX, ret+96(FP)
 	VZEROUPPER
 	RET
+
+// func runEdgesAVX2(dst []uint32, text []byte) int
+// Requires: AVX, AVX2, BMI, POPCNT
+TEXT ·runEdgesAVX2(SB), NOSPLIT, $0-56
+	XORQ AX, AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ text_base+24(FP), DX
+	MOVQ text_len+32(FP), BX
+	XORQ SI, SI
+	XORQ DI, DI
+
+line:
+	CMPQ      SI, BX
+	JGE       done
+	VMOVUPD   (DX)(SI*1), Y0
+	VORPD     cAVX2_2020202020202020<>+0(SB), Y0, Y1
+	VMOVUPD   cAVX2_9a9a9a9a9a9a9a9a<>+0(SB), Y2
+	VPADDB    cAVX2_1f1f1f1f1f1f1f1f<>+0(SB), Y1, Y1
+	VPCMPGTB  Y1, Y2, Y1
+	VMOVUPD   cAVX2_8a8a8a8a8a8a8a8a<>+0(SB), Y2
+	VPADDB    cAVX2_5050505050505050<>+0(SB), Y0, Y3
+	VPCMPGTB  Y3, Y2, Y2
+	VORPD     Y2, Y1, Y1
+	VORPD     Y0, Y1, Y0
+	VPMOVMSKB Y0, R8
+	VMOVUPD   32(DX)(SI*1), Y0
+	VORPD     cAVX2_2020202020202020<>+0(SB), Y0, Y1
+	VMOVUPD   cAVX2_9a9a9a9a9a9a9a9a<>+0(SB), Y2
+	VPADDB    cAVX2_1f1f1f1f1f1f1f1f<>+0(SB), Y1, Y1
+	VPCMPGTB  Y1, Y2, Y1
+	VMOVUPD   cAVX2_8a8a8a8a8a8a8a8a<>+0(SB), Y2
+	VPADDB    cAVX2_5050505050505050<>+0(SB), Y0, Y3
+	VPCMPGTB  Y3, Y2, Y2
+	VORPD     Y2, Y1, Y1
+	VORPD     Y0, Y1, Y0
+	VPMOVMSKB Y0, R9
+	SHLQ      $0x20, R9
+	ORQ       R9, R8
+	LEAQ      (AX)(R8*2), R9
+	XORQ      R8, R9
+	SHRQ      $0x3f, R8
+	MOVQ      R8, AX
+	LEAQ      (CX)(DI*4), R8
+	POPCNTQ   R9, R10
+	ADDQ      R10, DI
+
+eight:
+	TZCNTQ R9, R10
+	ADDQ   SI, R10
+	MOVL   R10, (R8)
+	BLSRQ  R9, R9
+	TZCNTQ R9, R10
+	ADDQ   SI, R10
+	MOVL   R10, 4(R8)
+	BLSRQ  R9, R9
+	TZCNTQ R9, R10
+	ADDQ   SI, R10
+	MOVL   R10, 8(R8)
+	BLSRQ  R9, R9
+	TZCNTQ R9, R10
+	ADDQ   SI, R10
+	MOVL   R10, 12(R8)
+	BLSRQ  R9, R9
+	TZCNTQ R9, R10
+	ADDQ   SI, R10
+	MOVL   R10, 16(R8)
+	BLSRQ  R9, R9
+	TZCNTQ R9, R10
+	ADDQ   SI, R10
+	MOVL   R10, 20(R8)
+	BLSRQ  R9, R9
+	TZCNTQ R9, R10
+	ADDQ   SI, R10
+	MOVL   R10, 24(R8)
+	BLSRQ  R9, R9
+	TZCNTQ R9, R10
+	ADDQ   SI, R10
+	MOVL   R10, 28(R8)
+	BLSRQ  R9, R9
+	LEAQ   32(R8), R8
+	JNZ    eight
+	ADDQ   $0x40, SI
+	JMP    line
+
+done:
+	MOVQ DI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA cAVX2_2020202020202020<>+0(SB)/8, $0x2020202020202020
+DATA cAVX2_2020202020202020<>+8(SB)/8, $0x2020202020202020
+DATA cAVX2_2020202020202020<>+16(SB)/8, $0x2020202020202020
+DATA cAVX2_2020202020202020<>+24(SB)/8, $0x2020202020202020
+GLOBL cAVX2_2020202020202020<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_9a9a9a9a9a9a9a9a<>+0(SB)/8, $0x9a9a9a9a9a9a9a9a
+DATA cAVX2_9a9a9a9a9a9a9a9a<>+8(SB)/8, $0x9a9a9a9a9a9a9a9a
+DATA cAVX2_9a9a9a9a9a9a9a9a<>+16(SB)/8, $0x9a9a9a9a9a9a9a9a
+DATA cAVX2_9a9a9a9a9a9a9a9a<>+24(SB)/8, $0x9a9a9a9a9a9a9a9a
+GLOBL cAVX2_9a9a9a9a9a9a9a9a<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_1f1f1f1f1f1f1f1f<>+0(SB)/8, $0x1f1f1f1f1f1f1f1f
+DATA cAVX2_1f1f1f1f1f1f1f1f<>+8(SB)/8, $0x1f1f1f1f1f1f1f1f
+DATA cAVX2_1f1f1f1f1f1f1f1f<>+16(SB)/8, $0x1f1f1f1f1f1f1f1f
+DATA cAVX2_1f1f1f1f1f1f1f1f<>+24(SB)/8, $0x1f1f1f1f1f1f1f1f
+GLOBL cAVX2_1f1f1f1f1f1f1f1f<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_8a8a8a8a8a8a8a8a<>+0(SB)/8, $0x8a8a8a8a8a8a8a8a
+DATA cAVX2_8a8a8a8a8a8a8a8a<>+8(SB)/8, $0x8a8a8a8a8a8a8a8a
+DATA cAVX2_8a8a8a8a8a8a8a8a<>+16(SB)/8, $0x8a8a8a8a8a8a8a8a
+DATA cAVX2_8a8a8a8a8a8a8a8a<>+24(SB)/8, $0x8a8a8a8a8a8a8a8a
+GLOBL cAVX2_8a8a8a8a8a8a8a8a<>(SB), RODATA|NOPTR, $32
+
+DATA cAVX2_5050505050505050<>+0(SB)/8, $0x5050505050505050
+DATA cAVX2_5050505050505050<>+8(SB)/8, $0x5050505050505050
+DATA cAVX2_5050505050505050<>+16(SB)/8, $0x5050505050505050
+DATA cAVX2_5050505050505050<>+24(SB)/8, $0x5050505050505050
+GLOBL cAVX2_5050505050505050<>(SB), RODATA|NOPTR, $32
 
 // func mulAVX512(dst []float64, a []float64, b []float64)
 // Requires: AVX, AVX512F, BMI2
@@ -5906,22 +6024,22 @@ done:
 // func positionsAVX512(dst []uint32, text []byte, set uint32) int
 // Requires: AVX, AVX512BW, AVX512F, BMI, POPCNT
 TEXT ·positionsAVX512(SB), NOSPLIT, $0-64
+	MOVL         set+48(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Z0
+	SHRL         $0x08, AX
+	VMOVD        AX, X1
+	VPBROADCASTB X1, Z1
+	SHRL         $0x08, AX
+	VMOVD        AX, X2
+	VPBROADCASTB X2, Z2
+	SHRL         $0x08, AX
+	VMOVD        AX, X3
+	VPBROADCASTB X3, Z3
+	SHRL         $0x08, AX
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         text_base+24(FP), CX
 	MOVQ         text_len+32(FP), DX
-	MOVL         set+48(FP), BX
-	VMOVD        BX, X0
-	VPBROADCASTB X0, Z0
-	SHRL         $0x08, BX
-	VMOVD        BX, X1
-	VPBROADCASTB X1, Z1
-	SHRL         $0x08, BX
-	VMOVD        BX, X2
-	VPBROADCASTB X2, Z2
-	SHRL         $0x08, BX
-	VMOVD        BX, X3
-	VPBROADCASTB X3, Z3
-	SHRL         $0x08, BX
 	XORQ         BX, BX
 	XORQ         SI, SI
 
@@ -6396,3 +6514,22 @@ GLOBL repeat_64000100<>(SB), RODATA|NOPTR, $16
 DATA repeat_10270100<>+0(SB)/8, $0x0001271000012710
 DATA repeat_10270100<>+8(SB)/8, $0x0001271000012710
 GLOBL repeat_10270100<>(SB), RODATA|NOPTR, $16
+
+// func prefetchAVX2(base *byte, size int, places []uint32)
+// Requires: MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-40
+	MOVQ base+0(FP), AX
+	MOVQ size+8(FP), CX
+	MOVQ places_base+16(FP), DX
+	MOVQ places_len+24(FP), BX
+
+next:
+	SUBQ       $0x01, BX
+	JL         done
+	MOVL       (DX)(BX*4), SI
+	IMULQ      CX, SI
+	PREFETCHT0 (AX)(SI*1)
+	JMP        next
+
+done:
+	RET

@@ -76,6 +76,7 @@ var portable = kernels{
 		return sum
 	},
 	rotate: rotatePortable, reflectRow: reflectRowPortable,
+	runEdges: runEdgesPortable, prefetch: prefetchPortable,
 	countBoth: countBothPortable, intersect: intersectPortable,
 	quadratic: func(m, x []float64, stride int) (sum float64) {
 		for i, v := range x {

@@ -20,6 +20,8 @@ type kernels struct {
 	dot            func(a, b []float64) float64
 	rotate         func(a, b []float64, cos, sin float64)
 	reflectRow     func(a, v, w, u, p []float64, vi, wi, ui float64) float64
+	runEdges       func(dst []uint32, text []byte) int
+	prefetch       func(base *byte, size int, places []uint32)
 	countBoth      func(a, b, shifts []uint64) uint64
 	intersect      func(dst, a, b, shifts []uint64) uint64
 	quadratic      func(m, x []float64, stride int) float64

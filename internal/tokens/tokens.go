@@ -61,16 +61,20 @@ func NewPodiums(classes, size int) *Podiums {
 // Offer enters a clue, given its probability and how often it comes up in each class. Its odds are against
 // the mean of the other classes, and its merit is their log times √frequency, so neither rare nor bland clues win.
 func (p *Podiums) Offer(probabilities, frequencies []float64, name func() string) {
-	var sum float64
+	sum, each := 0.0, 1/float64(len(probabilities)-1)
 	for _, own := range probabilities {
 		sum += own
 	}
 	for class, own := range probabilities {
-		others := max(sum-own, 1e-15*sum) / float64(len(probabilities)-1)
-		if own <= others*(1+1e-9) || frequencies[class] == 0 {
+		others, merits, bar := max(sum-own, 1e-15*sum)*each, p.merits[class], 0.0
+		if len(merits) == p.size {
+			bar = merits[p.size-1] * others
+		}
+		// Most fall short even with x − 1 for ln x.
+		if (own-others)*(own-others)*frequencies[class] <= bar*bar || own <= others*(1+1e-9) {
 			continue
 		}
-		logOdds, merits := math.Log(own/others), p.merits[class]
+		logOdds := math.Log(own / others)
 		merit, place := logOdds*math.Sqrt(frequencies[class]), len(merits)
 		for place > 0 && merit > merits[place-1] {
 			place--
@@ -93,10 +97,10 @@ func LogRising(alpha, n float64) float64 {
 // Forgotten is the count below which decay has erased something.
 const Forgotten = 1e-6
 
-// MostCount and MostClasses bound what a saved count and its class may be.
+// MaxCount and MaxClasses bound what a saved count and its class may be.
 const (
-	MostCount   = 1e18
-	MostClasses = 1 << 20
+	MaxCount   = 1e18
+	MaxClasses = 1 << 20
 )
 
 // A Unit is what a new observation adds to a stored count. Decay makes it
@@ -121,10 +125,23 @@ func Class(classes []int, class int) int {
 	return classes[class]
 }
 
-// Reach lengthens a slice with zero values until it has this index, and returns that element.
-func Reach[T any](slice *[]T, index int) *T {
-	if missing := index + 1 - len(*slice); missing > 0 {
-		*slice = append(*slice, make([]T, missing)...)
+// Joins reports whether a map of classes sends two to the same one.
+func Joins(classes []int) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(classes)))) < len(classes)
+}
+
+// SortByDigit is one stable pass of a radix sort, from src to dst. Digits are below base.
+func SortByDigit[T any](dst, src []T, base int, digit func(*T) int) {
+	starts := make([]int, base+1)
+	for i := range src {
+		starts[digit(&src[i])+1]++
 	}
-	return &(*slice)[index]
+	for d := range base {
+		starts[d+1] += starts[d]
+	}
+	for i := range src {
+		at := &starts[digit(&src[i])]
+		dst[*at] = src[i]
+		*at++
+	}
 }

@@ -3,77 +3,91 @@ package words
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/tokens"
 )
 
-// MarshalJSON gives each word, in order, three numbers for each class that has
-// it: the class, the word's count, and the count of texts that had it.
+// MarshalJSON writes one string, which JSON's parsers pass over several times as quickly as numbers.
+// In "cat 0:3/2 4:1,dog 1:2" the word cat came up 3 times in 2 texts of class 0, and once in class 4.
 func (s *Stats) MarshalJSON() ([]byte, error) {
-	words := s.vocabulary()
-	out := append(make([]byte, 0, 48*len(words)), '{')
-	for i, w := range words {
+	l := s.listed
+	if l == nil {
+		l = s.list(0)
+	}
+	out := append(make([]byte, 0, 10*l.size()+5*len(l.classes)+16), '"')
+	for i := range l.size() {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(append(append(out, '"'), w.name...), `":[`...)
-		for _, c := range w.cells {
-			for _, number := range [...]float64{float64(c.class), c.count, c.texts} {
-				if whole := int64(number); float64(whole) != number {
-					out = strconv.AppendFloat(out, number, 'g', -1, 64)
-				} else if whole < 10 {
-					out = append(out, '0'+byte(whole))
-				} else {
-					out = strconv.AppendInt(out, whole, 10)
-				}
-				out = append(out, ',')
+		out = l.appendWord(out, i+1)
+		classes, tallies := l.cells(i)
+		for j, v := range tallies {
+			out = appendNumber(appendNumber(out, ' ', float64(classes[j])), ':', v.count)
+			if v.texts != v.count {
+				out = appendNumber(out, '/', v.texts)
 			}
 		}
-		out[len(out)-1] = ']'
 	}
-	return append(out, '}'), nil
+	return append(out, '"'), nil
+}
+
+func appendNumber(out []byte, before byte, number float64) []byte {
+	switch whole := int64(number); {
+	case float64(whole) != number:
+		return strconv.AppendFloat(append(out, before), number, 'g', -1, 64)
+	case whole < 10:
+		return append(out, before, '0'+byte(whole))
+	default:
+		return strconv.AppendInt(append(out, before), whole, 10)
+	}
 }
 
 // UnmarshalJSON reads what MarshalJSON wrote, and refuses counts that no texts could give.
 func (s *Stats) UnmarshalJSON(data []byte) error {
-	var saved map[string][]float64
+	var saved string
 	if err := json.Unmarshal(data, &saved); err != nil {
 		return err
 	}
-	*s = Stats{}
-	for name, numbers := range saved {
-		if !s.restore(name, numbers) {
-			return fmt.Errorf("the word %.80q has impossible counts", name)
+	if *s = (Stats{}); saved == "" {
+		return nil
+	}
+	last := ""
+	for item := range strings.SplitSeq(saved, ",") {
+		word, cells, _ := strings.Cut(item, " ")
+		if word <= last || !s.restore(word, cells) {
+			return fmt.Errorf("the word %.80q is out of order, or has impossible counts", word)
 		}
+		last = word
 	}
 	return nil
 }
 
-func (s *Stats) restore(name string, numbers []float64) bool {
+func (s *Stats) restore(word, cells string) bool {
 	// Which characters are letters depends on the version of Unicode, so only ASCII is held to that.
-	foreign := func(r rune) bool { return r < utf8.RuneSelf && inRun(uint64(r)) == 0 }
-	if name == "" || strings.ContainsFunc(name, foreign) || len(numbers) == 0 || len(numbers)%3 != 0 {
+	if strings.ContainsFunc(word, func(r rune) bool { return r < utf8.RuneSelf && !simd.InRun(byte(r)) }) {
 		return false
 	}
-	k := keyOf([]byte(name))
-	if k.high >= hashed {
-		s.setSpelling(k, name)
-	}
-	for last := -1.0; len(numbers) > 0; last, numbers = numbers[0], numbers[3:] {
-		class, v := numbers[0], tally{numbers[1], numbers[2]}
-		if class <= last || class >= tokens.MostClasses || class != math.Trunc(class) ||
-			v.texts < v.count/tokens.MostCount || v.texts <= 0 || v.texts > v.count || v.count > tokens.MostCount {
+	s.words.reserve(1)
+	number, last := s.words.number(keyOf([]byte(word)), func(key) string { return strings.Clone(word) }), -1
+	for cell := range strings.SplitSeq(cells, " ") {
+		name, numbers, _ := strings.Cut(cell, ":")
+		count, texts, differ := strings.Cut(numbers, "/")
+		class, err := strconv.Atoi(name)
+		var v tally
+		v.count, _ = strconv.ParseFloat(count, 64) // 0 or infinite if it fails
+		if v.texts = v.count; differ {
+			v.texts, _ = strconv.ParseFloat(texts, 64)
+		}
+		if err != nil || class <= last || class >= tokens.MaxClasses ||
+			!(v.count/tokens.MaxCount <= v.texts && 0 < v.texts && v.texts <= v.count && v.count <= tokens.MaxCount) {
 			return false
 		}
-		t := tokens.Reach(&s.classes, int(class))
-		t.reserve(1)
-		at := t.find(k)
-		t.claim(at, k)
-		at.value = v
+		s.put(class, number, v)
+		last = class
 	}
 	return true
 }

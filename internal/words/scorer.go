@@ -3,6 +3,7 @@ package words
 import (
 	"slices"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/tokens"
@@ -16,9 +17,8 @@ type Scorer struct {
 	// LeftOut counts the rarest words, if there were too many for so many classes.
 	LeftOut int
 
-	names []string
-	// A slot's tag is its word's row of logs. Row 0 holds zeros, for unseen words.
-	index table[struct{}]
+	// A word's number is its row of logs. Row 0 holds zeros, for unseen words.
+	words vocabulary
 	logs  linalg.Matrix
 }
 
@@ -28,62 +28,58 @@ const mostCells = 1 << 27
 // Fit estimates each word's probability in each of so many classes, at least [Stats.Classes].
 // Like Add, it must not run beside other calls.
 func (s *Stats) Fit(classes int, smoothing tokens.Smoothing) *Scorer {
-	all := s.vocabulary()
-	s.listed = all
-	words := commonest(all, mostCells/max(1, classes))
-	f := &Scorer{LeftOut: len(all) - len(words), logs: linalg.New(len(words)+1, classes), names: make([]string, len(words)+1)}
-	if f.index.reserve(len(words)); len(words) == 0 {
+	s.listed = s.list(0)
+	l := s.commonest(s.listed, mostCells/max(1, classes))
+	f := &Scorer{LeftOut: s.listed.size() - l.size(), words: l.vocabulary, logs: newMatrix(l.size()+1, classes)}
+	if l.size() == 0 {
 		return f
 	}
-	estimate := func(dst []float64, _ int, w word) {
-		simd.Affine(dst, dst, 0, 0, smoothing.Concentration())
-		for _, c := range w.cells {
-			dst[c.class] += c.count
-		}
-	}
+	estimates := linalg.Matrix{Rows: l.size(), Columns: classes, Data: f.logs.Data[classes:]}
 	if smoothing == tokens.Fitted {
-		shrunk := newShrinkage(words, classes)
-		estimate, f.LogFactor = shrunk.estimate, shrunk.logFactor
+		shrunk := newShrinkage(l, classes)
+		shrunk.estimate(estimates)
+		f.LogFactor = shrunk.logFactor
 	} else {
-		f.LogFactor = jeffreysFactor(words, classes)
+		for i := range l.size() {
+			classes, tallies := l.cells(i)
+			for j, class := range classes {
+				estimates.Row(i)[class] = tallies[j].count
+			}
+		}
+		simd.Affine(estimates.Data, estimates.Data, 0, 1, smoothing.Concentration())
+		f.LogFactor = jeffreysFactor(l, classes)
 	}
-	totals := make([]float64, classes)
-	for i, w := range words {
-		at := f.index.find(w.key)
-		f.index.claim(at, w.key)
-		at.tag, f.names[i+1] = uint32(i+1), w.name
-		estimate(f.logs.Row(i+1), i, w)
-		simd.Add(totals, totals, f.logs.Row(i+1))
+	// Rows are too short for the kernels, so they take a run of them at a time.
+	run := classes * min(l.size(), max(1, 512/classes))
+	totals := make([]float64, run)
+	for rows := range slices.Chunk(estimates.Data, run) {
+		simd.Add(totals[:len(rows)], totals, rows)
 	}
-	for i := range words {
-		simd.Div(f.logs.Row(i+1), f.logs.Row(i+1), totals)
+	for i := classes; i < run; i++ {
+		totals[i%classes] += totals[i]
 	}
-	simd.Log(f.logs.Data[classes:], f.logs.Data[classes:])
+	totals = slices.Repeat(totals[:classes], run/classes)
+	for rows := range slices.Chunk(estimates.Data, run) {
+		simd.Div(rows, rows, totals)
+		simd.Log(rows, rows)
+	}
 	return f
 }
 
-// commonest returns at most so many words, in the same order.
-func commonest(words []word, most int) []word {
-	if len(words) <= most {
-		return words
-	}
-	texts := make([]float64, len(words))
-	for i, w := range words {
-		texts[i] = w.total().texts
-	}
-	slices.Sort(texts)
-	return slices.DeleteFunc(slices.Clone(words), func(w word) bool { return w.total().texts <= texts[len(texts)-most-1] })
+func newMatrix(rows, columns int) linalg.Matrix {
+	return linalg.Matrix{Rows: rows, Columns: columns, Data: bulk.Make[float64](rows * columns)}
 }
 
 // jeffreysFactor compares a Dirichlet(½) for each class with one for all.
-func jeffreysFactor(words []word, classes int) (log float64) {
-	totals, concentration := make([]float64, classes), float64(len(words))/2
-	for _, w := range words {
-		for _, c := range w.cells {
-			totals[c.class] += c.count
-			log += tokens.LogRising(0.5, c.count)
+func jeffreysFactor(l *listing, classes int) (log float64) {
+	totals, concentration := make([]float64, classes), float64(l.size())/2
+	for i := range l.size() {
+		classes, tallies := l.cells(i)
+		for j, v := range tallies {
+			totals[classes[j]] += v.count
+			log += tokens.LogRising(0.5, v.count)
 		}
-		log -= tokens.LogRising(0.5, w.total().count)
+		log -= tokens.LogRising(0.5, sum(tallies).count)
 	}
 	for _, total := range totals {
 		log -= tokens.LogRising(concentration, total)
@@ -92,7 +88,7 @@ func jeffreysFactor(words []word, classes int) (log float64) {
 }
 
 // Words returns the size of the vocabulary.
-func (f *Scorer) Words() int { return len(f.names) - 1 }
+func (f *Scorer) Words() int { return f.words.size() }
 
 // Score adds the log likelihood of a text to each class's element of dst, and
 // returns how many of its words it knew. It skips the others, and does not allocate.
@@ -100,13 +96,18 @@ func (f *Scorer) Score(dst []float64, text string) (known int) {
 	split, classes := splitters.Get().(*splitter), f.logs.Columns
 	for dst = dst[:classes]; text != ""; {
 		text = split.next(text)
-		f.index.warm(split)
 		// Finding all rows first lets their cache misses overlap too.
-		slots, rows := f.index.slots, split.homes
+		f.words.locate(split)
+		f.words.guess(split)
+		rows := split.numbers
 		for i, k := range split.keys {
-			row := findFrom(slots, k, rows[i]).tag
+			row := rows[i]
+			if !f.words.entries[row].is(k) {
+				row = *f.words.find(k)
+			}
 			rows[i], known = row*uint32(classes), known+int(min(row, 1))
 		}
+		simd.Prefetch(f.logs.Data, rows)
 		f.addRows(dst, rows)
 	}
 	splitters.Put(split)
@@ -138,8 +139,8 @@ func (f *Scorer) Explain(text string, class, rival, n int) []tokens.Clue {
 	for text != "" {
 		text = split.next(text)
 		for _, k := range split.keys {
-			row := int(f.index.find(k).tag)
-			logOdds[f.names[row]] += f.logs.At(row, class) - f.logs.At(row, rival)
+			row := int(*f.words.find(k))
+			logOdds[f.words.word(row)] += f.logs.At(row, class) - f.logs.At(row, rival)
 		}
 	}
 	return tokens.Strongest(logOdds, n)
@@ -147,10 +148,15 @@ func (f *Scorer) Explain(text string, class, rival, n int) []tokens.Clue {
 
 // Telling returns each class's n most telling words, with their odds against the mean of the other classes.
 func (f *Scorer) Telling(n int) [][]tokens.Clue {
-	podiums, p := tokens.NewPodiums(f.logs.Columns, n), make([]float64, f.logs.Columns)
-	for row := 1; row < f.logs.Rows; row++ {
-		simd.Exp(p, f.logs.Row(row))
-		podiums.Offer(p, p, func() string { return f.names[row] })
+	const run = 128
+	podiums, buffer := tokens.NewPodiums(f.logs.Columns, n), make([]float64, run*f.logs.Columns)
+	for row := 1; row < f.logs.Rows; {
+		rows := buffer[:min(run, f.logs.Rows-row)*f.logs.Columns]
+		simd.Exp(rows, f.logs.Data[row*f.logs.Columns:])
+		for p := range slices.Chunk(rows, f.logs.Columns) {
+			podiums.Offer(p, p, func() string { return f.words.word(row) })
+			row++
+		}
 	}
 	return podiums.Clues
 }

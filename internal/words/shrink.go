@@ -2,7 +2,6 @@ package words
 
 import (
 	"math"
-	"slices"
 
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
@@ -21,6 +20,7 @@ const hypotheses = len(strengths) + 1
 // A text that has used a word is likely to use it again, whatever its class.
 // So a word's counts are scaled down until they sum to the number of texts that have it.
 type shrinkage struct {
+	words *listing
 	// shares are the classes' shares of all words, and classes is K, the number that have any.
 	shares  []float64
 	classes float64
@@ -30,22 +30,23 @@ type shrinkage struct {
 	logFactor float64
 }
 
-func newShrinkage(words []word, classes int) *shrinkage {
-	s := &shrinkage{shares: make([]float64, classes), posterior: linalg.New(hypotheses, len(words))}
-	for _, w := range words {
-		total := w.total()
-		for _, c := range w.cells {
-			s.shares[c.class] += c.count * total.texts / total.count
+func newShrinkage(words *listing, classes int) *shrinkage {
+	s := &shrinkage{words: words, shares: make([]float64, classes), posterior: newMatrix(hypotheses, words.size())}
+	for i := range words.size() {
+		classes, tallies := words.cells(i)
+		total := sum(tallies)
+		for j, v := range tallies {
+			s.shares[classes[j]] += v.count * (total.texts / total.count)
 		}
 	}
-	sum := simd.Sum(s.shares)
+	all := simd.Sum(s.shares)
 	for c, share := range s.shares {
 		if share > 0 {
-			s.shares[c], s.classes = share/sum, s.classes+1
+			s.shares[c], s.classes = share/all, s.classes+1
 		}
 	}
-	s.weigh(words)
-	rows, logSums := make([][]float64, hypotheses), make([]float64, len(words))
+	s.weigh()
+	rows, logSums := make([][]float64, hypotheses), make([]float64, words.size())
 	for j := range rows {
 		rows[j] = s.posterior.Row(j)
 	}
@@ -57,7 +58,7 @@ func newShrinkage(words []word, classes int) *shrinkage {
 // A rising gives ln[Γ(n+α)/Γ(α)/shareⁿ], where α is a concentration times the share, for each strength.
 type rising struct {
 	share, classes float64
-	atZero         [len(strengths)]float64
+	atZero, last   [len(strengths)]float64
 	whole          []*[len(strengths)]float64 // remembers small whole n
 }
 
@@ -75,30 +76,32 @@ func (r *rising) compute(n float64) (logs [len(strengths)]float64) {
 	return logs
 }
 
-func (r *rising) at(n float64) [len(strengths)]float64 {
+func (r *rising) at(n float64) *[len(strengths)]float64 {
 	if n >= float64(len(r.whole)) || n != float64(int(n)) {
-		return r.compute(n)
+		r.last = r.compute(n)
+		return &r.last
 	}
 	if r.whole[int(n)] == nil {
 		r.whole[int(n)] = new(r.compute(n))
 	}
-	return *r.whole[int(n)]
+	return r.whole[int(n)]
 }
 
 // weigh sets the posterior to the log likelihoods, less that of equal frequencies. A word of one text says nothing.
-func (s *shrinkage) weigh(words []word) {
+func (s *shrinkage) weigh() {
 	pooled, own := newRising(1, s.classes), make([]*rising, len(s.shares))
 	for c, share := range s.shares {
 		own[c] = newRising(share, s.classes)
 	}
-	for i, w := range words {
-		total := w.total()
+	for i := range s.words.size() {
+		classes, tallies := s.words.cells(i)
+		total := sum(tallies)
 		if total.texts <= 1 {
 			continue
 		}
-		logs := pooled.at(total.texts)
-		for _, c := range w.cells {
-			for j, log := range own[c.class].at(c.count * total.texts / total.count) {
+		logs := *pooled.at(total.texts)
+		for c, v := range tallies {
+			for j, log := range own[classes[c]].at(v.count * (total.texts / total.count)) {
 				logs[j] -= log
 			}
 		}
@@ -108,104 +111,37 @@ func (s *shrinkage) weigh(words []word) {
 	}
 }
 
-// mix turns likelihoods, in a row for each hypothesis, into posterior probabilities. The
-// hypotheses' weights have a flat prior, and Newton's method finds the mode of their
-// logarithms. It returns Laplace's approximation to the log of the mixture's evidence.
-func mix(likelihoods linalg.Matrix) (logEvidence float64) {
-	n := float64(likelihoods.Columns + hypotheses)
-	weights, sums := slices.Repeat([]float64{1.0 / float64(hypotheses)}, hypotheses), make([]float64, likelihoods.Columns)
-	logs := make([]float64, len(sums))
-	// The objective is concave, and its peak has weights that sum to 1.
-	objective := func(weights []float64) (log, likelihood float64) {
-		clear(sums)
-		likelihoods.AddRows(sums, weights)
-		simd.Log(logs, sums)
-		likelihood = simd.Sum(logs)
-		for _, w := range weights {
-			log += math.Log(w) - n*w
-		}
-		return log + likelihood, likelihood
-	}
-	current, likelihood := objective(weights)
-	var curvature linalg.Matrix
-	var scores []float64
-	for range 200 {
-		curvature, scores = scoreMoments(likelihoods, sums)
-		system, gradient := curvature.Clone(), slices.Clone(scores)
-		for j, w := range weights {
-			system.Row(j)[j] += 1 / (w * w)
-			gradient[j] += 1/w - n
-		}
-		factor, ok := system.Cholesky()
-		if !ok {
-			break
-		}
-		step := slices.Clone(gradient)
-		if factor.Solve(step); simd.Dot(step, gradient) < 1e-12*n {
-			break
-		}
-		next, length := make([]float64, hypotheses), 1.0
-		for j, w := range weights {
-			length = min(length, 0.9*w/max(0, -step[j]))
-		}
-		for last := current; length > 1e-9; length /= 2 {
-			simd.AddScaled(next, weights, step, length)
-			if current, likelihood = objective(next); current >= last-1e-13*n {
-				break
+// estimate sets a row of zeros for each word to the posterior mean, but for a factor of each class's own, of its
+// frequency in each class. Each strength gives the pooled one times (count + a)/(expected count + a), where
+// a is raised in proportion for a class that is larger than the average.
+func (s *shrinkage) estimate(dst linalg.Matrix) {
+	const run = 512 // words at a time, class by class
+	counts, totals, texts := linalg.New(dst.Columns, min(run, dst.Rows)), make([]float64, run), make([]float64, run)
+	var above, below [run]float64
+	for start := 0; start < dst.Rows; start += run {
+		n := min(run, dst.Rows-start)
+		clear(counts.Data)
+		for i := range n {
+			classes, tallies := s.words.cells(start + i)
+			total := sum(tallies)
+			totals[i], texts[i] = total.count, total.texts
+			for j, v := range tallies {
+				counts.Row(int(classes[j]))[i] = v.count * (total.texts / total.count)
 			}
 		}
-		weights = next
-	}
-	// The Occam factor is det(I + information·prior covariance)^(−½), over weights that sum to 1.
-	const j = float64(hypotheses)
-	for a := range hypotheses {
-		row := likelihoods.Row(a)
-		simd.Div(row, row, sums)
-		simd.Scale(row, row, weights[a])
-	}
-	centring := linalg.New(hypotheses, hypotheses)
-	for i := range centring.Data {
-		centring.Data[i] = -1 / j
-	}
-	identity := linalg.New(hypotheses, hypotheses)
-	for a := range hypotheses {
-		centring.Row(a)[a]++
-		identity.Row(a)[a] = 1
-	}
-	identity.AddAB(1/(j*(j+1)), centring.Times(curvature), centring)
-	factor, _ := identity.Cholesky()
-	return likelihood - factor.LogDet()/2
-}
-
-// scoreMoments returns the products and the sums of the likelihoods divided by the mixture's.
-func scoreMoments(likelihoods linalg.Matrix, mixture []float64) (products linalg.Matrix, sums []float64) {
-	packed, sums := make([]float64, linalg.PackedSize(hypotheses)), make([]float64, hypotheses)
-	simd.AddGram(packed, hypotheses, len(mixture), func(piece []float64, j, start int) {
-		simd.Div(piece, likelihoods.Row(j)[start:], mixture[start:])
-		sums[j] += simd.Sum(piece)
-	})
-	return linalg.Unpack(packed, hypotheses), sums
-}
-
-// estimate sets dst to the posterior mean, but for a factor of each class's own, of word i's frequency
-// in each class. Each strength gives the pooled one times (count + a)/(expected count + a), where
-// a is raised in proportion for a class that is larger than the average.
-func (s *shrinkage) estimate(dst []float64, i int, w word) {
-	var posterior [hypotheses]float64
-	for j := range posterior {
-		posterior[j] = s.posterior.At(j, i)
-	}
-	total := w.total()
-	clear(dst)
-	for _, c := range w.cells {
-		dst[c.class] = c.count * total.texts / total.count
-	}
-	for c, count := range dst {
-		expected, size := total.texts*s.shares[c], max(1, s.classes*s.shares[c])
-		ratio := posterior[len(strengths)]
-		for j, a := range &strengths {
-			ratio += posterior[j] * (count + a*size) / (expected + a*size)
+		for class, share := range s.shares {
+			ratios, size := [run]float64{}, max(1, s.classes*share)
+			copy(ratios[:n], s.posterior.Row(len(strengths))[start:])
+			for j, a := range strengths {
+				simd.Affine(above[:n], counts.Row(class), 0, 1, a*size)
+				simd.Affine(below[:n], texts, 0, share, a*size)
+				simd.Div(above[:n], above[:], below[:])
+				simd.Mul(above[:n], above[:], s.posterior.Row(j)[start:])
+				simd.Add(ratios[:n], ratios[:], above[:])
+			}
+			for i, ratio := range ratios[:n] {
+				dst.Data[(start+i)*dst.Columns+class] = totals[i] * ratio
+			}
 		}
-		dst[c] = total.count * ratio
 	}
 }

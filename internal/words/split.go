@@ -2,12 +2,14 @@ package words
 
 import (
 	"encoding/binary"
-	"math/bits"
+	"slices"
 	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/occam/occam/internal/simd"
 )
 
 // window is how many bytes of a text are split at a time.
@@ -16,14 +18,15 @@ const window = 1024
 // A splitter cuts texts into words: lower-cased runs of letters and digits,
 // or single characters in the scripts that are written without spaces.
 type splitter struct {
-	text [window + 128]byte
-	keys []key
-	// homes are where a table starts to look for the keys, and read keeps the compiler from dropping what it read there.
-	homes []uint32
-	read  uint64
+	text  [window + 128]byte
+	edges [window + 128]uint32
+	keys  []key
+	// numbers are those of the keys in some vocabulary.
+	numbers []uint32
 	// long holds the spelling of the hashed keys, which end at longEnds.
 	long     []byte
 	longEnds []int
+	spelled  int
 	composed []byte
 }
 
@@ -31,16 +34,16 @@ var splitters = sync.Pool{New: func() any { return new(splitter) }}
 
 // next sets the keys to those of the first words of a text, and returns the rest of it.
 //
-// It finds runs of ASCII letters and digits and of other bytes, 64 bytes at a time and
-// without a branch for each. Only a run that is long or not ASCII is read by characters.
+// It finds runs of ASCII letters and digits and of other bytes without a
+// branch for each. Only a run that is long or not ASCII is read by characters.
 func (s *splitter) next(text string) (rest string) {
-	s.keys, s.long, s.longEnds = s.keys[:0], s.long[:0], s.longEnds[:0]
+	s.keys, s.long, s.longEnds, s.spelled = s.keys[:0], s.long[:0], s.longEnds[:0], 0
 	n := len(text)
 	if n > window {
-		for n = window; n > 0 && inRun(uint64(text[n])) != 0; n-- {
+		for n = window; n > 0 && simd.InRun(text[n]); n-- {
 		}
-		if n == 0 && inRun(uint64(text[0])) != 0 {
-			for n = window; n < len(text) && inRun(uint64(text[n])) != 0; n++ {
+		if n == 0 && simd.InRun(text[0]) {
+			for n = window; n < len(text) && simd.InRun(text[n]); n++ {
 			}
 			s.addRun(text[:n])
 			return text[n:]
@@ -49,52 +52,51 @@ func (s *splitter) next(text string) (rest string) {
 	}
 	copy(s.text[:], text[:n])
 	clear(s.text[n:][:64])
-	for at := 0; at < n; {
-		line := (*[64 + 16]byte)(s.text[at:])
-		var runs uint64
-		for i := 0; i < 64; i += 8 {
-			runs |= inRun(binary.LittleEndian.Uint64(line[i:])) * 0x0002040810204081 >> 56 << i
-		}
-		starts, ends := runs&^(runs<<1), runs<<1&^runs
-		for ; ends != 0; starts, ends = starts&(starts-1), ends&(ends-1) {
-			start := bits.TrailingZeros64(starts) & 63
-			length := bits.TrailingZeros64(ends) - start
-			mask := keyMasks[length&63]
-			// Bit 5 makes a letter lower case, and digits have it already.
-			k := key{(binary.LittleEndian.Uint64(line[start:]) | 0x20*eachByte) & mask.low, (binary.LittleEndian.Uint32(line[start+8:]) | 0x20202020) & mask.high}
-			if length <= keyBytes && (k.low|uint64(k.high))&topBits == 0 {
-				s.keys = append(s.keys, k)
-			} else {
-				s.addRun(text[at+start:][:length])
-			}
-		}
-		// A run that does not end in this line starts the next, unless it fills this one.
-		from := at
-		if at += bits.TrailingZeros64(starts); at == from {
-			for at += 64; inRun(uint64(s.text[at])) != 0; at++ {
-			}
-			s.addRun(text[from:at])
+	for edges := simd.RunEdges(s.edges[:], s.text[:n&^63+64]); len(edges) > 0; {
+		s.keys = slices.Grow(s.keys, len(edges)/2)
+		short := s.shortKeys(s.keys[len(s.keys):][:len(edges)/2], edges)
+		if s.keys, edges = s.keys[:len(s.keys)+short], edges[2*short:]; len(edges) > 0 {
+			s.addRun(text[edges[0]:edges[1]])
+			edges = edges[2:]
 		}
 	}
 	return text[n:]
 }
 
-const (
-	eachByte = 0x0101010101010101
-	topBits  = 0x80 * eachByte
-)
-
-// inRun sets the top bit of each byte that is a letter, a digit or not ASCII.
-func inRun(bytes uint64) uint64 {
-	low := bytes &^ topBits
-	lower := low | 0x20*eachByte
-	letters := (lower + (0x80-'a')*eachByte) &^ (lower + (0x7f-'z')*eachByte)
-	digits := (low + (0x80-'0')*eachByte) &^ (low + (0x7f-'9')*eachByte)
-	return (bytes | letters | digits) & topBits
+// shortKeys sets the keys of runs for as long as those are short and ASCII, and returns how many.
+//
+//go:noinline
+func (s *splitter) shortKeys(keys []key, edges []uint32) int {
+	for i := range keys {
+		start, end := edges[2*i], edges[2*i+1]
+		mask, bytes := &keyMasks[(end-start)%16], (*[keyBytes]byte)(s.text[start%window:])
+		// Bit 5 makes a letter lower case, and digits have it already.
+		k := key{(binary.LittleEndian.Uint64(bytes[:]) | 0x20*eachByte) & mask.low, (binary.LittleEndian.Uint32(bytes[8:]) | 0x20202020) & mask.high}
+		if end-start > keyBytes || (k.low|uint64(k.high))&(0x80*eachByte) != 0 {
+			return i
+		}
+		keys[i] = k
+	}
+	return len(keys)
 }
 
+// spell returns the word of a hashed key, which must not come before the last that it spelled.
+func (s *splitter) spell(k key) string {
+	for ; ; s.spelled++ {
+		start := 0
+		if s.spelled > 0 {
+			start = s.longEnds[s.spelled-1]
+		}
+		if word := s.long[start:s.longEnds[s.spelled]]; keyOf(word) == k {
+			return string(word)
+		}
+	}
+}
+
+const eachByte = 0x0101010101010101
+
 // keyMasks keep so many bytes of a key.
-var keyMasks = func() (masks [64]key) {
+var keyMasks = func() (masks [16]key) {
 	for n := range keyBytes + 1 {
 		masks[n] = key{1<<(8*n) - 1, 1<<(8*max(0, n-8)) - 1}
 	}

@@ -9,13 +9,10 @@ import (
 
 // spellings returns the words that a splitter holds.
 func (s *splitter) spellings() (words []string) {
-	start, ends := 0, s.longEnds
+	var v vocabulary
+	v.reserve(len(s.keys))
 	for _, k := range s.keys {
-		if k.high < hashed {
-			words = append(words, k.spell())
-			continue
-		}
-		words, start, ends = append(words, string(s.long[start:ends[0]])), ends[0], ends[1:]
+		words = append(words, v.word(int(v.number(k, s.spell))))
 	}
 	return words
 }

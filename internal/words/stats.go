@@ -2,137 +2,214 @@
 package words
 
 import (
-	"maps"
-	"slices"
+	"math"
+	"math/bits"
+	"sync"
 
+	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/tokens"
 )
 
 // Stats count the words of each class. The zero value has seen nothing. Until
 // they decay the counts are whole, so the order of adding and merging does not matter.
 type Stats struct {
-	// A slot's tag is the last text that had its word.
-	classes []table[tally]
-	long    map[key]string // spells the keys that are hashes
+	words   vocabulary
+	classes []counts
 	text    uint32
 	unit    tokens.Unit
-	// listed is the vocabulary that Fit made, which saving needs too, until the counts change.
-	listed []word
+	// listed is what Fit made, which saving needs too, until the counts change.
+	listed *listing
 }
 
 // A tally is how often a word came up, and in how many texts.
 type tally struct{ count, texts float64 }
 
-// Add counts the words of a text. It allocates only for words new to the class.
-func (s *Stats) Add(class int, text string) {
-	t, split := tokens.Reach(&s.classes, class), splitters.Get().(*splitter)
-	s.text, s.listed = max(1, s.text+1), nil
-	unit, tag := s.unit.Size(), s.text
-	unitIf := [2]float64{0, unit}
-	for text != "" {
-		text = split.next(text)
-		t.reserve(len(split.keys))
-		t.warm(split)
-		used, slots, homes := t.used, t.slots, split.homes
-		for i, k := range split.keys {
-			at := findFrom(slots, k, homes[i])
-			t.claim(at, k)
-			first := 0
-			if at.tag != tag {
-				first = 1
-			}
-			at.value.count += unit
-			at.value.texts += unitIf[first]
-			at.tag = tag
-		}
-		if t.used > used {
-			start := 0
-			for _, end := range split.longEnds {
-				word := split.long[start:end]
-				if k := keyOf(word); s.long[k] == "" {
-					s.setSpelling(k, string(word))
-				}
-				start = end
-			}
-		}
-	}
-	splitters.Put(split)
+// counts are the tallies of one class, by the word's number.
+type counts struct {
+	// Those of the words below reach are packed in near, as count·2³² + texts, and the others are in far.
+	near  []uint64
+	far   map[uint32]tally
+	reach int
+	// sum bounds any count in near.
+	sum float64
 }
 
-func (s *Stats) setSpelling(k key, word string) {
-	if s.long == nil {
-		s.long = map[key]string{}
+// class returns the counts of a class. Later ones reach less far, so that many classes with many words still fit in memory.
+func (s *Stats) class(class int) *counts {
+	for len(s.classes) <= class {
+		s.classes = append(s.classes, counts{reach: 1 << 20 / (len(s.classes) + 1)})
 	}
-	s.long[k] = word
+	return &s.classes[class]
+}
+
+// expect prepares for tallies of this total, and unpacks all counts for good if they would not stay whole and small.
+func (c *counts) expect(total float64, whole bool) {
+	if c.sum += total; c.reach > 0 && (!whole || c.sum > math.MaxUint32) {
+		near := c.near
+		c.near, c.reach = nil, 0
+		for number, packed := range near {
+			if packed != 0 {
+				c.add(uint32(number), unpack(packed))
+			}
+		}
+	}
+}
+
+func unpack(packed uint64) tally {
+	return tally{float64(uint32(packed >> 32)), float64(uint32(packed))}
+}
+
+func (c *counts) add(number uint32, v tally) {
+	if int(number) >= c.reach {
+		if c.far == nil {
+			c.far = map[uint32]tally{}
+		}
+		old := c.far[number]
+		c.far[number] = tally{old.count + v.count, old.texts + v.texts}
+		return
+	}
+	if int(number) >= len(c.near) {
+		longer := make([]uint64, min(c.reach, 1<<bits.Len32(number|63)))
+		c.near = longer[:copy(longer, c.near)][:cap(longer)]
+	}
+	c.near[number] += uint64(uint32(v.count))<<32 | uint64(uint32(v.texts))
+}
+
+// Add counts the words of texts of one class. It allocates only for words new to the class.
+//
+// A rare word misses the cache twice, so pieces of text pass through three stages, each while the others wait for memory.
+func (s *Stats) Add(class int, texts ...string) {
+	c, stages := s.class(class), pipelines.Get().(*[3]piece)
+	step, pending := 0, 0
+	for text := ""; pending > 0 || text != "" || len(texts) > 0; step++ {
+		if text == "" && len(texts) > 0 {
+			text, texts, s.text = texts[0], texts[1:], max(1, s.text+1)
+			c.expect(float64(len(text)), s.unit.Size() == 1)
+		}
+		if p := &stages[step%3]; text != "" {
+			text, p.serial, pending = p.next(text), s.text, pending+1
+			s.words.reserve(0)
+			s.words.locate(&p.splitter)
+		}
+		if p := &stages[(step+2)%3]; p.serial != 0 {
+			s.words.guess(&p.splitter)
+			simd.Prefetch(c.near, p.numbers)
+		}
+		if p := &stages[(step+1)%3]; p.serial != 0 {
+			s.count(c, p)
+			p.serial, pending = 0, pending-1
+		}
+	}
+	s.listed = nil
+	pipelines.Put(stages)
+}
+
+// A piece is part of a text, or of none if the serial number is 0.
+type piece struct {
+	splitter
+	serial uint32
+}
+
+var pipelines = sync.Pool{New: func() any { return new([3]piece) }}
+
+func (s *Stats) count(c *counts, p *piece) {
+	for i := 0; ; i++ {
+		if i += countGuessed(c.near, s.words.entries, p.keys[i:], p.numbers[i:], p.serial); i == len(p.keys) {
+			return
+		}
+		s.words.reserve(1)
+		number, v := s.words.number(p.keys[i], p.spell), tally{count: s.unit.Size()}
+		if e := &s.words.entries[number]; e.text != p.serial {
+			e.text, v.texts = p.serial, v.count
+		}
+		c.add(number, v)
+	}
+}
+
+// countGuessed counts words for as long as their numbers were guessed rightly and are near, and returns how many.
+//
+//go:noinline
+func countGuessed(near []uint64, entries []entry, keys []key, numbers []uint32, text uint32) int {
+	keys = keys[:len(numbers)]
+	for i, number := range numbers {
+		e := &entries[number]
+		if !e.is(keys[i]) || int(number) >= len(near) {
+			return i
+		}
+		var first uint64
+		if e.text != text {
+			first = 1
+		}
+		e.text = text
+		near[number] += 1<<32 + first
+	}
+	return len(numbers)
 }
 
 // Classes returns a number above that of any class with words.
 func (s *Stats) Classes() int { return len(s.classes) }
 
 // each visits the tallies of a class that are not forgotten, in no particular order.
-func (s *Stats) each(class int, visit func(key, tally)) {
-	unit, slots := s.unit.Size(), s.classes[class].slots
-	for i := range slots {
-		if v := slots[i].value; v.count > tokens.Forgotten*unit {
-			visit(slots[i].key(), tally{v.count / unit, v.texts / unit})
+func (s *Stats) each(class int, visit func(number uint32, v tally)) {
+	unit := s.unit.Size()
+	for number, packed := range s.classes[class].near {
+		if packed != 0 {
+			visit(uint32(number), unpack(packed))
+		}
+	}
+	for number, v := range s.classes[class].far {
+		if v.count > tokens.Forgotten*unit {
+			visit(number, tally{v.count / unit, v.texts / unit})
 		}
 	}
 }
 
-// Merge adds the counts of other, whose class c is classes[c] here; nil keeps the numbers.
-func (s *Stats) Merge(other *Stats, classes []int) { s.add(other, classes, 1) }
-
-// Without returns the counts less those of a part of their texts, such as a fold that is held out.
-func (s *Stats) Without(part *Stats) *Stats {
-	rest := s.Clone()
-	rest.add(part, nil, -1)
-	return rest
+// put adds a tally of any size.
+func (s *Stats) put(class int, number uint32, v tally) {
+	c, unit := s.class(class), s.unit.Size()
+	c.expect(v.count, unit == 1 && v.count == math.Trunc(v.count) && v.texts == math.Trunc(v.texts))
+	c.add(number, tally{v.count * unit, v.texts * unit})
 }
 
-func (s *Stats) add(other *Stats, classes []int, sign float64) {
-	scale := sign * s.unit.Size()
-	s.listed = nil
-	for class := range other.classes {
-		if other.classes[class].used == 0 {
-			continue
-		}
-		t := tokens.Reach(&s.classes, tokens.Class(classes, class))
-		if t.used == 0 && scale == other.unit.Size() {
-			*t, s.text = other.classes[class].clone(), max(s.text, other.text)
-			for i := 0; i < len(t.slots) && other.long != nil; i++ {
-				if k := t.slots[i].key(); k.high >= hashed {
-					s.setSpelling(k, other.long[k])
-				}
+// Merge adds the counts of other, whose class c is classes[c] here; nil keeps the numbers.
+func (s *Stats) Merge(other *Stats, classes []int) {
+	numbers := make([]uint32, len(other.words.entries))
+	if other.unit.Size() == 1 { // so no word is forgotten
+		s.words.copyAll(numbers, &other.words)
+	}
+	for from := range other.classes {
+		s.listed = nil
+		class := tokens.Class(classes, from)
+		other.each(from, func(number uint32, v tally) {
+			if numbers[number] == 0 {
+				numbers[number] = s.words.copy(&other.words, number)
 			}
-			continue
-		}
-		t.reserve(max(0, other.classes[class].used-t.used))
-		other.each(class, func(k key, v tally) {
-			t.reserve(1)
-			at := t.find(k)
-			if t.claim(at, k) && k.high >= hashed {
-				s.setSpelling(k, other.long[k])
-			}
-			at.value = tally{at.value.count + scale*v.count, at.value.texts + scale*v.texts}
+			s.put(class, numbers[number], v)
 		})
 	}
 }
 
+// Take is Merge, but empties other, and so need copy nothing if these are the first counts and no classes join.
+func (s *Stats) Take(other *Stats, classes []int) {
+	if len(s.classes) > 0 || tokens.Joins(classes) {
+		s.Merge(other, classes)
+	} else {
+		*s = Stats{words: other.words, text: other.text, unit: other.unit}
+		for class, c := range other.classes {
+			*s.class(tokens.Class(classes, class)) = c
+		}
+	}
+	*other = Stats{}
+}
+
 // Decay multiplies the weight of every text so far by a factor from 0 to 1. It is cheap enough to call after each.
 func (s *Stats) Decay(factor float64) {
+	for i := 0; i < len(s.classes) && s.unit.Size() == 1; i++ {
+		s.classes[i].expect(0, factor == 1)
+	}
 	if s.listed = nil; s.unit.Decay(factor) {
 		old := *s
 		*s = Stats{}
 		s.Merge(&old, nil)
 	}
-}
-
-// Clone returns a copy that shares nothing.
-func (s *Stats) Clone() *Stats {
-	c := *s
-	c.classes, c.long = slices.Clone(s.classes), maps.Clone(s.long)
-	for i, t := range c.classes {
-		c.classes[i] = t.clone()
-	}
-	return &c
 }

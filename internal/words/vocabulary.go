@@ -1,92 +1,195 @@
 package words
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/binary"
+	"hash/maphash"
 	"math/bits"
+	"math/rand/v2"
 	"slices"
-	"strings"
+
+	"github.com/occam/occam/internal/bulk"
+	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/tokens"
 )
 
-// A word is an entry of the vocabulary, with a cell for each class that has it.
-type word struct {
-	name  string
-	key   key
-	cells []cell
+// A key stands for a word: its bytes if they fit, padded with zeros, or else its hash. Low is never 0.
+type key struct {
+	low  uint64
+	high uint32
 }
 
-type cell struct {
-	class int
-	tally
-}
+const (
+	keyBytes = 12
+	hashed   = 0xff << 24 // in high, and never in UTF-8
+)
 
-func (w word) total() (sum tally) {
-	for _, c := range w.cells {
-		sum = tally{sum.count + c.count, sum.texts + c.texts}
+var (
+	wordSeed = maphash.MakeSeed()
+	keySeeds = [2]uint64{rand.Uint64(), rand.Uint64()}
+)
+
+func keyOf(word []byte) key {
+	if len(word) > keyBytes {
+		return key{max(1, maphash.Bytes(wordSeed, word)), hashed | uint32(len(word))}
 	}
-	return sum
+	var padded [keyBytes]byte
+	copy(padded[:], word)
+	return key{binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint32(padded[8:])}
 }
 
-// vocabulary returns the words in order of code point.
-func (s *Stats) vocabulary() []word {
-	if s.listed != nil {
-		return s.listed
+func (k key) hash() int {
+	high, low := bits.Mul64(k.low^keySeeds[0], uint64(k.high)^keySeeds[1])
+	return int((high ^ low) * 0x9e3779b97f4a7c15 >> 33)
+}
+
+// A vocabulary numbers words from 1 as it meets them, so the common ones lie together in the cache.
+// It is a hash table with linear probing, several times as quick as a map of strings.
+type vocabulary struct {
+	slots   []uint32 // numbers, or 0
+	entries []entry  // by number
+	long    map[key]string
+}
+
+// An entry is a key and, in what would be padding, the last text that had its word.
+type entry struct {
+	low        uint64
+	high, text uint32
+}
+
+func (e *entry) key() key      { return key{e.low, e.high} }
+func (e *entry) is(k key) bool { return e.low^k.low|uint64(e.high^k.high) == 0 }
+
+func (v *vocabulary) size() int { return max(0, len(v.entries)-1) }
+
+// reserve makes room for more words, with most of the slots empty. It must come before any other call.
+func (v *vocabulary) reserve(more int) {
+	wanted := v.size() + 1 + more
+	if wanted <= cap(v.entries) {
+		return
 	}
-	var index table[struct{}] // numbers the words as they are met
-	var sizes []int
-	var met []uint32 // the word of each cell
-	for class := range s.classes {
-		index.reserve(max(0, s.classes[class].used-index.used))
-		s.each(class, func(k key, _ tally) {
-			index.reserve(1)
-			at := index.find(k)
-			if index.claim(at, k) {
-				at.tag, sizes = uint32(len(sizes)), append(sizes, 0)
+	room := 1 << bits.Len(uint(wanted))
+	v.entries = append(bulk.Make[entry](room)[:0], v.entries...)[:v.size()+1]
+	v.slots = bulk.Make[uint32](4 * room)
+	v.index()
+}
+
+// index fills empty slots from the entries.
+func (v *vocabulary) index() {
+	for number := 1; number < len(v.entries); number++ {
+		at := v.entries[number].key().hash()
+		for v.slots[at&(len(v.slots)-1)] != 0 {
+			at++
+		}
+		v.slots[at&(len(v.slots)-1)] = uint32(number)
+	}
+}
+
+// find returns the slot of a key, or the empty one where it would go.
+func (v *vocabulary) find(k key) *uint32 {
+	for at := k.hash(); ; at++ {
+		if slot := &v.slots[at&(len(v.slots)-1)]; *slot == 0 || v.entries[*slot].is(k) {
+			return slot
+		}
+	}
+}
+
+// number returns that of a word, which may be new. Only then, and if its key is a hash, does it ask for the spelling.
+func (v *vocabulary) number(k key, spell func(key) string) uint32 {
+	slot := v.find(k)
+	if *slot == 0 {
+		*slot, v.entries = uint32(len(v.entries)), append(v.entries, entry{low: k.low, high: k.high})
+		if k.high >= hashed {
+			if v.long == nil {
+				v.long = map[key]string{}
 			}
-			sizes[at.tag]++
-			met = append(met, at.tag)
-		})
-	}
-	words, next, total := make([]word, len(sizes)), make([]int, len(sizes)), 0
-	sorted := s.sorted(index)
-	for _, e := range sorted {
-		next[e.tag], total = total, total+sizes[e.tag]
-	}
-	cells := make([]cell, total)
-	for i, e := range sorted {
-		words[i] = word{e.name, e.key(), cells[next[e.tag]:][:sizes[e.tag]]}
-	}
-	for class := range s.classes {
-		s.each(class, func(_ key, v tally) {
-			at := &next[met[0]]
-			cells[*at], met = cell{class, v}, met[1:]
-			*at++
-		})
-	}
-	return words
-}
-
-// A spelled slot has its word, whose first eight bytes settle most comparisons.
-type spelled struct {
-	*slot[struct{}]
-	name   string
-	prefix uint64
-}
-
-func (s *Stats) sorted(index table[struct{}]) []spelled {
-	entries := make([]spelled, 0, index.used)
-	for i := range index.slots {
-		if at := &index.slots[i]; at.high >= hashed {
-			name := s.long[at.key()]
-			entries = append(entries, spelled{at, name, bits.ReverseBytes64(keyOf([]byte(name[:8])).low)})
-		} else if at.low != 0 {
-			entries = append(entries, spelled{at, at.key().spell(), bits.ReverseBytes64(at.low)})
+			v.long[k] = spell(k)
 		}
 	}
-	slices.SortFunc(entries, func(a, b spelled) int {
-		if a.prefix != b.prefix {
-			return cmp.Compare(a.prefix, b.prefix)
+	return *slot
+}
+
+// copy returns the number here of another vocabulary's word.
+func (v *vocabulary) copy(other *vocabulary, number uint32) uint32 {
+	v.reserve(1)
+	return v.number(other.entries[number].key(), func(k key) string { return other.long[k] })
+}
+
+// copyAll is copy for every word, many at a time so that their cache misses overlap.
+func (v *vocabulary) copyAll(numbers []uint32, other *vocabulary) {
+	var s splitter
+	for start := 1; start < len(other.entries); start += len(s.keys) {
+		s.keys = s.keys[:0]
+		for _, e := range other.entries[start:min(start+64, len(other.entries))] {
+			s.keys = append(s.keys, e.key())
 		}
-		return strings.Compare(a.name, b.name)
-	})
-	return entries
+		v.reserve(len(s.keys))
+		v.locate(&s)
+		v.guess(&s)
+		for i, number := range s.numbers {
+			if numbers[start+i] = number; !v.entries[number].is(s.keys[i]) {
+				numbers[start+i] = v.copy(other, uint32(start+i))
+			}
+		}
+	}
+}
+
+// locate sets a splitter's numbers to the first slot of each key, and starts to fetch those.
+func (v *vocabulary) locate(s *splitter) {
+	s.numbers = bulk.Resized(s.numbers, len(s.keys))
+	numbers, mask := s.numbers[:len(s.keys)], len(v.slots)-1
+	for i, k := range s.keys {
+		numbers[i] = uint32(k.hash() & mask)
+	}
+	simd.Prefetch(v.slots, numbers)
+}
+
+// guess replaces those by what they hold, which is nearly always the word's number, and starts to fetch the entries.
+func (v *vocabulary) guess(s *splitter) {
+	slots, numbers := v.slots, s.numbers
+	for i, at := range numbers {
+		numbers[i] = slots[at]
+	}
+	simd.Prefetch(v.entries, numbers)
+}
+
+// appendWord spells the word of a number.
+func (v *vocabulary) appendWord(dst []byte, number int) []byte {
+	k := v.entries[number].key()
+	if k.high >= hashed {
+		return append(dst, v.long[k]...)
+	}
+	end := len(dst) + (bits.Len64(k.low)+7)/8 + (bits.Len32(k.high)+7)/8
+	return binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(dst, k.low), k.high)[:end]
+}
+
+func (v *vocabulary) word(number int) string { return string(v.appendWord(nil, number)) }
+
+// sort puts numbers in the order of their words' code points: by radix on four bytes, and then by comparing.
+func (v *vocabulary) sort(numbers []uint32) {
+	var a, b []byte
+	items, spare := make([]uint64, len(numbers)), make([]uint64, len(numbers))
+	for i, number := range numbers {
+		a = append(v.appendWord(a[:0], int(number)), 0, 0, 0)
+		items[i] = uint64(binary.BigEndian.Uint32(a))<<32 | uint64(number)
+	}
+	for shift := 32; shift < 64; shift += 8 {
+		tokens.SortByDigit(spare, items, 256, func(item *uint64) int { return int(uint8(*item >> shift)) })
+		items, spare = spare, items
+	}
+	start := 0
+	for i, item := range items {
+		if numbers[i] = uint32(item); i+1 < len(items) && items[i+1]>>32 == item>>32 {
+			continue
+		}
+		slices.SortFunc(numbers[start:i+1], func(i, j uint32) int {
+			if x, y := &v.entries[i], &v.entries[j]; x.low != y.low && max(x.high, y.high) < hashed {
+				return cmp.Compare(bits.ReverseBytes64(x.low), bits.ReverseBytes64(y.low))
+			}
+			a, b = v.appendWord(a[:0], int(i)), v.appendWord(b[:0], int(j))
+			return bytes.Compare(a, b)
+		})
+		start = i + 1
+	}
 }

@@ -66,7 +66,7 @@ func near(a, b []float64) bool {
 
 func TestFixedSmoothingByHand(t *testing.T) {
 	s := count([]text{{0, "a A b"}, {1, "b c"}, {0, ""}})
-	if got, want := string(saved(s)), `{"a":[0,2,1],"b":[0,1,1,1,1,1],"c":[1,1,1]}`; got != want {
+	if got, want := string(saved(s)), `"a 0:2/1,b 0:1 1:1,c 1:1"`; got != want {
 		t.Errorf("saved %s, want %s", got, want)
 	}
 	f := s.Fit(3, tokens.Jeffreys)
@@ -96,8 +96,8 @@ func TestProbabilitiesSumToOne(t *testing.T) {
 			for _, smoothing := range []tokens.Smoothing{tokens.Fitted, tokens.Jeffreys, tokens.Frequency} {
 				f := count(texts).Fit(classes, smoothing)
 				sums, want := make([]float64, classes), slices.Repeat([]float64{float64(min(1, f.Words()))}, classes)
-				for _, word := range f.names[1:] {
-					for c, log := range score(f, word) {
+				for i := range f.Words() {
+					for c, log := range score(f, f.words.word(i+1)) {
 						sums[c] += math.Exp(log)
 					}
 				}
@@ -154,15 +154,19 @@ func TestEveryRouteGivesTheSameCounts(t *testing.T) {
 		swapped.Add(1-t.class, t.body)
 	}
 	merged.Merge(swapped, []int{1, 0})
-	extra := count(simulate(2, []int{5, 5, 5, 5}, 0.5))
-	more := whole.Clone()
-	more.Merge(extra, nil)
+	taken, unpacked := new(Stats), new(Stats)
+	taken.Take(swapped, []int{1, 0})
+	taken.Take(count(texts[70:]), nil)
+	unpacked.class(1).reach, unpacked.class(2).sum = 100, math.MaxUint32-1000
+	for _, t := range texts {
+		unpacked.Add(t.class, t.body)
+	}
 	var loaded Stats
 	if err := json.Unmarshal(saved(whole), &loaded); err != nil {
 		t.Fatal(err)
 	}
 	want := whole.Fit(4, tokens.Fitted)
-	for name, s := range map[string]*Stats{"merged": merged, "subtracted": more.Without(extra), "loaded": &loaded} {
+	for name, s := range map[string]*Stats{"merged": merged, "taken": taken, "unpacked": unpacked, "loaded": &loaded} {
 		if !bytes.Equal(saved(s), saved(whole)) || !slices.Equal(s.Fit(4, tokens.Fitted).logs.Data, want.logs.Data) {
 			t.Errorf("%s differs", name)
 		}
@@ -173,26 +177,28 @@ func TestDecay(t *testing.T) {
 	s := count([]text{{0, "old old"}})
 	s.Decay(0.25)
 	s.Add(0, "new")
-	s.Merge(s.Clone(), nil)
-	if got, want := string(saved(s)), `{"new":[0,2,2],"old":[0,1,0.5]}`; got != want {
+	twin := new(Stats)
+	twin.Merge(s, nil)
+	s.Merge(twin, nil)
+	if got, want := string(saved(s)), `"new 0:2,old 0:1/0.5"`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	for i := range 5000 {
 		s.Decay(0.5)
 		s.Add(0, fmt.Sprint("averylongword", i))
 	}
-	if f := s.Fit(1, tokens.Fitted); f.Words() != 20 || s.classes[0].used > 40 || len(s.long) > 40 {
-		t.Errorf("%d words are remembered, and %d stored", f.Words(), s.classes[0].used)
+	if f := s.Fit(1, tokens.Fitted); f.Words() != 20 || s.words.size() > 40 || len(s.words.long) > 40 {
+		t.Errorf("%d words are remembered, and %d stored", f.Words(), s.words.size())
 	}
-	if s.Decay(0); string(saved(s)) != "{}" {
+	if s.Decay(0); string(saved(s)) != `""` {
 		t.Errorf("left %s", saved(s))
 	}
 }
 
 func TestDamagedCountsAreRefused(t *testing.T) {
 	for _, data := range []string{
-		`[]`, `{"":[0,1,1]}`, `{"a\"":[0,1,1]}`, `{"a":[]}`, `{"a":[0,1]}`, `{"a":[-1,1,1]}`, `{"a":[0.5,1,1]}`, `{"a":[1e9,1,1]}`,
-		`{"a":[0,0,0]}`, `{"a":[0,1,2]}`, `{"a":[0,1e300,1e300]}`, `{"a":[0,1,1e-300]}`, `{"a":[0,1,1,0,1,1]}`,
+		`[]`, `" 0:1"`, `"a\" 0:1"`, `"a"`, `"a 0"`, `"a -1:1"`, `"a 0.5:1"`, `"a 1000000000:1"`, `"a 0:0"`, `"a 0:1/2"`, `"a 0:NaN"`,
+		`"a 0:1e300"`, `"a 0:1/1e-300"`, `"a 0:1/"`, `"a 0:1 0:1"`, `"a 0:1,a 1:1"`, `"a 0:1,"`,
 	} {
 		if json.Unmarshal([]byte(data), new(Stats)) == nil {
 			t.Errorf("%s was read", data)
@@ -201,8 +207,8 @@ func TestDamagedCountsAreRefused(t *testing.T) {
 }
 
 func TestOnlyTheCommonestWordsAreKept(t *testing.T) {
-	kept := commonest(count([]text{{0, "a b c d"}, {1, "b d"}, {1, "d"}}).vocabulary(), 3)
-	if len(kept) != 2 || kept[0].name != "b" || kept[1].name != "d" {
+	s := count([]text{{0, "a b c d"}, {1, "b d"}, {1, "d"}})
+	if kept := s.commonest(s.list(0), 3); kept.size() != 2 || kept.word(1) != "b" || kept.word(2) != "d" {
 		t.Errorf("kept %v", kept)
 	}
 }

@@ -25,8 +25,12 @@ func main() {
 		s.panel()
 		s.positions()
 		s.bitset()
+		if !s.wide() {
+			s.runEdges()
+		}
 	}
 	decimals()
+	prefetch()
 	build.Generate()
 }
 

@@ -6,11 +6,9 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// positions emits the search for four bytes in whole lines of 64. Positions
-// are written eight at a time, wanted or not, to spare a branch for each.
+// positions emits the search for four bytes in whole lines of 64.
 func (s *isa) positions() {
 	declare("positions"+s.name, "func(dst []uint32, text []byte, set uint32) int")
-	dst, text, n := slice("dst"), slice("text"), length("text")
 	set := build.Load(build.Param("set"), build.GP32())
 	var wanted [4]vector
 	for i := range wanted {
@@ -20,6 +18,13 @@ func (s *isa) positions() {
 		build.VPBROADCASTB(one, wanted[i])
 		build.SHRL(operand.U8(8), set)
 	}
+	listBits(func(line mem) reg.Register { return s.match(line, wanted) })
+}
+
+// listBits ends a kernel that lists in dst the bits that find sets for each line of text.
+// Positions are written eight at a time, wanted or not, to spare a branch for each.
+func listBits(find func(line mem) reg.Register) {
+	dst, text, n := slice("dst"), slice("text"), length("text")
 	i, count := build.GP64(), build.GP64()
 	build.XORQ(i, i)
 	build.XORQ(count, count)
@@ -27,7 +32,7 @@ func (s *isa) positions() {
 	build.Label("line")
 	build.CMPQ(i, n)
 	build.JGE(operand.LabelRef("done"))
-	found := s.match(mem{Base: text, Index: i, Scale: 1}, wanted)
+	found := find(mem{Base: text, Index: i, Scale: 1})
 	out, hits := build.GP64(), build.GP64()
 	build.LEAQ(mem{Base: dst, Index: count, Scale: 4}, out)
 	build.POPCNTQ(found, hits)
