@@ -14,7 +14,7 @@ import (
 func (a *Answer) Result(level float64) occam.Result {
 	const mostSpelled, mostPlotted = 4, 8
 	level = cmp.Or(level, a.level)
-	result := occam.Result{Command: "query", Summary: []occam.Fact{{Name: "observations", Value: len(a.given)}, {Name: "log_evidence", Value: a.LogEvidence}}}
+	result := occam.Result{Command: "query", Warnings: slices.Clone(a.Warnings), Summary: []occam.Fact{{Name: "observations", Value: len(a.given)}, {Name: "log_evidence", Value: a.LogEvidence}}}
 	levels := occam.Table{Name: "answer", Title: "Probabilities", Columns: []string{"variable", "name", "probability"}}
 	numbers := occam.Table{Name: "numbers", Title: "Numbers, with " + phrase.Level(level) + " intervals", Columns: []string{"variable", "mean", "sd", "lower", "upper"}}
 	var clauses []string

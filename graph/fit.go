@@ -19,7 +19,8 @@ import (
 type Fit struct {
 	*Network
 	// Evidence is that of the graph, without any prior over graphs.
-	Evidence occam.Evidence
+	Evidence          occam.Evidence
+	Rows, RowsSkipped int64
 	// Edges are those of the graph, by child and then parent in the table's order.
 	Edges []Edge
 	// Others are the pairs that the graph does not join but that have a
@@ -43,8 +44,8 @@ type Edge struct {
 	// Both are 0 if there was no search.
 	Probability float64 `json:"probability"`
 	Forward     float64 `json:"forward"`
-	// LogBayesFactor compares the graph with itself less this edge.
-	LogBayesFactor float64 `json:"log_bayes_factor,omitempty"`
+	// LogBF compares the graph with itself less this edge.
+	LogBF float64 `json:"log_bayes_factor,omitempty"`
 }
 
 // findings are what a fit has beyond its network.
@@ -84,13 +85,11 @@ func (l Learner) learn(ctx context.Context, d *data) (*Fit, error) {
 		Constrained: len(l.Require)+len(l.Forbid) > 0}
 	var found *search.Found
 	if !f.Given || len(g) <= widestComparison || cmp.Or(l.Search, Auto) != Auto {
-		robust := *p
-		var heavy []int
-		robust.Table, heavy = d.table.Robust()
-		if found, err = l.search(ctx, &robust); err != nil {
+		guarded, warnings := d.guard(*p)
+		if found, err = l.search(ctx, guarded); err != nil {
 			return nil, err
 		}
-		f.Warnings = append(f.Warnings, d.warnOfTails(heavy)...)
+		f.Warnings = append(f.Warnings, warnings...)
 		if f.record(found); !f.Given {
 			g = found.Graph
 		}
@@ -176,7 +175,7 @@ func (f *findings) listEdges(d *data, order []int, g dag.Graph, p *search.Proble
 			switch {
 			case g.Has(from, to):
 				edge.Directed = class.Directed(from, to)
-				edge.LogBayesFactor = d.table.Family(to, g[to]) - d.table.Family(to, dag.Toggle(nil, g[to], from))
+				edge.LogBF = d.table.Family(to, g[to]) - d.table.Family(to, dag.Toggle(nil, g[to], from))
 				f.Edges = append(f.Edges, edge)
 			case edge.Probability >= Plausible && likelier && !g.Has(to, from):
 				f.Others = append(f.Others, edge)
@@ -206,17 +205,29 @@ func (d *data) parameters(ctx context.Context, order []int, g dag.Graph) ([]*var
 	return index.Pick(d.columns, order), err
 }
 
-func (d *data) warnOfTails(heavy []int) []occam.Warning {
-	if len(heavy) == 0 {
-		return nil
+// guard returns the problem to search, in which neither heavy tails nor a lack of rows makes edges.
+func (d *data) guard(p search.Problem) (_ *search.Problem, warnings []occam.Warning) {
+	if sparse := d.table.Sparse(search.ArrowOdds(len(d.columns))); sparse != nil {
+		p.Table, p.OddsInTable = sparse, true
+		return &p, []occam.Warning{occam.Warn("wide", "With under two rows for each column, the graph of the highest evidence is full of edges that are there by chance. "+
+			"The search and the probabilities use a stricter score, but the log evidence and Bayes factors are still BGe's.")}
 	}
-	var names []string
-	for _, v := range index.Pick(d.columns, heavy) {
-		names = append(names, v.Name)
+	var heavy []int
+	if p.Table, heavy = d.table.Robust(); heavy != nil {
+		warnings = append(warnings, occam.Warn("heavy-tails", "%s %s heavy tails. The search allows for that, but log Bayes factors and intervals assume normal noise; logs may fit better.",
+			listSome(phrase.Quoted(namesOf(index.Pick(d.columns, heavy))), 8, "column"), phrase.Agree(len(heavy), "has", "have")))
 	}
-	return []occam.Warning{occam.Warn("heavy-tails", "%s %s heavy tails. The search allows for that, but log Bayes factors and intervals assume normal noise; logs may fit better.",
-		listSome(phrase.Quoted(names), 8, "column"), phrase.Agree(len(names), "has", "have"))}
+	if d.score != BGe && d.rows < fewRowsOfLevels {
+		warnings = append(warnings, occam.Warn("few-rows", "With only %s, the probabilities of edges between levels are somewhat too sure.", phrase.Count(d.rows, "row")))
+	}
+	return &p, warnings
 }
+
+// Below so many rows, probabilities come true less often than they say.
+const (
+	fewRowsOfLevels  = 100
+	fewRowsOfNumbers = 50
+)
 
 func newFit(n *Network, f findings) *Fit {
 	of := occam.Data{Response: strings.Join(slices.Sorted(slices.Values(n.Names())), ", "), Measure: occam.Mass, Rows: f.Rows, Hash: f.Hash}
@@ -227,6 +238,6 @@ func newFit(n *Network, f findings) *Fit {
 	for _, edge := range f.Edges {
 		arrows = append(arrows, edge.From+"->"+edge.To)
 	}
-	return &Fit{Network: n, Edges: f.Edges, Others: f.Others, Warnings: f.Warnings, found: f,
+	return &Fit{Network: n, Rows: f.Rows, RowsSkipped: f.Skipped, Edges: f.Edges, Others: f.Others, Warnings: f.Warnings, found: f,
 		Evidence: occam.Evidence{Model: cmp.Or(strings.Join(arrows, ", "), "no edges"), Log: f.LogEvidence, Method: occam.Exact, Of: of}}
 }

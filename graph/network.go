@@ -9,6 +9,7 @@ import (
 	"github.com/occam/occam/graph/internal/dag"
 	"github.com/occam/occam/graph/internal/infer"
 	"github.com/occam/occam/graph/internal/score"
+	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
 )
@@ -87,6 +88,25 @@ func (n *Network) Arrows() (arrows []Arrow) {
 
 func (n *Network) hasNumbers() bool {
 	return slices.ContainsFunc(n.schema, func(f table.Field) bool { return f.Kind == table.Numbers })
+}
+
+// rows counts those that a variable was learned from, if it was.
+func (v *variable) rows() (rows int64) {
+	for _, count := range v.Counts {
+		rows += count
+	}
+	for _, line := range v.Lines {
+		rows += line.Rows
+	}
+	return rows
+}
+
+// warnOfRows says if answers are too sure, as they are from few rows.
+func (n *Network) warnOfRows() []occam.Warning {
+	if rows := n.variables[0].rows(); rows > 0 && (rows < fewRowsOfNumbers || rows < fewRowsOfLevels && n.score != BGe) {
+		return []occam.Warning{occam.Warn("few-rows", "The network was learned from only %s. Its answers take the graph and its parameters as known, and so are too sure.", phrase.Count(rows, "row"))}
+	}
+	return nil
 }
 
 // combinations counts those of the levels of a variable's parents.

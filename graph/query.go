@@ -23,6 +23,7 @@ type Answer struct {
 	// LogEvidence is the log probability of the observations, or their density
 	// if any is a number. It is NaN if that alone is too large a sum.
 	LogEvidence float64
+	Warnings    []occam.Warning
 
 	given []string
 	level float64
@@ -204,7 +205,7 @@ func (n *Network) Query(ctx context.Context, given table.Row, ask ...string) (*A
 	if len(asked) == 0 {
 		return nil, occam.BadSetting("--given has every variable, which leaves nothing to ask")
 	}
-	answer := &Answer{LogEvidence: math.NaN(), given: o.list(), level: n.level}
+	answer := &Answer{Warnings: n.warnOfRows(), LogEvidence: math.NaN(), given: o.list(), level: n.level}
 	for i, node := range asked {
 		occam.ReportProgress(ctx, "inferring", float64(i)/float64(len(asked)))
 		// The first answer also weighs the observations that do not bear on it, unless that is too much.

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distmv"
 
+	"github.com/occam/occam"
 	"github.com/occam/occam/graph"
 	"github.com/occam/occam/table"
 )
@@ -188,7 +189,7 @@ func TestPredictionsWithGapsAreQueries(t *testing.T) {
 	src := must(table.FromRows(rows...))(t)
 	for _, target := range fit.Names() {
 		predicted, warnings, err := table.Predict(t.Context(), must(fit.ForTarget(target, src.Schema()))(t), src, 0.8)
-		if err != nil || warnings != nil {
+		if err != nil || slices.ContainsFunc(warnings, func(w occam.Warning) bool { return w.Code != "absent" }) {
 			t.Fatal(err, warnings)
 		}
 		for i, row := range rows {

@@ -31,7 +31,7 @@ func (f *Fit) Result(float64) occam.Result {
 	edges := edgeTable("edges", "Edges", f.Edges)
 	edges.AddColumn("directed", func(row int) any { return f.Edges[row].Directed })
 	f.addProbabilities(&edges, f.Edges)
-	edges.AddColumn("log_bayes_factor", func(row int) any { return f.Edges[row].LogBayesFactor })
+	edges.AddColumn("log_bayes_factor", func(row int) any { return f.Edges[row].LogBF })
 	if result.Tables = []occam.Table{edges}; len(f.Others) > 0 {
 		others := edgeTable("other_edges", "Plausible edges that the graph lacks", f.Others)
 		f.addProbabilities(&others, f.Others)

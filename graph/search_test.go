@@ -185,6 +185,28 @@ func TestCoinsDoNotDependOnEachOther(t *testing.T) {
 	}
 }
 
+func TestWideNoiseHasFewEdgesAndAStrongOneStillShows(t *testing.T) {
+	for _, shape := range [][2]int{{8, 12}, {15, 40}, {40, 80}} {
+		columns := draw(3, shape[0], 0, make([]int, shape[1])...).columns()
+		for i, x := range columns[0].Values {
+			columns[1].Values[i] = x + columns[1].Values[i]/20
+		}
+		fit := learn(t, graph.Learner{}, columns...)
+		if len(fit.Edges) > 4 || probabilities(fit)[[2]string{"x0", "x1"}] < 0.9 {
+			t.Errorf("%d rows of %d columns have the edges %v", shape[0], shape[1], fit.Edges)
+		}
+	}
+}
+
+func TestAnswersFromFewRowsWarn(t *testing.T) {
+	for rows, warnings := range map[int]int{30: 1, 300: 0} {
+		fit := learn(t, graph.Learner{}, draw(1, rows, 1, 2, 2, 2).columns()...)
+		if answer := must(fit.Query(t.Context(), nil, "x0"))(t); len(fit.Warnings) != warnings || len(answer.Warnings) != warnings {
+			t.Errorf("%d rows warn of %v and %v", rows, fit.Warnings, answer.Warnings)
+		}
+	}
+}
+
 func TestHeavyTailsSeldomMakeEdges(t *testing.T) {
 	s := draw(1, 2000, 1, 2, 3, 2, 0, 0)
 	if fit := learn(t, graph.Learner{}, s.columns()...); len(fit.Warnings) > 0 {

@@ -41,6 +41,8 @@ type spreads struct {
 	groups []spread
 	// constants[l] is the part of the term of l columns that depends only on the sizes of the groups.
 	constants []float64
+	// sparse is set in the table that [Table.Sparse] returns.
+	sparse bool
 }
 
 func (s *spreads) withConstants() *spreads {
@@ -58,7 +60,12 @@ func (s *spreads) withConstants() *spreads {
 }
 
 // power returns the exponent of det R in the evidence of l columns.
-func (s spread) power(l int) float64 { return -float64(s.rows+priorDF+int64(l)) / 2 }
+func (s *spreads) power(group spread, l int) float64 {
+	if s.sparse {
+		return -float64(group.rows-1) / 2
+	}
+	return -float64(group.rows+priorDF+int64(l)) / 2
+}
 
 // A gaussian gives the terms of sets that have numbers.
 type gaussian struct {
@@ -87,7 +94,7 @@ func (g *gaussian) within(columns []int) *gaussian {
 	w := newGaussian(g.coded.within(columns), nil)
 	if w.values = index.Pick(g.values, columns); len(w.numbers) > 0 {
 		places, all := index.Pick(g.place, index.Pick(columns, w.numbers)), g.whole.groups[0]
-		w.whole = &spreads{[]spread{{rows: all.rows, mean: index.Pick(all.mean, places), r: all.r.Square(places)}}, g.whole.constants}
+		w.whole = &spreads{[]spread{{rows: all.rows, mean: index.Pick(all.mean, places), r: all.r.Square(places)}}, g.whole.constants, g.whole.sparse}
 	}
 	return w
 }
@@ -182,7 +189,7 @@ func (g *gaussian) term(s *scratch, set []int) float64 {
 	all, l := g.spreadsFor(s, s.factors, s.numbers), len(s.numbers)
 	sum, square := all.constants[l], sized(&s.square, l*l+l)
 	for _, group := range all.groups {
-		sum += group.power(l) * logDet(group.r, s.numbers, square)
+		sum += all.power(group, l) * logDet(group.r, s.numbers, square)
 	}
 	return sum
 }

@@ -141,7 +141,7 @@ func (s *Subsets) eliminateNumbers(room *scratch, mask uint32, factors []int) {
 	robust := s.uneven != nil && mask != 0
 	for _, group := range all.groups {
 		visit = func(set uint32, l int, logDet float64) {
-			if s.ofNumbers[set] += share*all.constants[l] + group.power(l)*logDet; robust {
+			if s.ofNumbers[set] += share*all.constants[l] + all.power(group, l)*logDet; robust {
 				s.uneven[set] += group.fit(l, logDet)
 			}
 		}

@@ -52,7 +52,7 @@ func (p *Problem) exact(ctx context.Context, mostParents int, mostTerms float64)
 		return nil, err
 	}
 	found := &Found{Graph: p.canonical(l.bestGraph()), Exact: true, MaxParents: mostParents}
-	if err := l.fill(ctx, p, subsets, math.Log(ArrowOdds(d)), addLogs); err != nil {
+	if err := l.fill(ctx, p, subsets, p.logOdds(), addLogs); err != nil {
 		return nil, err
 	}
 	if s := newSums(l); s.work() <= mostTerms {

@@ -32,7 +32,7 @@ type sampler struct {
 // sample finds the probabilities of arrows by MCMC over graphs, starting from the best one.
 func (h *heuristic) sample(ctx context.Context) (*Found, error) {
 	d := len(h.graph)
-	s := &sampler{heuristic: h, logOdds: math.Log(ArrowOdds(d)), pools: make([][]choice, d)}
+	s := &sampler{heuristic: h, logOdds: h.logOdds(), pools: make([][]choice, d)}
 	if err := parallel.For(ctx, d, func(_, column int) { s.pools[column] = s.pool(h.nodes[column]) }); err != nil {
 		return nil, err
 	}

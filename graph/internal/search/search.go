@@ -29,6 +29,8 @@ type Problem struct {
 	Forbidden  map[[2]int]bool
 	MaxParents int
 	Seed       uint64
+	// OddsInTable says that the scores hold the prior on graphs already.
+	OddsInTable bool
 }
 
 // Found is the outcome of a search.
@@ -47,6 +49,13 @@ type Found struct {
 // up to five columns are as likely; beyond that a column expects about two
 // parents, so that the many pairs of a wide table do not yield edges by chance.
 func ArrowOdds(columns int) float64 { return min(1, 4/float64(columns-1)) }
+
+func (p *Problem) logOdds() float64 {
+	if p.OddsInTable {
+		return 0
+	}
+	return math.Log(ArrowOdds(p.Table.Columns()))
+}
 
 // Allows reports whether an arrow may be in a graph.
 func (p *Problem) Allows(from, to int) bool {
