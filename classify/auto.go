@@ -32,6 +32,7 @@ type Score struct {
 type contest struct {
 	*Fit
 	encoder *encoder
+	rows    int
 	// parts are the folds and, last, the rows that are never held out; blocks are the same rows encoded.
 	parts  []examples
 	blocks []block
@@ -58,31 +59,61 @@ const (
 	mostHeldOut       = 1 << 22
 )
 
-// choose keeps the model that best predicts held-out rows, and calibrates it.
-func (f *Fit) choose(ctx context.Context, t training) error {
+// newContest deals the folds, and returns the models that it can test: the one given, or for Auto all that are quick.
+func (f *Fit) newContest(all examples, model Model) (*contest, []Model, error) {
 	c := &contest{Fit: f, encoder: f.newEncoder()}
 	size := f.sizeWith(c.encoder)
-	sorted := f.canonical(t.examples, c.encoder)
+	sorted := f.canonical(all, c.encoder)
 	rows := sorted.evenly(max(int(contestWork/(size.columns+4)/(size.classes+2)), leastRows, leastRowsPerClass*len(f.classes)))
 	folds := 10
 	if len(rows.classes) > 20_000 || min(size.rows, size.columns) > 500 {
 		folds = 5
 	}
 	if c.parts = deal(rows, folds); len(c.parts) == 1 {
-		return fmt.Errorf("no class of %q has two rows, so no model can be tested; name one with --model or, if it is a quantity, use regress", f.stats.settings.Target)
+		return nil, nil, fmt.Errorf("no class of %q has two rows, so no model can be tested; name one with --model or, if it is a quantity, use regress", f.stats.settings.Target)
 	}
-	models := append([]Model{Naive}, c.candidates(size)...)
-	if len(models) > 1 {
+	models := []Model{model}
+	if model == Auto {
+		models = append([]Model{Naive}, c.candidates(size)...)
+	}
+	encodes := slices.ContainsFunc(models, Model.isJoint)
+	if c.rows = len(rows.classes); encodes {
 		c.encoder.learnGaps(rows)
 	}
 	for i, part := range c.parts {
-		if len(models) > 1 {
+		if encodes {
 			c.blocks = append(c.blocks, c.encoder.block(part))
 		}
 		if i < len(c.parts)-1 {
 			c.tests = append(c.tests, part.evenlyFrom(float64(i)/float64(folds), mostHeldOut/len(f.classes)/folds))
 			c.truth = append(c.truth, c.tests[i].classes...)
 		}
+	}
+	return c, models, nil
+}
+
+// heldOutScore returns the log probability of the held-out rows under the fit's model, once calibrated.
+func (f *Fit) heldOutScore(ctx context.Context, rows examples) (float64, error) {
+	if f.Models != nil {
+		return f.Models[0].LogScore * simd.Sum(f.check.tally(len(f.classes)).rows), nil
+	}
+	c, _, err := f.newContest(rows, f.Model)
+	if err != nil {
+		return 0, err
+	}
+	e := new(entry)
+	if e.probabilities, err = c.heldOut(ctx, f.Model); err != nil {
+		return 0, err
+	}
+	c.judge(e)
+	return simd.Sum(e.logs), nil
+}
+
+// choose keeps the model that best predicts held-out rows, and calibrates it.
+func (f *Fit) choose(ctx context.Context, t training) error {
+	c, models, err := f.newContest(t.examples, Auto)
+	if err != nil {
+		return err
 	}
 	entries, err := c.run(ctx, models)
 	if err != nil {
@@ -92,7 +123,7 @@ func (f *Fit) choose(ctx context.Context, t training) error {
 	f.calibration, f.check = best.calibration, newCheck(best.probabilities, c.truth)
 	f.check.Folds = len(c.tests)
 	switch {
-	case best.Model == Logistic && int64(len(rows.classes)) == f.stats.rows:
+	case best.Model == Logistic && int64(c.rows) == f.stats.rows:
 		f.joint = f.logistic(c.encoder, c.logit)
 	case best.Model != Naive:
 		f.joint, err = f.train(ctx, best.Model, c.encoder, f.blocksOf(ctx, c.encoder, t), c.logit)

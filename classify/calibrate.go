@@ -112,5 +112,10 @@ func calibrate(scores [][]float64, truth []int32, logPriors []float64, rows floa
 	if err != nil {
 		return at(make([]float64, 3))
 	}
-	return at(best.X)
+	// Few rows leave the slope in doubt, and flatter the model that they pick. So it is lowered by its standard error.
+	const step = 0.1
+	u := best.X
+	curvature := (loss([]float64{u[0] - step, u[1], u[2]}) + loss([]float64{u[0] + step, u[1], u[2]}) - 2*best.F) / (step * step)
+	u[0] -= 1 / math.Sqrt(max(1, curvature))
+	return at(u)
 }

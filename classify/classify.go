@@ -100,8 +100,8 @@ func (c Classifier) withDefaults() (Classifier, error) {
 		occam.OneOf("--estimator", c.Estimator, Bayes, ML, KDE), occam.OneOf("--case", c.Case, table.FoldCase, table.KeepCase), conflict)
 }
 
-// Fit classifies a table. Naive Bayes reads it once, in memory that does not grow with the rows. The
-// other models read a long table twice, and the logistic model holds it in memory.
+// Fit classifies a table. Naive Bayes reads it once, in memory that does not grow with the rows. The other models
+// read a long table twice, and the logistic model holds it in memory. Wild values cost a second fit, without them.
 func (c Classifier) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 	c, err := c.withDefaults()
 	if err != nil {
@@ -110,24 +110,22 @@ func (c Classifier) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 	f, rows, err := c.fit(ctx, src)
 	if err != nil {
 		return nil, err
-	} else if c.Model == Auto {
-		return c.tame(ctx, src, f, rows)
 	}
-	return f, nil
+	return c.tame(ctx, src, f, rows)
 }
 
 // fit also returns a sample of the rows.
-func (c Classifier) fit(ctx context.Context, src table.Source) (*Fit, examples, error) {
+func (c Classifier) fit(ctx context.Context, src table.Source) (*Fit, training, error) {
 	stats, rows, err := c.gather(ctx, src)
 	if err != nil {
-		return nil, examples{}, err
+		return nil, training{}, err
 	}
 	f, err := stats.fit(ctx, (*Stats).take)
 	if err != nil {
-		return nil, examples{}, err
+		return nil, training{}, err
 	}
 	if c.Model != Naive && len(f.classes) == 1 {
-		return nil, examples{}, fmt.Errorf("the target %q has only the class %.80q, so there is nothing to tell apart", stats.settings.Target, f.classes[0])
+		return nil, training{}, fmt.Errorf("the target %q has only the class %.80q, so there is nothing to tell apart", stats.settings.Target, f.classes[0])
 	}
 	known := f.label(rows)
 	switch {
@@ -137,12 +135,12 @@ func (c Classifier) fit(ctx context.Context, src table.Source) (*Fit, examples, 
 		err = f.fitJoint(ctx, c.Model, known)
 	}
 	if err != nil {
-		return nil, examples{}, err
+		return nil, training{}, err
 	}
 	if f.settle(); f.check == nil {
 		f.checkOn(known)
 	}
-	return f, known.examples, ctx.Err()
+	return f, known, ctx.Err()
 }
 
 // Gather returns the statistics of naive Bayes for a table, with the features that Fit would choose.

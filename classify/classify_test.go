@@ -245,18 +245,23 @@ func TestAValueThatSwampsItsColumnIsNamed(t *testing.T) {
 		t.Error("a clean table has a warning")
 	}
 	rows[0]["a"] = -99999
-	if !hasWarning(fitTo(t, naive, rows), "outlier") {
+	if !hasWarning(fitTo(t, classify.Classifier{Model: classify.Naive, NoSelect: true}, rows), "outlier") {
 		t.Error("there is no warning")
 	}
 }
 
-func TestAutoTakesWildValuesAsMissing(t *testing.T) {
-	for _, wild := range []int{1, 40} {
+func TestWildValuesCountAsMissing(t *testing.T) {
+	for i, model := range []classify.Model{classify.Auto, classify.Auto, classify.Naive, classify.Linear, classify.Quadratic, classify.Logistic} {
+		c, wild := classify.Classifier{Model: model}, []int{1, 40}[i%2]
 		rows, blanked := draw(1, 300, 3, mixed), draw(1, 300, 3, mixed)
 		for i := range wild {
 			rows[i]["a"], blanked[i]["a"] = -99999, nil
 		}
-		fit, want := fitTo(t, classify.Classifier{}, rows), probabilities(fitTo(t, classify.Classifier{}, blanked), blanked)
+		fit, want := fitTo(t, c, rows), probabilities(fitTo(t, c, blanked), blanked)
+		if model == classify.Naive {
+			merged := must(fitTo(t, c, rows[:150]).Merge(t.Context(), fitTo(t, c, rows[150:]))).(*classify.Fit)
+			agree(t, "merged", probabilities(merged, rows), want, 1e-9)
+		}
 		if !hasWarning(fit, "wild") || hasWarning(fit, "outlier") {
 			t.Errorf("the warnings are %v", fit.Warnings)
 		}
@@ -279,13 +284,15 @@ func TestAutoClampsHeavyTails(t *testing.T) {
 	agree(t, "saved", probabilities(opened, fresh), probabilities(fit, fresh), 0)
 }
 
-func TestAutoKeepsWildValuesThatTellTheClass(t *testing.T) {
+func TestWildValuesThatTellTheClassAreKept(t *testing.T) {
 	rows := draw(1, 300, 3, mixed)
 	for i := range 10 {
 		rows[i]["a"], rows[i]["y"] = 5000, "fraud"
 	}
-	if fit := fitTo(t, classify.Classifier{}, rows); hasWarning(fit, "wild") || must(fit.Predict(rows[0])).Class != "fraud" {
-		t.Errorf("the warnings are %v", fit.Warnings)
+	for _, model := range []classify.Model{classify.Auto, classify.Naive, classify.Linear} {
+		if fit := fitTo(t, classify.Classifier{Model: model}, rows); hasWarning(fit, "wild") || must(fit.Predict(rows[0])).Class != "fraud" {
+			t.Errorf("%s: the warnings are %v", model, fit.Warnings)
+		}
 	}
 }
 

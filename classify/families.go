@@ -183,8 +183,47 @@ func (s *numberStats) choose(classes []moments) (best *law, v verdict) {
 		lessApart, lessTogether := countsEvidence(trained)
 		offer(nil, categorical, apart-lessApart, together-lessTogether)
 	}
-	v.logFactor = bestApart - bestTogether
+	if v.logFactor = bestApart - bestTogether; best != nil && best.parameters == 2 {
+		v.logFactor = s.shiftOrSpread(classes, v.logFactor, best != normal)
+	}
 	return best, v
+}
+
+// shiftOrSpread takes the log Bayes factor for each class having its own centre and spread, and averages it with that
+// for their differing in centre alone, which is far quicker to show. With an excess kurtosis κ, what unequal spreads
+// gain in likelihood is 1 + κ/2 times too large (Box 1953), and is scaled back. The two extreme values give κ.
+func (s *numberStats) shiftOrSpread(classes []moments, ofBoth float64, inLogs bool) float64 {
+	var all, trained spread
+	var within, trainedWithin, cost, own float64
+	low, high := s.Low, s.High
+	if inLogs {
+		low, high = math.Log(low), math.Log(high)
+	}
+	// fit is the part of a normal's highest log likelihood that varies.
+	fit := func(n, squares float64) float64 { return -n / 2 * math.Log(squares/n) }
+	for _, m := range classes {
+		if inLogs {
+			m.spread = m.Logs
+		}
+		if share := trainingShare(m.N); m.N > 0 {
+			all.merge(m.spread)
+			trained.merge(m.times(share).spread)
+			within, trainedWithin, cost = within+m.Squares, trainedWithin+share*m.Squares, cost-math.Log(share)/2
+			own += fit(m.N, m.Squares)
+		}
+	}
+	ofShift := fit(all.N, within) - fit(all.N, all.Squares) - fit(trained.N, trainedWithin) + fit(trained.N, trained.Squares) - cost + math.Log(all.N/trained.N)/2
+	// The extremes of a normal sample have z² above ln n, so only what is beyond that counts.
+	var kurtosis float64
+	for _, x := range []float64{low, high} {
+		zz, usual := (x-all.Mean)*(x-all.Mean)/all.Squares*all.N, math.Log(max(1, all.N))
+		kurtosis += max(0, zz*zz-usual*usual) / all.N
+	}
+	ofBoth -= max(0, own-fit(all.N, within)) * kurtosis / (2 + kurtosis)
+	if !special.Finite(ofShift, ofBoth) {
+		return 0
+	}
+	return ofBoth + special.Softplus(ofShift-ofBoth) - math.Ln2
 }
 
 // fit returns the column's part in a naive model.

@@ -19,7 +19,9 @@ type Fit struct {
 	Models []Score
 	// Features are in the order of the table. Their evidence is that of naive Bayes, whatever the model.
 	Features []Feature
-	Warnings []occam.Warning
+	// Rows have a class, and RowsSkipped have none.
+	Rows, RowsSkipped int64
+	Warnings          []occam.Warning
 
 	// stats have their classes in the order of classes.
 	stats   *Stats
@@ -41,7 +43,7 @@ type findings struct {
 	calibration *calibration
 	check       *check
 	fences      []fence
-	// passed warns of the models and values that Auto left out.
+	// passed warns of the models and values that were left out.
 	passed []occam.Warning
 }
 
@@ -50,8 +52,8 @@ type Feature struct {
 	table.Field
 	// Family is its distribution within a class, or "empty" or "constant".
 	Family string
-	// LogBayesFactor is the evidence that it depends on the class. It is NaN where there is none to give.
-	LogBayesFactor float64
+	// LogBF is the evidence that it depends on the class. It is NaN where there is none to give.
+	LogBF float64
 	// Used says whether the model reads it.
 	Used bool
 }
@@ -116,6 +118,7 @@ func (f *Fit) settle() {
 		f.scorer, f.Model = f.joint, f.joint.Model
 	}
 	f.Features, f.inputs, f.numbers = make([]Feature, len(f.stats.features)), nil, f.stats.countNumbers()
+	f.Rows, f.RowsSkipped = f.stats.rows, f.stats.skipped
 	useless := map[string][]string{}
 	for i, p := range f.naive.parts {
 		feature := Feature{f.stats.features[i].Field, p.family, p.logFactor, f.scorer.uses(i)}
@@ -123,7 +126,7 @@ func (f *Fit) settle() {
 			f.inputs = append(f.inputs, i)
 		}
 		if p.term == nil {
-			feature.LogBayesFactor, useless[p.family] = nan, append(useless[p.family], feature.Name)
+			feature.LogBF, useless[p.family] = nan, append(useless[p.family], feature.Name)
 		}
 		f.Features[i] = feature
 	}
@@ -206,12 +209,12 @@ func (f *Fit) Merge(ctx context.Context, others ...occam.Model) (occam.Model, er
 	if err := f.canMerge(); err != nil && len(others) == 0 {
 		return nil, err
 	}
-	all := f.Stats()
+	all, parts := f.Stats(), []*Fit{f}
 	for i, model := range others {
 		err := fmt.Errorf("the kind of model differs: %s and %s", Kind, model.Kind())
 		if other, ok := model.(*Fit); ok {
 			if err = cmp.Or(f.canMerge(), other.canMerge()); err == nil {
-				err = all.Merge(other.stats)
+				err, parts = all.Merge(other.stats), append(parts, other)
 			}
 		}
 		if err != nil {
@@ -222,6 +225,7 @@ func (f *Fit) Merge(ctx context.Context, others ...occam.Model) (occam.Model, er
 	if err != nil {
 		return nil, err
 	}
+	merged.inheritFences(parts)
 	return merged, nil
 }
 

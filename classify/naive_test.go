@@ -134,19 +134,38 @@ func TestEvidenceFindsTheFamilyAndItsProbabilities(t *testing.T) {
 	}
 }
 
-// The exact fractional Bayes factor, from the closed form of a normal's evidence under the prior 1/σ².
+func TestHeavyTailsSeldomMakeAColumnMatter(t *testing.T) {
+	sure := 0
+	for seed := range uint64(100) {
+		rows := draw(seed, 200, 3, func(r *rand.Rand, _ int) table.Row {
+			return table.Row{"x": r.NormFloat64() / math.Sqrt(math.Pow(r.NormFloat64(), 2)+2*r.ExpFloat64())}
+		})
+		if fitTo(t, naive, rows).Features[0].LogBF > 3 {
+			sure++
+		}
+	}
+	if sure > 2 {
+		t.Errorf("%d of 100 columns of Student's noise depend on the class", sure)
+	}
+}
+
+// The exact fractional Bayes factors, from the closed form of the evidence of normals that share σ, under the prior 1/σ².
 func TestBayesFactorOfANormalColumnIsNearTheExactOne(t *testing.T) {
 	rows := draw(3, 200, 2, func(r *rand.Rand, class int) table.Row { return table.Row{"x": r.NormFloat64() + float64(class)/2} })
-	logIntegral := func(values []float64, power float64) float64 {
-		n := power * float64(len(values))
-		squares := n * stat.PopVariance(values, nil)
-		logGamma, _ := math.Lgamma(n / 2)
-		return logGamma - n/2*math.Log(math.Pi*squares) + math.Log(math.Pi/2/n)/2
+	logIntegral := func(groups [][]float64, power float64) (log float64) {
+		var df, squares float64
+		for _, values := range groups {
+			n := power * float64(len(values))
+			df, squares, log = df+n-1, squares+n*stat.PopVariance(values, nil), log-math.Log(n)/2
+		}
+		logGamma, _ := math.Lgamma((df + 1) / 2)
+		return log + logGamma - df/2*math.Log(math.Pi) - (df+1)/2*math.Log(squares)
 	}
-	evidence := func(values []float64) float64 { return logIntegral(values, 1) - logIntegral(values, 0.03) }
+	evidence := func(groups ...[]float64) float64 { return logIntegral(groups, 1) - logIntegral(groups, 0.03) }
 	a, b := valuesIn(rows, 0, "x"), valuesIn(rows, 1, "x")
-	want := evidence(a) + evidence(b) - evidence(slices.Concat(a, b))
-	if got := fitTo(t, naive, rows).Features[0].LogBayesFactor; math.Abs(got-want) > 0.15 { // Stirling's error at three rows
+	none := evidence(slices.Concat(a, b))
+	want := math.Log((math.Exp(evidence(a)+evidence(b)-none) + math.Exp(evidence(a, b)-none)) / 2)
+	if got := fitTo(t, naive, rows).Features[0].LogBF; math.Abs(got-want) > 0.15 { // Stirling's error at three rows
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -72,7 +72,7 @@ func (f *Fit) modelsTable() occam.Table {
 // byEvidence lists the features, the most telling first.
 func (f *Fit) byEvidence() []int32 {
 	order := index.UpTo[int32](len(f.Features))
-	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(f.Features[b].LogBayesFactor, f.Features[a].LogBayesFactor) })
+	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(f.Features[b].LogBF, f.Features[a].LogBF) })
 	return order
 }
 
@@ -80,7 +80,7 @@ func (f *Fit) featuresTable() occam.Table {
 	t := occam.Table{Name: "features", Title: "Features", Columns: []string{"name", "family", "log_bayes_factor", "probability", "used"}}
 	for _, i := range f.byEvidence() {
 		feature := f.Features[i]
-		t.Rows = append(t.Rows, []any{feature.Name, feature.Family, feature.LogBayesFactor, 1 / (1 + math.Exp(-feature.LogBayesFactor)), feature.Used})
+		t.Rows = append(t.Rows, []any{feature.Name, feature.Family, feature.LogBF, 1 / (1 + math.Exp(-feature.LogBF)), feature.Used})
 	}
 	return t
 }

@@ -144,7 +144,7 @@ func (f *Fit) consistent() bool {
 		return false
 	}
 	if asked != Auto {
-		return kept == asked && f.Models == nil && f.calibration == nil && f.fences == nil
+		return kept == asked && f.Models == nil && f.calibration == nil
 	}
 	return len(f.Models) > 0 && f.Models[0].Model == kept && f.check != nil && f.calibration != nil && f.calibration.valid()
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/phrase"
-	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
 )
 
@@ -85,6 +84,11 @@ func (f *Fit) findFences(rows examples) (fences []fence, seen bool) {
 			continue
 		}
 		b := newFence(feature.Name, values)
+		// A named model is fitted again only if they make most of the variance.
+		inside := slices.DeleteFunc(slices.Clone(values), b.excludes)
+		if all, tame := pool(s.Classes), spreadOf(inside, inside); f.stats.settings.Model != Auto && all.Squares/all.N < 2*tame.Squares/tame.N {
+			continue
+		}
 		// Many different values beyond the fence are a population of their own.
 		wild := slices.Compact(slices.DeleteFunc(slices.Clone(values), func(x float64) bool { return !b.excludes(x) }))
 		if b.Low < b.High && (b.excludes(s.Low) || b.excludes(s.High)) && len(wild) <= max(3, len(values)/100) {
@@ -117,8 +121,11 @@ func findClamps(rows examples) (fences []fence) {
 	return fences
 }
 
-// tame improves a fit of Auto. It sets wild values aside unless that is clearly worse, and then clamps heavy tails if that is clearly better.
-func (c Classifier) tame(ctx context.Context, src table.Source, f *Fit, rows examples) (*Fit, error) {
+// tame sets wild values aside unless that is clearly worse. For Auto it then clamps heavy tails if that is clearly better.
+func (c Classifier) tame(ctx context.Context, src table.Source, f *Fit, rows training) (*Fit, error) {
+	if c.Model == Naive && (c.NoSelect || c.Estimator == KDE) {
+		return f, nil
+	}
 	var kept []fence
 	var warnings []occam.Warning
 	try := func(fences []fence, leastGain float64, code, format string) error {
@@ -130,17 +137,19 @@ func (c Classifier) tame(ctx context.Context, src table.Source, f *Fit, rows exa
 		if err != nil {
 			return ctx.Err() // the fit so far stands
 		}
-		if (next.Models[0].LogScore-f.Models[0].LogScore)*simd.Sum(f.check.tally(len(f.classes)).rows) > leastGain {
+		before, errBefore := f.heldOutScore(ctx, rows.examples)
+		after, errAfter := next.heldOutScore(ctx, within.examples)
+		if errBefore == nil && errAfter == nil && after-before > leastGain {
 			var names []string
 			for _, b := range fences {
 				names = append(names, b.Name)
 			}
 			f, rows, kept = next, within, all
-			warnings = append(warnings, occam.Warn(code, format+" A fit that names its --model keeps them.", phrase.And(phrase.Quoted(names))))
+			warnings = append(warnings, occam.Warn(code, format, phrase.And(phrase.Quoted(names))))
 		}
-		return nil
+		return ctx.Err()
 	}
-	wild, seen := f.findFences(rows)
+	wild, seen := f.findFences(rows.examples)
 	leastGain := math.Inf(-1) // rows without a wild value cannot judge
 	if seen {
 		leastGain = -clearly
@@ -148,8 +157,15 @@ func (c Classifier) tame(ctx context.Context, src table.Source, f *Fit, rows exa
 	if err := try(wild, leastGain, "wild", "Some values of %s lie far from all the others, and count as missing here and in prediction."); err != nil {
 		return nil, err
 	}
-	if err := try(findClamps(rows), clearly, "clamped", "The far values of %s are pulled in to 3 interquartile ranges beyond the quartiles, which predicts better."); err != nil {
+	var clamps []fence
+	if c.Model == Auto {
+		clamps = findClamps(rows.examples)
+	}
+	if err := try(clamps, clearly, "clamped", "The far values of %s are pulled in to 3 interquartile ranges beyond the quartiles, which predicts better."); err != nil {
 		return nil, err
+	}
+	if kept == nil {
+		return f, nil
 	}
 	f.fences, f.passed = kept, append(f.passed, warnings...)
 	f.linkFences()
@@ -168,6 +184,30 @@ func (f *Fit) linkFences() bool {
 		f.fences[i].cell = cells[at]
 	}
 	return true
+}
+
+// inheritFences gives a merged fit the widest fence that its parts had for each column, if all its values are inside that.
+func (f *Fit) inheritFences(parts []*Fit) {
+	for _, feature := range f.stats.features {
+		widest := fence{Name: feature.Name, Low: math.Inf(1), High: math.Inf(-1)}
+		for _, part := range parts {
+			if i := slices.IndexFunc(part.fences, func(b fence) bool { return b.Name == feature.Name }); i >= 0 {
+				widest.Low, widest.High = min(widest.Low, part.fences[i].Low), max(widest.High, part.fences[i].High)
+			}
+		}
+		if s := feature.Numbers; s != nil && widest.Low < widest.High && !widest.excludes(s.Low) && !widest.excludes(s.High) {
+			f.fences = append(f.fences, widest)
+		}
+	}
+	for _, part := range parts {
+		for _, warning := range part.passed {
+			if !slices.Contains(f.passed, warning) {
+				f.passed = append(f.passed, warning)
+			}
+		}
+	}
+	f.linkFences()
+	f.settle()
 }
 
 // withinFences applies the fences in turn. It changes nothing that it is given.
