@@ -19,7 +19,7 @@ func TestPackagesImportOnlyLowerLayers(t *testing.T) {
 		"internal/formula",
 		".",
 		"table",
-		"internal/timeline internal/tokens",
+		"internal/timeline internal/stray internal/tokens",
 		"marginal decide internal/zellner internal/glm internal/em",
 		"family",
 		"internal/design internal/words internal/markov adjust",

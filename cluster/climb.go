@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam/internal/bulk"
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/simd"
 )
 
@@ -94,7 +95,7 @@ func (c *climber) record(i int) record {
 // weight returns the i-th component's share of the rows.
 func (c *climber) weight(i int) float64 { return *c.record(i).root * *c.record(i).root }
 
-// tailState is 1/η, in which the likelihood is nearly quadratic, and priorState is the rest.
+// tailState is 1/η, and priorState is the rest.
 func (c *climber) tailState() *float64   { return &c.state[c.k*c.stride()] }
 func (c *climber) priorState() []float64 { return c.state[c.k*c.stride()+1:] }
 
@@ -168,8 +169,8 @@ func (c *climber) expect(ctx context.Context, terms []term) error {
 		simd.Scale(r.levels, r.levels, 1/n)
 		simd.Sqrt(r.levels, r.levels)
 	}
-	if *c.tailState() = 1.0 / firstTails; terms[0].eta > 0 {
-		*c.tailState() = 1 / likeliestTails(c.tally.values[sumFirmness]/n)
+	if *c.tailState() = 1.0 / em.FirstTails; terms[0].eta > 0 {
+		*c.tailState() = 1 / em.LikeliestTails(c.tally.values[sumFirmness]/n)
 	}
 	return nil
 }
@@ -189,7 +190,7 @@ func (c *climber) unpack() {
 		simd.Mul(p.Shares, r.levels, r.levels)
 		simd.Scale(p.Shares, p.Shares, n)
 		if c.form == Heavy {
-			c.parts[i].Tails = 1 / min(max(*c.tailState(), 1.0/mostTails), 1/leastTails)
+			c.parts[i].Tails = em.Tails(*c.tailState())
 		}
 	}
 }

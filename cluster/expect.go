@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/occam/occam/internal/bulk"
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
@@ -37,7 +38,7 @@ type term struct {
 	blur float64
 	// A t has η degrees of freedom, and a tail for each count of missing numbers.
 	eta   float64
-	tails []tail
+	tails []em.Tail
 }
 
 var logTwoPi = math.Log(2 * math.Pi)

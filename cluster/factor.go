@@ -69,10 +69,13 @@ func (f factor) others(values []float64) []float64 {
 	return values
 }
 
+// spikeShare is that of the rows from which one value bends a cluster towards itself.
+const spikeShare = 0.02
+
 // findSpikes returns the values that a column holds far more often than any
 // others, as spending does 0. A cluster of their rows would be flat.
-func findSpikes(column []float64) (spikes []float64) {
-	const mostSpikes, leastRows, leastShare, contrast = 3, 10, 0.15, 5
+func findSpikes(column []float64, leastShare float64) (spikes []float64) {
+	const mostSpikes, leastRows, contrast = 3, 10, 5
 	type run struct {
 		value float64
 		rows  int

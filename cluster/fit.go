@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
@@ -188,7 +189,7 @@ func (f *Fit) describe() {
 		c := Cluster{p.Weight, v.Members[i].Certainty, map[string]float64{}, map[string]float64{}, map[string]map[string]float64{}, v.Members[i].Group}
 		for j, column := range v.Numbers {
 			c.Mean[column.Name] = column.Centre + column.Scale*p.Mean[j]
-			c.SD[column.Name] = column.Scale * math.Sqrt(p.Covariance[p.shape().diagonal(j)]*p.widening())
+			c.SD[column.Name] = column.Scale * math.Sqrt(p.Covariance[p.shape().diagonal(j)]*em.Widening(p.Tails))
 			if missing := v.Members[i].Missing[j]; missing > 0 && (1-missing)*p.Weight*float64(v.Rows) < occupied {
 				c.Mean[column.Name], c.SD[column.Name] = math.NaN(), math.NaN()
 			}

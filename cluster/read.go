@@ -92,6 +92,8 @@ func read(ctx context.Context, selection table.Selection, src table.Source) (*in
 		return nil, errors.New("no column is left to cluster on: all are constant, empty, identifiers, times or ignored; name some in --features")
 	}
 	in.chooseRows(count)
+	in.skipRepeats()
+	in.skipped = count - len(in.used)
 	if err := in.standardise(); err != nil {
 		return nil, err
 	}
@@ -146,7 +148,7 @@ func (in *input) addNumbers(column table.Column, all []table.Column) (spiked boo
 		in.addFactor(factorOf(column.Name, distinct, false), column, nil)
 		return false
 	}
-	spikes := findSpikes(values)
+	spikes := findSpikes(values, spikeShare)
 	if spikes != nil && areCopies(values, spikes[0], all) {
 		spikes = nil // the table is a few rows repeated
 	}
@@ -186,16 +188,14 @@ func (in *input) chooseRows(count int) {
 	for row := range count {
 		switch {
 		case strays[row]:
-			for _, column := range in.numbers {
-				column[row] = math.NaN()
-			}
+			in.blank(int32(row))
 		case in.hasNumber(int32(row)), slices.ContainsFunc(in.levels, func(column []int32) bool { return column[row] >= 0 }):
 			in.used = append(in.used, int32(row))
 		default:
 			empty++
 		}
 	}
-	if in.skipped = count - len(in.used); empty > 0 {
+	if empty > 0 {
 		in.warn("missing", "Skipped %s in which every column is missing.", phrase.Count(empty, "row"))
 	}
 }
@@ -230,7 +230,6 @@ func (n number) standardise(values []float64) { simd.Affine(values, values, n.Ce
 
 // measure finds what the fits need to know about each column of numbers.
 func (in *input) measure() {
-	possible := 1.0 // roughly how many different rows the finer columns allow
 	for j, column := range in.numbers {
 		seen := present(column)
 		in.jacobian -= float64(len(seen)) * math.Log(in.Numbers[j].Scale)
@@ -242,11 +241,6 @@ func (in *input) measure() {
 		in.steps = append(in.steps, max(step, 1e-10))
 		if len(values) <= fewValues && len(seen) > 2*len(values) {
 			in.coarse = append(in.coarse, in.Numbers[j].Name)
-		} else {
-			possible *= float64(len(values))
 		}
-	}
-	if n := len(in.used); possible > 1000*float64(n) && in.repeated() > 0.75 {
-		in.warn("repeats", "Most rows occur more than once, as after a join. Each copy counts as fresh evidence, which feigns clusters; remove the copies unless they are real.")
 	}
 }

@@ -92,6 +92,10 @@ func (f *Fit) asides() (text string) {
 	if spikes != nil {
 		text = fmt.Sprintf(" Also, %s, which no cluster singles out.", phrase.And(shortList(spikes)))
 	}
+	const fewRows = 80 // with which clusters that overlap often pass for one, and the evidence is sure of it
+	if f.Rows < fewRows && f.saved.Settings.MaxK > len(f.Clusters) {
+		text += " So few rows may hide more."
+	}
 	if slices.ContainsFunc(f.Warnings, func(w occam.Warning) bool { return w.Code == copiesCode }) {
 		text += " Many more rows are identical, and a kind of their own; see the warning."
 	}

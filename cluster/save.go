@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
 )
@@ -140,7 +141,7 @@ func (v *saved) checkParts(r *rows) error {
 		p, m, size := v.Parts[i], v.Members[i], len(v.Parts[0].Covariance)
 		total += p.Weight
 		valid = p.Weight > 0 && len(p.Mean) == d && len(p.Covariance) == size && (size == d || size == d*d) && len(p.Shares) == levels &&
-			simd.Dot(p.Mean, p.Mean) < 1e100 && simd.Max(p.Covariance) < 1e100 && simd.Min(p.Shares) > 0 && (p.Tails == 0 || 2 < p.Tails && p.Tails <= 2*mostTails) &&
+			simd.Dot(p.Mean, p.Mean) < 1e100 && simd.Max(p.Covariance) < 1e100 && simd.Min(p.Shares) > 0 && (p.Tails == 0 || 2 < p.Tails && p.Tails <= 2*em.MostTails) &&
 			0 <= m.Certainty && m.Certainty <= 1 && 1 <= m.Group && m.Group <= i+1 && len(m.Missing) == d && simd.Min(m.Missing) >= 0 && simd.Max(m.Missing) <= 1
 		r.eachFactor(func(_, from, to int) { valid = valid && math.Abs(simd.Sum(p.Shares[from:to])-1) < 1e-6 })
 	}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -74,15 +75,38 @@ func TestAPileOfCopiesDragsNoCluster(t *testing.T) {
 	}
 }
 
-func TestWarnsOfRepeatedRows(t *testing.T) {
-	numbers := drawn(3, 300, stream(5).NormFloat64)
-	if fit := fitOf(t, Mixture{MaxK: 1}, tableOf(numbers)); len(fit.Warnings) > 0 {
+func TestRepeatedRowsFeignNoClusters(t *testing.T) {
+	random := stream(5)
+	once, joined := blobs(random, 2, 8, 90, 60), make([][]float64, 2)
+	for row := range 150 {
+		for range 1 + random.IntN(20) {
+			joined[0], joined[1] = append(joined[0], once[0][row]), append(joined[1], once[1][row])
+		}
+	}
+	fit := fitOf(t, Mixture{MaxK: 4}, tableOf(joined))
+	if len(fit.Clusters) != 2 || fit.Rows != 150 || fit.Rows+fit.RowsSkipped != int64(len(joined[0])) || warning(fit, "repeats") == "" {
+		t.Error(fit.answer(), fit.Warnings)
+	}
+	near(t, "the evidence", fit.Models[0].Evidence.Log, fitOf(t, Mixture{MaxK: 4}, tableOf(once)).Models[0].Evidence.Log, 0.05)
+	rounded := drawn(2, 5000, func() float64 { return math.Round(5 * random.NormFloat64()) })
+	if fit := fitOf(t, Mixture{MaxK: 1}, tableOf(rounded)); fit.RowsSkipped > 0 {
 		t.Error(fit.Warnings)
 	}
-	for j, column := range numbers {
-		numbers[j] = append(column, column...)
+}
+
+func TestASmallSpikeBendsNoCluster(t *testing.T) {
+	random := stream(6)
+	numbers := drawn(2, 600, random.NormFloat64)
+	for row := range 600 {
+		if numbers[0][row] += 10 + 8*float64(row%2); random.Float64() < 0.05 {
+			numbers[0][row] = 0
+		}
 	}
-	if fit := fitOf(t, Mixture{MaxK: 1}, tableOf(numbers)); warning(fit, "repeats") == "" {
-		t.Error(fit.Warnings)
+	fit := fitOf(t, Mixture{MaxK: 4}, tableOf(numbers))
+	if len(fit.Clusters) != 2 {
+		t.Fatal(fit.answer())
+	}
+	for _, c := range fit.Clusters {
+		near(t, "a standard deviation", c.SD["x0"], 1, 0.15)
 	}
 }

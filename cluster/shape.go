@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/occam/occam/internal/bulk"
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
@@ -137,21 +138,10 @@ func (w wishart) logDensity(logDet, trace float64) float64 {
 	return w.constant + w.power*logDet - trace/2
 }
 
-// peak returns the degrees of freedom, within bounds, at which a falling slope is nearest to 0.
-func peak(least, most float64, slope func(df float64) float64) float64 {
-	switch {
-	case slope(most) >= 0:
-		return most
-	case slope(least) <= 0:
-		return least
-	}
-	return 1 / special.Solve(func(u float64) float64 { return slope(1 / u) }, 1/most, 1/least)
-}
-
 // roundest returns the likeliest df, up to most, and Ψ/df as a multiple of the
 // identity, for matrices with these means of ln|Λ| and tr Λ.
 func (s shape) roundest(logDet, trace, most float64) (df, scale float64) {
 	scale = float64(s.dim()) / trace
 	excess := logDet + float64(s.dim())*math.Log(scale)
-	return peak(float64(s.order), most, func(df float64) float64 { return excess - s.logDetExcess(df) }), scale
+	return em.Peak(float64(s.order), most, func(df float64) float64 { return excess - s.logDetExcess(df) }), scale
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/occam/occam/internal/bulk"
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
@@ -184,7 +185,7 @@ func (c *climber) refitPrior(logDetCentre, sumLogDets float64) error {
 	if !h.inverse.set(c.own, h.sumPrecisions, true) {
 		return errCollapsed
 	}
-	h.df = peak(float64(c.own.order), c.mostDF(), func(df float64) float64 {
+	h.df = em.Peak(float64(c.own.order), c.mostDF(), func(df float64) float64 {
 		posteriorDF := h.topDF + count*df
 		return sumLogDets/count - h.inverse.logDet + dim*math.Log(posteriorDF/df) + c.own.logDetExcess(posteriorDF) - c.own.logDetExcess(df)
 	})

@@ -242,3 +242,19 @@ func TestARankingThatGapsCutShortSaysSo(t *testing.T) {
 		t.Errorf("the warnings are %v", fit.Warnings)
 	}
 }
+
+func TestStrayValuesAddNoFactor(t *testing.T) {
+	clean := simulate(1, 400, 10, 2, 1.5)
+	isStray := func(row, column int) bool { return row == 7 || row%50 == 0 && column == 3 }
+	coded := clean.changed(func(row, column int, v float64) float64 {
+		if isStray(row, column) {
+			return -999
+		}
+		return v
+	})
+	got, want := coded.fit(t, Analysis{}), clean.without(isStray).fit(t, Analysis{})
+	if len(got.Components) != 2 || !strings.Contains(warning(got, "strays"), "18 values") || coded[0].Values[7] != -999 {
+		t.Error(got.answer(), got.Warnings)
+	}
+	near(t, "the evidence", got.Models[0].Evidence.Log, want.Models[0].Evidence.Log, 1e-9)
+}

@@ -108,6 +108,14 @@ func (p *problem) doubts(r *ranking, f *findings) (warnings []occam.Warning) {
 		widest, narrowest := slices.Index(p.variances, simd.Max(p.variances)), slices.Index(p.variances, simd.Min(p.variances))
 		warn(p.variances[widest] > 1e3*p.variances[narrowest], "uneven-scales", "The spread of %q is over 30 times that of %q, so the components "+
 			"mostly follow the units. Unless those are the same, use --standardize or --model factor.", p.names[widest], p.names[narrowest])
+		var lone []string
+		for i := 0; i < k && d > 2 && warnings == nil; i++ {
+			if row := f.Loadings.Row(i); simd.Max(row) > 0.9 {
+				lone = append(lone, p.names[slices.Index(row, simd.Max(row))])
+			}
+		}
+		warn(lone != nil, "one-column", "A component is nearly just the column %s, whose noise may only be wider than the others' or have heavy tails. "+
+			"PCA counts that as a dimension; --model factor does not.", phrase.Or(phrase.Quoted(lone[:min(len(lone), 3)])))
 		return warnings
 	}
 	var noiseless []string

@@ -44,7 +44,7 @@ type Analysis struct {
 	K int `json:"k,omitempty"`
 }
 
-// Fit reads a table once and ranks the numbers of dimensions.
+// Fit ranks the numbers of dimensions, from the statistics of [Analysis.Gather].
 func (a Analysis) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 	stats, err := a.Gather(ctx, src)
 	if err != nil {

@@ -32,6 +32,10 @@ func (f *Fit) answer() string {
 	if len(f.Models) > 1 && f.Models[1].Probability >= 0.05 {
 		answer += fmt.Sprintf("; %s has %s", f.Models[1].Name, phrase.Percent(f.Models[1].Probability))
 	}
+	const fewRows = 80 // with which weak dimensions are often missed, and the evidence is sure of it
+	if f.Rows < fewRows {
+		answer += ", though so few rows may hide weaker ones"
+	}
 	share := phrase.Percent(f.explained())
 	switch {
 	case k != best:

@@ -23,7 +23,8 @@ func varimax(loadings linalg.Matrix) linalg.Matrix {
 	lengths := mapped((&scatter{root: loadings}).withDiagonal(d).diagonal, func(v float64) float64 { return math.Sqrt(v + 1e-300) })
 	m, u, v := loadings.Clone(), make([]float64, d), make([]float64, d)
 	scaleColumns(m, mapped(lengths, func(v float64) float64 { return 1 / v }))
-	const mostSweeps = 500 // any rotation fits as well, so one that is not quite the best does no harm
+	// Any rotation fits as well, so one that is not quite the best does no harm.
+	mostSweeps := min(500, 50+2e7/(1+k*k*d))
 	for sweep, largest := 0, 1.0; sweep < mostSweeps && largest > 1e-10; sweep++ {
 		largest = 0
 		for a := range k {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/occam/occam"
@@ -132,7 +133,7 @@ func (s *search) try(ctx context.Context, k int) (err error) {
 	default:
 		found, err = fitFactors(ctx, s.scatter, k, from, nil)
 	}
-	if err == nil && s.gappy != nil {
+	if err == nil && s.gappy != nil && !s.ruledOut(found, near) {
 		var expected *expectation
 		if found, expected, err = s.fitGaps(ctx, s.mean, found, s.hopeless(k)); err == nil {
 			s.scatter, s.mean, s.under = expected.scatter, expected.mean, k
@@ -147,6 +148,30 @@ func (s *search) try(ctx context.Context, k int) (err error) {
 	s.solutions[k] = found
 	s.add(k, found.logLikelihood, s.logOccamFactor(k), found.converged)
 	return nil
+}
+
+// ruledOut reports whether a fit to the scatter expected under a neighbour is so far behind that no pass over the
+// rows is worth making. Its likelihood then becomes EM's lower bound: the neighbour's, plus the gain on that scatter.
+func (s *search) ruledOut(found *solution, near int) bool {
+	k, from := found.loadings.Rows, s.solutions[near]
+	if !s.slow() || k == s.K || near == 0 || !from.converged {
+		return false
+	}
+	var gain float64
+	if s.Model == PCA {
+		misfits := s.spectrumOfScatter().misfits(max(k, near))
+		gain = s.n / 2 * (misfits[near] - misfits[k])
+	} else {
+		gain = found.logLikelihood - newProfile(s.scatter, near, mapped(from.noise, math.Log), from.directions).logLikelihood
+	}
+	// A filled cell sides with the neighbour, so gains are understated and losses overstated,
+	// by about the square of the share of rows that have a pair of columns.
+	trust := math.Pow(max(0, 2*simd.Min(s.counts)/s.n-1), 2) / 2
+	if !(from.logLikelihood+max(gain/trust, gain*trust)+s.logOccamFactor(k) < s.candidates[0].logEvidence()-behind) {
+		return false
+	}
+	found.mean, found.logLikelihood, found.converged = s.mean, from.logLikelihood+gain, false
+	return true
 }
 
 // hopeless returns the test by which one climb is given up. Small tables can afford to finish
@@ -177,8 +202,12 @@ func (s *search) logOccamFactor(k int) float64 {
 	case k == 0:
 		return 0
 	}
+	return s.spectrumOfScatter().logOccamFactors(k)[k]
+}
+
+func (s *search) spectrumOfScatter() spectrum {
 	values, _ := s.scatter.decompose(ones(len(s.names)))(0)
-	return newSpectrum(s.n, values, s.leastSharedNoise()).logOccamFactors(k)[k]
+	return newSpectrum(s.n, values, s.leastSharedNoise())
 }
 
 // pastTheBest reports whether no more dimensions than k are worth trying. The evidence can dip

@@ -10,6 +10,7 @@ import (
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/stray"
 	"github.com/occam/occam/table"
 )
 
@@ -51,18 +52,23 @@ func (a Analysis) NewStats(schema table.Schema) (*Stats, error) {
 	return &Stats{a, table.Schema(choice.Fields).Names(), choice.Warnings, patterns{}}, nil
 }
 
-// Gather returns the statistics of a table.
+// Gather returns the statistics of a table. If a few values are far beyond all
+// others in their column, it reads the table again with those as missing.
 func (a Analysis) Gather(ctx context.Context, src table.Source) (*Stats, error) {
 	return table.UntilSettled(func() (*Stats, error) {
 		s, err := a.NewStats(src.Schema())
 		if err != nil {
 			return nil, err
 		}
-		rows, err := scan(ctx, src, s.columns)
-		if err != nil {
-			return nil, err
+		screened := &stray.Source{Source: src}
+		for again := true; again; again = screened.Blank() {
+			rows, err := scan(ctx, screened, s.columns)
+			if err != nil {
+				return nil, err
+			}
+			s.rows = *rows
 		}
-		s.rows = *rows
+		s.leftOut = append(s.leftOut, screened.Warnings...)
 		return s, nil
 	})
 }

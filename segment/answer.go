@@ -22,9 +22,12 @@ func (p *problem) explained() string {
 // longestAnswer is how many letters may describe the segments; past it the answer leaves their laws, and then who is in them, to the table.
 const longestAnswer = 330
 
+// With fewer rows than this, laws that are alike often pass for one, and the evidence is sure of it.
+const fewRows = 80
+
 // caveats are the warnings that would make the answer misleading if it left them out.
 var caveats = []struct{ code, text string }{{alikeCode, "Two of them may differ only in noise"}, {unevenCode, "Within a segment the groups still differ"},
-	{shiftedCode, "Some may be one law with skewed noise"}, {unplacedCode, "Some groups fit no law"}, {misfitCode, "Some rows fit badly"}}
+	{skewedCode, "Skewed noise makes that number less sure"}, {unplacedCode, "Some groups fit no law"}, {misfitCode, "Some rows fit badly"}}
 
 func (f *Fit) answer() string {
 	sentences := []string{f.verdict()}
@@ -32,6 +35,9 @@ func (f *Fit) answer() string {
 		if slices.ContainsFunc(f.Warnings, func(w occam.Warning) bool { return w.Code == caveat.code }) {
 			sentences = append(sentences, caveat.text+"; see the warning.")
 		}
+	}
+	if f.Rows < fewRows && len(f.Models) > 1 {
+		sentences = append(sentences, "So few rows may hide more.")
 	}
 	if len(f.Segments) == 1 && 2*f.tested() < len(f.found.Groups) {
 		sentences = append(sentences, "Most groups are too small to show a law, so look also for hidden ones, without --by.")
@@ -66,6 +72,8 @@ func (f *Fit) equation(i int) string {
 		return "log odds = " + s.Law
 	case f.found.Segments[i].Exact:
 		return f.problem.settings.Target + " = " + s.Law + ", exactly"
+	case f.found.Segments[i].Lumps != nil:
+		return f.problem.settings.Target + " = " + s.Law + ", with skewed noise of sd " + threeDigits(s.Noise, math.Inf(1))
 	default:
 		return f.problem.settings.Target + " = " + s.Law + ", with noise of sd " + threeDigits(s.Noise, math.Inf(1))
 	}
@@ -116,7 +124,7 @@ func (f *Fit) verdict() string {
 		return fmt.Sprintf("%s is fitted by %s, since with more an expert always collapsed onto a few rows or values.", subject, laws)
 	case !best.Converged:
 		return fmt.Sprintf("%s among the fits that converged; %s scored higher, but did not.", verdict, modelName(best.K))
-	case best.Occupied != k || k < p.settings.MinK:
+	case best.Laws != k || k < p.settings.MinK:
 		return fmt.Sprintf("%s: no more can be told apart in the fit of %s.", verdict, modelName(best.K))
 	}
 	return fmt.Sprintf("%s (probability %s among k = %d to %d).", verdict, phrase.Percent(min(f.Probability, 0.9999)), p.settings.MinK, p.settings.MaxK)
@@ -133,6 +141,12 @@ func (f *Fit) notes(level float64) []string {
 		notes = append(notes, "Groups are merged when nothing tells them apart, which for small ones does not show that they are the same.")
 	} else if len(f.Segments) > 1 {
 		notes = append(notes, "Several lines also fit one curve, or noise that is not normal, so segments need not be separate populations.")
+	}
+	if slices.ContainsFunc(f.found.Segments, func(s piece) bool { return s.Lumps != nil }) {
+		notes = append(notes, "Experts that overlap, with the same slopes and the same gate, are one law with skewed noise.")
+	}
+	if f.tails() > 0 {
+		notes = append(notes, "The noise is Student's t, which takes in outliers. The fewer its degrees of freedom, the heavier its tails.")
 	}
 	if slices.ContainsFunc(f.found.Models, func(s score) bool { return !s.Converged }) {
 		notes = append(notes, "A model that has not converged was stopped once it could not win, unless a warning names it. One without evidence collapsed from every start.")

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
@@ -22,7 +23,7 @@ type Fit struct {
 	Pairs []Pair
 	// Models rank the numbers of experts, named like "k=2". Groups have none.
 	Models occam.Ranking
-	// Probability is that of so many segments, summed over the models with as many occupied experts; 0 for groups.
+	// Probability is that of so many segments, summed over the models with as many laws; 0 for groups.
 	Probability float64
 	Family      Family
 	// Rows counts the rows used, and RowsSkipped those left out for a missing value.
@@ -94,11 +95,12 @@ type pair struct {
 	likeness
 }
 
-// A score is what came of trying K experts. None is occupied if every start failed,
-// and only maximum likelihood has a LogLikelihood.
+// A score is what came of trying K experts. None is occupied if every start failed. They make
+// fewer laws if some are kin. Only maximum likelihood has a LogLikelihood.
 type score struct {
 	K             int     `json:"k"`
 	Occupied      int     `json:"occupied"`
+	Laws          int     `json:"laws"`
 	Converged     bool    `json:"converged"`
 	LogEvidence   float64 `json:"log_evidence"`
 	LogLikelihood float64 `json:"log_likelihood,omitempty"`
@@ -112,8 +114,6 @@ type picture struct {
 	rows
 	segments []int
 	trace    []float64
-	// wild counts those of all rows that are far from every law of a mixture.
-	wild int
 }
 
 var _ table.Predictor = (*Fit)(nil)
@@ -127,7 +127,7 @@ func newFit(p *problem, found *findings, shown *picture) (f *Fit, err error) {
 		Warnings: slices.Clone(found.Warnings), problem: p, found: found, shown: shown}
 	_, unit := p.targetScale()
 	for i, s := range found.Segments {
-		f.Segments = append(f.Segments, Segment{Name: segmentName(i), Rows: s.Rows, Law: p.spellLaw(&s), Noise: math.Sqrt(s.Noise) * unit})
+		f.Segments = append(f.Segments, Segment{Name: segmentName(i), Rows: s.Rows, Law: p.spellLaw(&s), Noise: math.Sqrt(s.Noise*em.Widening(s.Tails)) * unit})
 		if p.logistic() {
 			f.Segments[i].Noise = math.NaN()
 		}
@@ -143,7 +143,7 @@ func newFit(p *problem, found *findings, shown *picture) (f *Fit, err error) {
 	}
 	f.tables = sync.OnceValue(func() (tables []*special.TTable) {
 		for _, s := range found.Segments {
-			tables = append(tables, special.NewTTable(max(2, s.DF)))
+			tables = append(tables, special.NewTTable(max(2, s.predictiveDF())))
 		}
 		return tables
 	})
@@ -153,7 +153,7 @@ func newFit(p *problem, found *findings, shown *picture) (f *Fit, err error) {
 	}
 	f.Models, err = occam.Compare(evidences...)
 	for _, model := range f.Models {
-		f.Probability = min(1, f.Probability+model.Probability*indicator(f.score(model.Name).Occupied == len(f.Segments)))
+		f.Probability = min(1, f.Probability+model.Probability*indicator(f.score(model.Name).Laws == len(f.Segments)))
 	}
 	return f, err
 }

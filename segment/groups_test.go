@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/occam/occam/internal/stray"
 	"github.com/occam/occam/table"
 )
 
@@ -72,7 +73,7 @@ func TestPairTestHoldsItsLevel(t *testing.T) {
 
 func (w *world) sorter(t *testing.T) (*sorter, []*pool) {
 	src := w.table(t)
-	p := must(must(w.settings(Multimodel{}).withDefaults())(t).survey(t.Context(), src))(t)
+	p := must(must(w.settings(Multimodel{}).withDefaults())(t).survey(t.Context(), &stray.Source{Source: src}))(t)
 	g := must(p.newGrouping())(t)
 	_, alone, _, err := p.readGroups(t.Context(), src, g)
 	return &sorter{g, must(alone, err)(t), 0.05}, alone

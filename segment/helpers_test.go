@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/stray"
 	"github.com/occam/occam/table"
 )
 
@@ -95,7 +96,7 @@ func (w *world) fit(t testing.TB, m Multimodel) *Fit {
 // load returns the rows as a mixture sees them.
 func (w *world) load(t testing.TB, m Multimodel) *data {
 	t.Helper()
-	p := must(must(w.settings(m).withDefaults())(t).survey(t.Context(), w.table(t)))(t)
+	p := must(must(w.settings(m).withDefaults())(t).survey(t.Context(), &stray.Source{Source: w.table(t)}))(t)
 	d, _, _, err := p.load(t.Context(), w.table(t))
 	return must(d, err)(t)
 }

@@ -1,6 +1,7 @@
 package segment
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/occam/occam/internal/index"
@@ -9,11 +10,17 @@ import (
 	"github.com/occam/occam/internal/special"
 )
 
-// parts returns the laws of some experts, in the whitened columns. Their
-// covariances allow for not knowing which rows are whose, by Louis's identity:
+// An uncertainty is the covariance of a mixture's parameters, in the whitened columns.
+// Each expert has so many: its coefficients, those of the gate, and ln σ.
+type uncertainty struct {
+	*mixture
+	covariance linalg.Matrix
+	each       int
+}
+
+// uncertainty allows for not knowing which rows are whose, by Louis's identity:
 // the observed information is the complete one less the variance of the complete score.
-func (m *mixture) parts(which []int) ([]part, error) {
-	// An expert's parameters are its coefficients, those of the gate, and ln σ.
+func (m *mixture) uncertainty() (*uncertainty, error) {
 	p, precisions := m.size(), m.gate.precisions()
 	each := p + len(precisions) + 1
 	complete, scores := linalg.New(m.k*each, m.k*each), make([]weighted, 0, m.k*each)
@@ -23,15 +30,17 @@ func (m *mixture) parts(which []int) ([]part, error) {
 	for c := range m.k {
 		l, residuals, shares := m.experts.law(c), m.residuals(c), m.shares.Row(c)
 		slope, ofNoise, curvature := residuals, make([]float64, len(m.y)), make([]float64, len(m.y))
+		fat := 1 / cmp.Or(l.Tails, math.Inf(1)) // a t's curvatures are taken at their expectations
 		if m.logistic() {
 			for row, r := range residuals {
 				curvature[row] = shares[row] * math.Abs(r) * (1 - math.Abs(r))
 			}
 		} else {
-			simd.Mul(ofNoise, residuals, residuals)
-			simd.Affine(ofNoise, ofNoise, 0, 1/l.Noise, -1)
-			simd.Scale(slope, residuals, 1/l.Noise)
-			simd.Scale(curvature, shares, 1/l.Noise)
+			for row, r := range residuals {
+				firmness := (1 + fat) / (1 + fat*r*r/l.Noise)
+				slope[row], ofNoise[row] = firmness*r/l.Noise, firmness*r*r/l.Noise-1
+			}
+			simd.Scale(curvature, shares, (1+fat)/(1+3*fat)/l.Noise)
 		}
 		var own []weighted
 		for j := range p {
@@ -46,7 +55,7 @@ func (m *mixture) parts(which []int) ([]part, error) {
 			complete.Row(at)[at] = precision
 		}
 		scores = append(scores, weighted{ofNoise, ones, shares})
-		complete.Row(len(scores) - 1)[len(scores)-1] = 2*m.weight(c) + 4*noiseShape
+		complete.Row(len(scores) - 1)[len(scores)-1] = 2*m.weight(c)/(1+3*fat) + 4*noiseShape
 	}
 	ofGates, width := spreadOf(gates, m.k), len(precisions)
 	for i := range ofGates.Rows {
@@ -63,20 +72,22 @@ func (m *mixture) parts(which []int) ([]part, error) {
 			return nil, errFewRows
 		}
 	}
-	covariance, parts := factor.Inverse(), make([]part, len(which))
-	for i, c := range which {
-		l := m.experts.law(c)
-		l.Centre, l.Covariance = make([]float64, p-1), covariance.Square(index.UpTo[int](c*each + p)[c*each:])
-		if !m.bayesian() && !m.logistic() { // maximum likelihood understates the noise
-			l.Noise *= m.weight(c) / l.DF
-			simd.Scale(l.Covariance.Data, l.Covariance.Data, m.weight(c)/l.DF)
-		}
-		var err error
-		if parts[i], err = partOf(l); err != nil {
-			return nil, err
-		}
+	return &uncertainty{m, factor.Inverse(), each}, nil
+}
+
+// lawOf returns that of one expert, or of several that are kin.
+func (u *uncertainty) lawOf(family ...int) law {
+	if len(family) > 1 {
+		return u.jointLaw(family)
 	}
-	return parts, nil
+	c, p := family[0], u.size()
+	l := u.experts.law(c)
+	l.Centre, l.Covariance = make([]float64, p-1), u.covariance.Square(index.UpTo[int](c*u.each + p)[c*u.each:])
+	if !u.bayesian() && !u.logistic() { // maximum likelihood understates the noise
+		l.Noise *= u.weight(c) / l.DF
+		simd.Scale(l.Covariance.Data, l.Covariance.Data, u.weight(c)/l.DF)
+	}
+	return l
 }
 
 // weighted is a vector a·b over the rows, with a weight for each.

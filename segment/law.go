@@ -25,12 +25,19 @@ type law struct {
 	// Student's t with DF degrees of freedom; 0 stands for the normal.
 	Noise float64 `json:"noise,omitempty"`
 	DF    float64 `json:"df,omitempty"`
-	Exact bool    `json:"exact,omitempty"`
+	// Tails are the degrees of freedom of noise that is Student's t, whose squared scale Noise then is.
+	Tails float64 `json:"tails,omitempty"`
+	// Lumps make up noise that is skewed.
+	Lumps []lump `json:"lumps,omitempty"`
+	Exact bool   `json:"exact,omitempty"`
 	// Blind are the directions in which the rows did not vary, so that no slope is known.
 	Blind [][]float64 `json:"blind,omitempty"`
 }
 
 func (l *law) df() float64 { return cmp.Or(l.DF, math.Inf(1)) }
+
+// predictiveDF are those of a new row, whose tails come from the noise's own and from doubt about its scale.
+func (l *law) predictiveDF() float64 { return 1 / (1/l.df() + 1/cmp.Or(l.Tails, math.Inf(1))) }
 
 func (l *law) rank() int { return len(l.Beta) - len(l.Blind) }
 

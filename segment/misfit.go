@@ -2,11 +2,9 @@ package segment
 
 import (
 	"math"
-	"slices"
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/phrase"
-	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
 
@@ -15,74 +13,42 @@ const (
 	misfitCode   = "misfit"
 	unevenCode   = "uneven-segment"
 	unplacedCode = "unplaced-groups"
+	skewedCode   = "skewed"
 	alikeCode    = "alike-segments"
-	shiftedCode  = "shifted-segments"
 )
-
-// wildSDs is further than normal noise goes in any number of rows.
-const wildSDs = 8
-
-// wild counts the rows that are so far from every linear law.
-func (m *mixture) wild() (count int) {
-	if m.logistic() {
-		return 0
-	}
-	least := slices.Repeat([]float64{math.Inf(1)}, len(m.y))
-	for _, c := range m.occupied() {
-		sd := math.Sqrt(m.experts.law(c).Noise)
-		for row, residual := range m.residuals(c) {
-			least[row] = min(least[row], math.Abs(residual)/sd)
-		}
-	}
-	return len(slices.DeleteFunc(least, func(sds float64) bool { return sds <= wildSDs }))
-}
-
-// shifted warns of two linear experts that differ mainly in level, by too little to leave a gap between their rows, and
-// that no rule places. A mixture fits skewed noise with these. Their columns are whitened, so slopes and level are on one scale.
-func shifted(parts []part, segments []piece) []occam.Warning {
-	for _, at := range allPairs(len(parts)) {
-		a, b := parts[at[0]], parts[at[1]]
-		apart, last := make([]float64, len(a.Beta)), len(a.Beta)-1
-		simd.Sub(apart, a.Beta, b.Beta)
-		level, slopes := math.Abs(apart[last]), math.Sqrt(simd.Dot(apart[:last], apart))
-		if slopes < level/2 && level < 1.5*(math.Sqrt(a.Noise)+math.Sqrt(b.Noise)) && segments[at[0]].Who == nil && segments[at[1]].Who == nil {
-			return []occam.Warning{occam.Warn(shiftedCode, "Segments %s and %s have nearly the same slopes, and their rows overlap. They may be one law with skewed noise; "+
-				"transform the target to find out.", segmentName(at[0]), segmentName(at[1]))}
-		}
-	}
-	return nil
-}
 
 // misfits warns of segments that leave no noise, and of sampled rows that normal noise would not give.
 func misfits(p *problem, segments []piece, shown *picture) (warnings []occam.Warning) {
 	if p.logistic() {
 		return nil
 	}
-	var exact []string
+	var exact, skewed []string
 	for i, s := range segments {
 		if s.Exact {
 			exact = append(exact, segmentName(i))
+		} else if s.Lumps != nil {
+			skewed = append(skewed, segmentName(i))
 		}
+	}
+	if skewed != nil {
+		warnings = append(warnings, occam.Warn(skewedCode, "The noise of %s is skewed. A long tail can pass for a law, and a law for a tail, "+
+			"so the number of laws is less sure than its probability says; transform the target to find out.", segmentsNamed(skewed)))
 	}
 	if exact != nil {
 		warnings = append(warnings, occam.Warn("exact-fit", "The fit of %s is exact, so there the target is constant, or computed from the features.", segmentsNamed(exact)))
 	}
-	far := 5
+	const far = 5
 	x, beyond, noisy := make([]float64, p.size()), 0, []float64{}
 	for row, s := range shown.segments {
 		if s >= 0 && !segments[s].Exact {
 			shown.at(row, x)
 			mean, _, _ := segments[s].at(x)
-			beyond, noisy = beyond+int(indicator(math.Abs(shown.y[row]-mean) > float64(far)*math.Sqrt(segments[s].Noise))), append(noisy, shown.y[row])
+			beyond, noisy = beyond+int(indicator(math.Abs(shown.y[row]-mean) > far*math.Sqrt(segments[s].Noise) && segments[s].Tails == 0 && segments[s].Lumps == nil)), append(noisy, shown.y[row])
 		}
-	}
-	checked := len(noisy)
-	if beyond == 0 { // one slip among a million rows can spoil the fit, and is not likely to be sampled
-		beyond, checked, far = shown.wild, int(p.n), wildSDs
 	}
 	if beyond > 0 {
 		warnings = append(warnings, occam.Warn(misfitCode, "Of %s checked, %d %s over %d sd from the law of %s segment, which may hide or feign segments. "+
-			"Check for errors, or transform the target.", phrase.Count(checked, "row"), beyond, phrase.Agree(beyond, "lies", "lie"), far, phrase.Agree(beyond, "its", "their")))
+			"Check for errors, or transform the target.", phrase.Count(len(noisy), "row"), beyond, phrase.Agree(beyond, "lies", "lie"), far, phrase.Agree(beyond, "its", "their")))
 	}
 	if value, count := spike(noisy); count > 0 {
 		offset, unit := p.targetScale()

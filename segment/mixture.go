@@ -18,6 +18,8 @@ import (
 type mixture struct {
 	*data
 	k int
+	// heavy makes the noise of linear experts Student's t.
+	heavy bool
 	// state is the gate's parameters and then the experts'.
 	state   []float64
 	gate    gate
@@ -77,7 +79,7 @@ func (d *data) newMixture(k int) *mixture {
 		ofGate = k * (d.size() + 1)
 	}
 	if !d.logistic() {
-		ofExperts = 1 + k*linearStateSize(d.size())
+		ofExperts = 2 + k*linearStateSize(d.size())
 	}
 	m.state = make([]float64, ofGate+ofExperts)
 	if m.gate = (&fixedGate{m: m, logCounts: m.state[:ofGate]}); gated {
@@ -196,4 +198,17 @@ func (m *mixture) holdsDistinct(c, enough, columns int) bool {
 		}
 	}
 	return false
+}
+
+// kurtotic reports whether the standardised residuals have a larger fourth moment than chance gives normal ones.
+func (m *mixture) kurtotic() bool {
+	var excess float64
+	for c := range m.k {
+		squares := m.residuals(c)
+		simd.Mul(squares, squares, squares)
+		simd.Affine(squares, squares, 0, 1/m.experts.law(c).Noise, -3)
+		simd.Mul(squares, squares, squares)
+		excess += simd.Dot(squares, m.shares.Row(c)) - 6*m.weight(c) // z⁴ − 6z² + 3, of variance 24
+	}
+	return excess > 1.5*math.Sqrt(24*m.n)
 }

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam/occam/internal/em"
+	"github.com/occam/occam/internal/stray"
 )
 
 func TestObjectiveNeverFalls(t *testing.T) {
@@ -21,6 +22,7 @@ func TestObjectiveNeverFalls(t *testing.T) {
 			d := w.load(t, settings)
 			for k := 2; k <= 4; k++ {
 				m, last := must(d.begin(t.Context(), k, d.aroundRows(k, 1)(w.Rand)))(t), math.Inf(-1)
+				m.heavy = k == 3 && settings.Method == Variational
 				for step := range 60 {
 					objective, err := m.Step(t.Context())
 					if err == errFewRows && settings.Method == EM {
@@ -175,7 +177,7 @@ func TestAFitThatDidNotConvergeIsReported(t *testing.T) {
 	conclude := func(least int) (*Fit, error) {
 		w := twoLines(1, 300)
 		m := w.settings(Multimodel{Method: EM, MinK: least, MaxK: 2})
-		p := must(must(m.withDefaults())(t).survey(t.Context(), w.table(t)))(t)
+		p := must(must(m.withDefaults())(t).survey(t.Context(), &stray.Source{Source: w.table(t)}))(t)
 		d, shown, back, err := p.load(t.Context(), w.table(t))
 		s := newSearch(must(d, err)(t))
 		s.loop.MaxSteps = 3

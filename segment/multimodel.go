@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/stray"
 	"github.com/occam/occam/table"
 )
 
@@ -113,6 +114,7 @@ func (m Multimodel) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 		return nil, err
 	}
 	return table.UntilSettled(func() (*Fit, error) {
+		src := &stray.Source{Source: src}
 		p, err := m.survey(ctx, src)
 		if err != nil {
 			return nil, err

@@ -21,10 +21,11 @@ type outcome struct {
 	scratch, answer []float64
 }
 
-// A share is a segment's part in a prediction: its weight, and the mean and variance of its law there.
+// A share is the part in a prediction of a segment, or of a lump of its noise: its weight,
+// the mean and variance of its law there, and its noise. The segment has the weight whole.
 type share struct {
-	segment                int
-	weight, mean, variance float64
+	segment                              int
+	whole, weight, mean, variance, noise float64
 }
 
 func (f *Fit) newOutcome(level float64) *outcome {
@@ -62,8 +63,14 @@ func (o *outcome) single(x []float64, segment int) (cause string) {
 
 func (o *outcome) add(x []float64, segment int, weight float64) (cause string) {
 	o.scratch = append(o.scratch[:0], x...)
-	mean, variance, known := o.found.Segments[segment].at(o.scratch)
-	o.shares = append(o.shares, share{segment, weight, mean, variance})
+	l := &o.found.Segments[segment].law
+	mean, variance, known := l.at(o.scratch)
+	if l.Lumps == nil {
+		o.shares = append(o.shares, share{segment, weight, weight, mean, variance, l.Noise})
+	}
+	for _, lump := range l.Lumps {
+		o.shares = append(o.shares, share{segment, weight, weight * lump.Share, mean + lump.Shift, variance, lump.Noise})
+	}
 	if !known {
 		return "its segment has seen no row like it"
 	} else if !(weight+mean*mean+variance < 1e200) {
@@ -86,14 +93,13 @@ func (o *outcome) values() []float64 {
 		mean, sd := o.moments()
 		o.answer = append(o.answer[:0], offset+unit*mean, unit*sd, offset+unit*o.end(-1), offset+unit*o.end(1))
 	}
-	likeliest := slices.MaxFunc(o.shares, func(a, b share) int { return cmp.Compare(a.weight, b.weight) })
-	o.answer = append(o.answer, float64(likeliest.segment+1), likeliest.weight)
+	likeliest := slices.MaxFunc(o.shares, func(a, b share) int { return cmp.Compare(a.whole, b.whole) })
+	o.answer = append(o.answer, float64(likeliest.segment+1), likeliest.whole)
 	return o.answer
 }
 
 func (o *outcome) student(s share) family.StudentT {
-	l := &o.found.Segments[s.segment].law
-	return family.StudentT{Centre: s.mean, Scale: math.Sqrt(s.variance + l.Noise), DF: l.DF}
+	return family.StudentT{Centre: s.mean, Scale: math.Sqrt(s.variance + s.noise), DF: o.found.Segments[s.segment].predictiveDF()}
 }
 
 // moments gives an sd of NaN where so few rows were fitted that it is infinite.

@@ -11,6 +11,7 @@ import (
 	"github.com/occam/occam/internal/design"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/stray"
 	"github.com/occam/occam/table"
 )
 
@@ -37,13 +38,13 @@ type problem struct {
 }
 
 // survey reads the table once, for its levels and scales.
-func (m Multimodel) survey(ctx context.Context, src table.Source) (*problem, error) {
-	target, choice, err := m.choose(ctx, src)
+func (m Multimodel) survey(ctx context.Context, src *stray.Source) (*problem, error) {
+	target, choice, err := m.choose(ctx, src.Source)
 	if err != nil {
 		return nil, err
 	}
 	var stats *design.Stats
-	for stats == nil || stats.LeaveOutBlanks(choice) {
+	for stats == nil || stats.LeaveOutBlanks(choice) || src.Blank() {
 		plan := design.ForColumns(target, choice.Fields)
 		if m.By != "" {
 			plan.Carry(table.Field{Name: m.By, Kind: table.Levels})
@@ -68,7 +69,7 @@ func (m Multimodel) survey(ctx context.Context, src table.Source) (*problem, err
 	if err != nil {
 		return nil, err
 	}
-	p.groupBaselines, p.warnings = ofGroups, slices.Concat(choice.Warnings, stats.Warnings(p.design), p.warnings)
+	p.groupBaselines, p.warnings = ofGroups, slices.Concat(choice.Warnings, src.Warnings, stats.Warnings(p.design), p.warnings)
 	return p, nil
 }
 

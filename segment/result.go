@@ -47,9 +47,20 @@ func (f *Fit) summary(level float64) []occam.Fact {
 		add("gate", string(m.Gate))
 		add("method", string(m.Method))
 	}
+	if tails := f.tails(); tails > 0 {
+		add("degrees_of_freedom", tails)
+	}
 	add("alpha", m.Alpha)
 	add("level", level)
 	return facts
+}
+
+// tails returns the degrees of freedom of the noise that is Student's t, or 0 if none is.
+func (f *Fit) tails() (most float64) {
+	for _, s := range f.found.Segments {
+		most = max(most, s.Tails)
+	}
+	return most
 }
 
 func (f *Fit) segmentsTable() occam.Table {
@@ -91,6 +102,7 @@ func (f *Fit) modelsTable() occam.Table {
 		t.AddColumn("parameters", func(i int) any { return f.problem.parameters(f.score(f.Models[i].Name).K) })
 	} else {
 		t.AddColumn("occupied", func(i int) any { return f.score(f.Models[i].Name).Occupied })
+		t.AddColumn("laws", func(i int) any { return f.score(f.Models[i].Name).Laws })
 	}
 	t.AddColumn("converged", func(i int) any { return f.score(f.Models[i].Name).Converged })
 	return t

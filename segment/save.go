@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/design"
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/table"
 )
 
@@ -68,7 +70,9 @@ func (f *findings) belongTo(p *problem) bool {
 	return !slices.ContainsFunc(f.Segments, func(s piece) bool { return !s.belongsTo(p) }) &&
 		!slices.ContainsFunc(f.Groups, func(g group) bool { return g.Segment < -1 || g.Segment >= len(f.Segments) || g.Rows < 1 }) &&
 		!slices.ContainsFunc(f.Pairs, func(pair pair) bool { return pair.Q < 0 || pair.LogP > 0 }) &&
-		!slices.ContainsFunc(f.Models, func(s score) bool { return s.K < 1 || s.K > MaxExperts })
+		!slices.ContainsFunc(f.Models, func(s score) bool {
+			return s.K < 1 || s.K > MaxExperts || s.Laws < 0 || s.Laws > s.Occupied || s.Occupied > s.K
+		})
 }
 
 func (s *piece) belongsTo(p *problem) bool {
@@ -79,10 +83,14 @@ func (s *piece) belongsTo(p *problem) bool {
 	shaped := len(s.Beta) == size && len(s.Centre) == size-1 && len(s.Means) == size && len(s.Odds) == odds && len(s.Blind) < size &&
 		s.Covariance.Rows == size && s.Covariance.Columns == size && len(s.Covariance.Data) == size*size &&
 		!slices.ContainsFunc(s.Blind, func(direction []float64) bool { return len(direction) != size-1 })
-	noisy := s.Noise > 0 && s.DF >= 1
+	noisy := s.Noise > 0 && s.DF >= 1 && (s.Tails == 0 || 2 < s.Tails && s.Tails <= 2*em.MostTails)
 	if p.logistic() {
-		noisy = s.Noise == 0 && s.DF == 0
+		noisy = s.Noise == 0 && s.DF == 0 && s.Tails == 0 && s.Lumps == nil
 	}
 	share := func(v float64) bool { return 0 <= v && v <= 1 }
-	return shaped && noisy && 0 < s.Rows && s.Rows <= p.n+1 && s.DF <= p.n+3*noiseShape && (s.Who == nil || share(s.Who.Covers) && share(s.Who.Inside) && share(s.Who.Outside))
+	var lumped float64
+	for _, l := range s.Lumps {
+		lumped, noisy = lumped+l.Share, noisy && odds > 0 && l.Share > 0 && l.Noise > 0 && l.Noise+l.Shift*l.Shift < 1e100
+	}
+	return shaped && (s.Lumps == nil || math.Abs(lumped-1) < 1e-6) && noisy && 0 < s.Rows && s.Rows <= p.n+1 && s.DF <= p.n+3*noiseShape && (s.Who == nil || share(s.Who.Covers) && share(s.Who.Inside) && share(s.Who.Outside))
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/phrase"
-	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
 
@@ -22,9 +21,10 @@ const (
 
 // A search fits mixtures with ever more experts.
 type search struct {
-	// all are the rows, and few the sample of them on which starts compete, or the same.
-	all, few *data
-	loop     em.Loop
+	// all are the rows, few the sample of them on which starts compete, and many
+	// that on which rivals of the best are tried out. A sample may be all itself.
+	all, many, few *data
+	loop           em.Loop
 	// tried has an entry for each number of experts, in order.
 	tried []*attempt
 	races uint64 // so far, to give each its own random streams
@@ -37,6 +37,8 @@ type attempt struct {
 	// trace is that of the first climb, before any tuning.
 	trace []float64
 	err   error
+	// outlying has the parameters of a fit whose residuals have heavy tails.
+	outlying *mixture
 }
 
 func (p *problem) findExperts(ctx context.Context, src table.Source) (*findings, *picture, error) {
@@ -54,11 +56,14 @@ func (p *problem) findExperts(ctx context.Context, src table.Source) (*findings,
 
 func newSearch(all *data) *search {
 	n := len(all.y)
-	s := &search{all: all, few: all, loop: em.Loop{Tolerance: 1e-3 + 5e-7*float64(n)}}
-	if size := max(2500, 25*all.settings.MaxK*all.size()); n > 2*size {
-		s.few = all.newData(all.pick(em.Sample(n, size, all.settings.Seed+1)), all.floor)
+	sample := func(size int) *data {
+		if n <= 2*size {
+			return all
+		}
+		return all.newData(all.pick(em.Sample(n, size, all.settings.Seed+1)), all.floor)
 	}
-	return s
+	few := max(2500, 25*all.settings.MaxK*all.size())
+	return &search{all: all, many: sample(max(12*few, n/12)), few: sample(few), loop: em.Loop{Tolerance: 1e-3 + 5e-7*float64(n)}}
 }
 
 // explore tries every number of experts up to the most, since each starts from the one before.
@@ -84,17 +89,49 @@ func (s *search) explore(ctx context.Context) error {
 			a = s.reshuffle(ctx, a)
 			smaller = a.run
 		}
-		s.keep(a)
+		if s.keep(a); a.run != nil && s.all.bayesian() && !s.all.logistic() && a.run.Fit.kurtotic() {
+			a.outlying = s.many.carry(a.run.Fit)
+		}
 	}
+	s.tryTails(ctx)
 	return ctx.Err()
 }
 
-// keep records an attempt, and lets go of the rows' shares in those that are no longer needed.
+// tryTails lets the mixtures whose residuals have heavy tails climb on with Student's t for
+// noise. Otherwise more experts would stand in for the outliers.
+func (s *search) tryTails(ctx context.Context) {
+	for i, normal := range slices.Backward(s.tried) {
+		best := s.best()
+		if normal.outlying == nil {
+			continue
+		}
+		normal.outlying.heavy = true
+		bar, err := s.many.carry(best.run.Fit).expect(ctx)
+		if err != nil {
+			return
+		}
+		loop := s.loop
+		loop.Hopeless = func(objective float64) bool {
+			return objective < bar-max(0, best.run.Objective-best.LogEvidence)-2*margin
+		}
+		run, err := em.Climb(ctx, loop, normal.outlying)
+		if err == nil && run.Converged && s.many != s.all && !loop.Hopeless(run.Objective) {
+			run, err = em.Climb(ctx, s.loop, s.all.carry(run.Fit))
+		}
+		if err == nil && run.Converged && run.Fit.data == s.all {
+			if heavy := s.assess(ctx, run); heavy.Converged && heavy.LogEvidence > normal.LogEvidence {
+				s.tried[i] = heavy
+			}
+		}
+	}
+}
+
+// keep records an attempt, and lets go of the rows' shares in those that have lost.
 func (s *search) keep(a *attempt) {
 	s.tried = append(s.tried, a)
 	best := s.best()
 	for _, other := range s.tried {
-		if other != best {
+		if best == nil || !other.Converged || other.LogEvidence < best.LogEvidence-margin {
 			other.run = nil
 		}
 	}
@@ -162,15 +199,36 @@ func (s *search) extend(ctx context.Context, k int, smaller, winner *em.Run[*mix
 	plain := winner != nil && smaller != nil && winner.Objective-smaller.Objective > s.all.penalty(k)-s.all.penalty(k-1)
 	switch best := s.best(); {
 	case best == nil || plain:
-	case best.K == k-1:
+	case best.K == k-1 && s.many == s.all:
 		starts = best.run.Fit.splits(byBend, bySlope, byLevel)[:3]
-	case winner != nil && smaller != nil: // one expert fewer has lost already
-		return em.Score(ctx, s.all.carry(carried))
+	case best.K == k-1:
+		return s.splitOnMany(ctx, best.run.Fit, carried)
+	case winner != nil && smaller != nil: // one expert fewer has lost already, so it is only scored
+		return &em.Run[*mixture]{Fit: s.all.carry(carried)}, nil
 	}
 	if carried == nil && starts == nil {
 		return nil, failure
 	}
 	return s.compete(ctx, s.loopFor(k), s.all, k, carried, starts)
+}
+
+// splitOnMany races splits of the best mixture on the many rows, with a rival if there is one. The
+// winner climbs on all rows only if it has gained more than a surplus expert does by chance.
+func (s *search) splitOnMany(ctx context.Context, best, rival *mixture) (*em.Run[*mixture], error) {
+	k, sampled := best.k+1, s.many.carry(best)
+	bar, err := sampled.expect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	bar += float64(s.all.parameters(k) - s.all.parameters(k-1))
+	run, err := s.compete(ctx, em.Loop{Tolerance: 0.1, MaxSteps: 30, Hopeless: func(objective float64) bool { return objective < bar-margin }},
+		s.many, k, rival, sampled.splits(byBend, bySlope, byLevel)[:3])
+	if err != nil {
+		return nil, err
+	} else if run.Objective < bar {
+		return &em.Run[*mixture]{Fit: s.all.carry(run.Fit)}, nil
+	}
+	return em.Climb(ctx, s.loopFor(k), s.all.carry(run.Fit))
 }
 
 // compete races starts, after a mixture carried over from other rows if there is one.
@@ -201,71 +259,4 @@ func (s *search) loopFor(k int) em.Loop {
 	}
 	loop.Hopeless = func(objective float64) bool { return objective < needed-margin }
 	return loop
-}
-
-func logFactorial(n int) float64 { return special.LogGamma(float64(n + 1)) }
-
-// parameters counts those of k experts and their gate.
-func (p *problem) parameters(k int) int {
-	ofExpert, ofGate := p.size()+1, 1
-	if p.logistic() {
-		ofExpert--
-	}
-	if p.settings.Gate == Softmax {
-		ofGate = p.size()
-	}
-	return k*ofExpert + (k-1)*ofGate
-}
-
-// penalty is what BIC charges.
-func (p *problem) penalty(k int) float64 { return float64(p.parameters(k)) / 2 * math.Log(p.n) }
-
-// assess scores a run in standard units. Under variational Bayes it first lets
-// the evidence set the scales of the priors, and climbs on from there.
-func (s *search) assess(ctx context.Context, run *em.Run[*mixture]) *attempt {
-	a := s.measure(ctx, run)
-	for round := 0; round < 4 && s.all.bayesian() && a.Converged; round++ {
-		next, moved := s.all.carry(a.run.Fit), false
-		copy(next.shares.Data, a.run.Fit.shares.Data)
-		for _, f := range []factor{next.gate, next.experts} {
-			if t, ok := f.(tuner); ok && t.tune(ctx) {
-				moved = true
-			}
-		}
-		if !moved {
-			break
-		}
-		run, err := em.Climb(ctx, s.loopFor(next.k), next)
-		if err != nil {
-			break
-		}
-		tuned := s.measure(ctx, run)
-		if !tuned.Converged || tuned.LogEvidence <= a.LogEvidence {
-			break
-		}
-		a = tuned
-	}
-	a.trace = run.Trace
-	return a
-}
-
-func (s *search) measure(ctx context.Context, run *em.Run[*mixture]) *attempt {
-	m := run.Fit
-	objective, err := m.expect(ctx)
-	a := &attempt{K: m.k, Occupied: len(m.occupied()), Converged: run.Converged, run: run}
-	if !m.bayesian() {
-		a.LogLikelihood, a.LogEvidence = m.logLikelihood, m.logLikelihood-m.penalty(m.k)
-	} else {
-		// The posterior has a copy of this peak for each way to number the occupied experts.
-		a.LogEvidence = objective + m.experts.logOccam() + logFactorial(m.k) - logFactorial(m.k-a.Occupied)
-	}
-	if g, gated := m.gate.(*softmaxGate); gated && m.bayesian() && err == nil {
-		var logOccam float64
-		logOccam, err = g.logOccam(ctx)
-		a.LogEvidence += logOccam
-	}
-	if err != nil {
-		return &attempt{K: m.k, err: err}
-	}
-	return a
 }

@@ -30,6 +30,7 @@ func (d *data) begin(ctx context.Context, k int, labels []int) (*mixture, error)
 // carry returns a mixture on these rows with another's parameters.
 func (d *data) carry(from *mixture) *mixture {
 	m := d.newMixture(from.k)
+	m.heavy = from.heavy
 	copy(m.state, from.state)
 	if g, ok := from.gate.(*softmaxGate); ok {
 		m.gate.(*softmaxGate).precision = g.precision
