@@ -70,6 +70,16 @@ func (r *rows) packIn(c coding, order []int32) *data {
 	return x
 }
 
+// effort is about how many cells an E step amounts to. A pattern of gaps costs as much as several rows.
+func (x *data) effort() int {
+	const rowsPerPattern = 10
+	rows := x.n
+	for i := range x.blocks {
+		rows += rowsPerPattern * len(x.blocks[i].gaps)
+	}
+	return rows * (x.d + x.allLevels)
+}
+
 // groupByGaps puts the complete rows first, and returns the runs of the others.
 func (r *rows) groupByGaps(order []int32) (grouped []int32, patterns []pattern) {
 	var gappy []int

@@ -84,7 +84,7 @@ var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 func (w *workspace) expect(terms []term, b *block, c *coding) {
 	rows := len(b.order)
 	w.memory, w.chances = bulk.Resized(w.memory, (3*len(terms)+1)*blockRows), w.chances[:0]
-	w.filling.start(b, len(terms), len(terms[0].mean))
+	w.filling.start(b, len(terms))
 	for i := range terms {
 		t, logs := &terms[i], w.memory[(3*i+1)*blockRows:][:rows]
 		w.fill(b, terms, i).SquaredDistances(logs, t.root, t.shift)

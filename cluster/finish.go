@@ -11,14 +11,9 @@ import (
 
 // complete lets the candidates that were stopped early converge after all, where that costs next to nothing.
 func (s *search) complete(ctx context.Context) error {
-	// A pattern of gaps costs as much as several rows.
-	const fewCells, rowsPerPattern = 20_000, 10
-	rows := s.x.n
-	for i := range s.x.blocks {
-		rows += rowsPerPattern * len(s.x.blocks[i].gaps)
-	}
+	const fewCells = 20_000
 	for _, c := range s.candidates {
-		if c.run == nil || c.run.Converged || rows*(s.x.d+s.x.allLevels) > fewCells {
+		if c.run == nil || c.run.Converged || s.x.effort() > fewCells {
 			continue
 		}
 		run, err := resume(ctx, em.Loop{Tolerance: s.loop(c).Tolerance, MaxSteps: 300}, c.run)

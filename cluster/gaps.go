@@ -14,22 +14,26 @@ import (
 type filling struct {
 	filled simd.Panel
 	pull   simd.Panel // Λ(μ − x), with 0 in the gaps of x
-	// The panels' columns, which scattered gaps reach cell by cell.
-	filledColumns, pullColumns [][]float64
-	scales                     []float64
-	// For each term, pattern after pattern: the filled cells by column, the covariances, and the log factors.
+	// gaps are the cells of filled that are missing, by pattern and row, and pulls the same cells of pull.
+	gaps, pulls []*float64
+	scales      []float64
+	// For each term, pattern after pattern: the filled cells, the covariances, and the log factors.
 	cells, doubts, logFactors [][]float64
 }
 
-func (f *filling) start(b *block, terms, d int) {
+func (f *filling) start(b *block, terms int) {
 	if len(b.gaps) == 0 {
 		return
 	}
 	f.filled.Set(&b.x)
 	f.pull.Set(&b.x)
-	f.filledColumns, f.pullColumns = f.filledColumns[:0], f.pullColumns[:0]
-	for j := range d {
-		f.filledColumns, f.pullColumns = append(f.filledColumns, f.filled.Column(j)), append(f.pullColumns, f.pull.Column(j))
+	f.gaps, f.pulls = f.gaps[:0], f.pulls[:0]
+	for _, p := range b.gaps {
+		for row := p.from; row < p.to; row++ {
+			for _, j := range p.missing {
+				f.gaps, f.pulls = append(f.gaps, &f.filled.Column(j)[row]), append(f.pulls, &f.pull.Column(j)[row])
+			}
+		}
 	}
 	for len(f.cells) < terms {
 		f.cells, f.doubts, f.logFactors = append(f.cells, nil), append(f.doubts, nil), append(f.logFactors, nil)
@@ -58,25 +62,34 @@ func (f *filling) fill(b *block, terms []term, i int) *simd.Panel {
 			f.pullOn(b, j, t.precision[j*d:][:d], t.mean)
 		}
 	}
+	f.scales = bulk.Resized(f.scales, d)
 	for _, p := range b.gaps {
-		for _, j := range p.missing {
-			for row := p.from; row < p.to; row++ {
-				value := t.mean[j]
-				if dense {
-					value = 0
-					for c, other := range p.missing {
-						value += doubts[c] * f.pullColumns[other][row]
-					}
+		m := len(p.missing)
+		for range p.to - p.from {
+			if !dense {
+				for _, j := range p.missing {
+					cells = append(cells, t.mean[j])
 				}
-				cells, f.filledColumns[j][row] = append(cells, value), value
+				continue
 			}
-			if dense {
-				doubts = doubts[len(p.missing):]
+			pull := f.scales[:m]
+			for c, cell := range f.pulls[len(cells):][:m] {
+				pull[c] = *cell
 			}
+			for a := range m {
+				var value float64
+				for c, doubt := range doubts[a*m:][:m] {
+					value += doubt * pull[c]
+				}
+				cells = append(cells, value)
+			}
+		}
+		if dense {
+			doubts = doubts[m*m:]
 		}
 	}
 	f.cells[i] = cells
-	return &f.filled
+	return f.refill(b, i)
 }
 
 // doubtTogether sets the i-th term's covariances and log factors from a precision with correlations.
@@ -127,13 +140,8 @@ func (f *filling) refill(b *block, i int) *simd.Panel {
 	if len(b.gaps) == 0 {
 		return &b.x
 	}
-	cells := f.cells[i]
-	for _, p := range b.gaps {
-		for _, j := range p.missing {
-			for row := p.from; row < p.to; row++ {
-				f.filledColumns[j][row], cells = cells[0], cells[1:]
-			}
-		}
+	for at, value := range f.cells[i] {
+		*f.gaps[at] = value
 	}
 	return &f.filled
 }

@@ -30,6 +30,8 @@ const (
 	sortedRows = 20_000
 	// manyRows is the most on which starts are tried freely.
 	manyRows = 10_000
+	// costlyCells is the effort of a step from which starts are rationed.
+	costlyCells = 60_000
 )
 
 func newSearch(m Mixture, forms []Form, in *input) *search {
@@ -127,20 +129,42 @@ func (s *search) explore(ctx context.Context) error {
 	}
 	for i, c := range s.candidates {
 		occam.ReportProgress(ctx, "trying mixtures", float64(i)/float64(len(s.candidates)))
-		fresh, grown := 4, 4
-		switch lead := s.best(); {
-		case c.k == 1:
-			fresh = 1
-		case s.relative(c.k-1, c.form) == nil && c.k == s.MinK:
-			fresh = 16
-		case c.k > lead.k+2:
-			fresh, grown = 1, 1
-		}
-		if err := s.race(ctx, c, slices.Concat(s.fresh(c, fresh), s.grown(c, grown), s.reformed(c, 3))); err != nil {
+		if err := s.race(ctx, c, s.firstStarts(c)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// firstStarts are many while more clusters still pay off, and fewer where each is costly.
+func (s *search) firstStarts(c *candidate) []start {
+	lead, fewer := s.best(), s.relative(c.k-1, c.form)
+	first := slices.IndexFunc(s.candidates, func(other *candidate) bool { return other.k == c.k })
+	alive := func(other *candidate) bool {
+		return c.k-2 <= other.k && other.k < c.k && other.score > lead.score-margin && s.occupied(other.parts) >= c.k-2
+	}
+	fresh, grown, reformed := 4, 4, 3
+	switch {
+	case c.k == 1:
+		fresh = 1
+	case fewer == nil && c.k == s.MinK:
+		fresh = 16
+	case lead.run != nil && fewer != nil && !slices.ContainsFunc(s.candidates, alive):
+		// Two sizes in a row have lost in every form.
+		starts := s.reformed(c, 1)
+		if starts == nil {
+			starts = append(s.fresh(c, 1), s.x.split(fewer, heaviest(fewer)[0]))
+		}
+		if s.Method == Variational && s.x.effort() < costlyCells {
+			starts = append(starts, padded(fewer))
+		}
+		return starts
+	case c.k > lead.k+2:
+		fresh, grown = 1, 1
+	case s.x.effort() >= costlyCells && s.candidates[first] != c: // the first form has searched for the rest
+		fresh, grown, reformed = 1, 1, 2
+	}
+	return slices.Concat(s.fresh(c, fresh), s.grown(c, grown), s.reformed(c, reformed))
 }
 
 // ranked returns the candidates, the best first.
@@ -235,6 +259,10 @@ func (s *search) improve(ctx context.Context) error {
 					starts = []start{given(lead.parts)}
 				case step == -1 && c.form == lead.form:
 					starts = s.thinned(c)
+				}
+			case c.form != lead.form && s.x.effort() >= costlyCells:
+				if -1 <= step && step <= 1 {
+					starts = s.reformed(c, 1)
 				}
 			case -1 <= step && step <= 1:
 				starts = slices.Concat(s.grown(c, min(c.k-1, 8)), s.shrunk(c, 3), s.thinned(c), s.reformed(c, 3))

@@ -115,7 +115,7 @@ func (s *search) tryTails(ctx context.Context) {
 			return objective < bar-max(0, best.run.Objective-best.LogEvidence)-2*margin
 		}
 		run, err := em.Climb(ctx, loop, normal.outlying)
-		if err == nil && run.Converged && s.many != s.all && !loop.Hopeless(run.Objective) {
+		if err == nil && run.Converged && s.many != s.all && run.Objective > bar-margin {
 			run, err = em.Climb(ctx, s.loop, s.all.carry(run.Fit))
 		}
 		if err == nil && run.Converged && run.Fit.data == s.all {
