@@ -42,8 +42,10 @@ func (f *Fit) alpha() float64 { return math.Round((1-f.settings.Options.Level)*1
 
 func (f *Fit) isClear(c claim) bool { return c.Adjusted <= f.alpha() }
 
-// isWeak reports whether an effect is clear although its Bayes factor favours the null.
-func (f *Fit) isWeak(c claim) bool { return f.isClear(c) && c.LogBF < 0 }
+// isWeak reports whether an effect is clear although its Bayes factor favours the null, or its widened interval holds it.
+func (f *Fit) isWeak(c claim) bool {
+	return f.isClear(c) && (c.LogBF < 0 || c.Doubt.Code == notNormal && c.Lower < c.Null && c.Null < c.Upper)
+}
 
 // direction is "higher" or "lower". A clear one-sided test has the direction that it looked for.
 func (f *Fit) direction(c claim) string {
@@ -231,7 +233,7 @@ func (f *Fit) count(claims []claim) string {
 		sentence += ", which does not rule effects out"
 	}
 	if weak != nil {
-		sentence += fmt.Sprintf(". The evidence is weak for %s, where the Bayes factor favours the null", phrase.And(weak))
+		sentence += fmt.Sprintf(". The evidence is weak for %s, where the Bayes factor or the interval leaves room for the null", phrase.And(weak))
 	}
 	if within > 0 {
 		sentence += fmt.Sprintf(". %s %s within the margin", phrase.Count(within, "interval"), phrase.Agree(within, "lies", "lie"))

@@ -41,7 +41,7 @@ func TestAnAnswerOwnsUpWhenItsBayesFactorDisagrees(t *testing.T) {
 		numbers("n", 1e6, 1e6, 1e6, 1e6+3500, 1e6, 1e6-3500)}
 	for values, want := range map[string]string{
 		"plan":       "The mix of plan appears to differ between the groups of arm, though the evidence is weak.",
-		"plan score": "The evidence is weak for plan, where the Bayes factor favours the null.",
+		"plan score": "The evidence is weak for plan, where the Bayes factor or the interval leaves room for the null.",
 	} {
 		if answer := run(Test{By: "arm", Count: "n", Values: strings.Fields(values)}, data...).Result().Answer; !strings.Contains(answer, want) {
 			t.Errorf("the answer is %q, want %q", answer, want)

@@ -187,7 +187,8 @@ func (e *examiner) correlation(f *Finding, m pairMoments) (err error) {
 		return fmt.Errorf("%q does not vary where it has values", e.By)
 	}
 	f.Measure, f.spread = Correlation, 1
-	f.Outcome, err = e.tester.correlation(max(-1, min(m.cross/math.Sqrt(m.x.squares)/math.Sqrt(m.y.squares), 1)), f.N)
+	r := max(-1, min(m.cross/math.Sqrt(m.x.squares)/math.Sqrt(m.y.squares), 1))
+	f.Outcome, err = e.tester.correlation(r, f.N, m.powers.inflation(r))
 	return err
 }
 

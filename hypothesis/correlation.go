@@ -4,16 +4,21 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/occam/occam"
 	"github.com/occam/occam/internal/special"
 )
 
+const notNormal = "not-normal"
+
 // Correlation tests Pearson's r of n pairs against 0, with Fisher's z interval.
 // The Bayes factor is exact for normal pairs, with (1+ρ)/2 ~ Beta(3, 3).
+// A [Test] sees the pairs, and also widens the interval if they are not normal.
 func (o Options) Correlation(r float64, n int64) (Outcome, error) {
-	return o.run(func(t *tester) (Outcome, error) { return t.correlation(r, n) })
+	return o.run(func(t *tester) (Outcome, error) { return t.correlation(r, n, 1) })
 }
 
-func (t *tester) correlation(r float64, pairs int64) (Outcome, error) {
+// correlation takes the variance of Fisher's z to be so many times that for normal pairs.
+func (t *tester) correlation(r float64, pairs int64, inflation float64) (Outcome, error) {
 	n, unexplained := float64(pairs), (1-r)*(1+r)
 	switch {
 	case pairs < 3:
@@ -26,13 +31,17 @@ func (t *tester) correlation(r float64, pairs int64) (Outcome, error) {
 		return Outcome{}, fmt.Errorf("the pairs lie exactly on a line (r = %.0f), which leaves no noise to test against", r)
 	}
 	outcome := newOutcome("pearson")
-	z, reach := math.Atanh(r), t.critical(math.Inf(1))/math.Sqrt(n-3)
+	z, reach := math.Atanh(r), t.critical(math.Inf(1))*math.Sqrt(inflation/(n-3))
 	outcome.Estimate, outcome.Lower, outcome.Upper = r, math.Tanh(z-reach), math.Tanh(z+reach)
 	outcome.Statistic, outcome.DF = r*math.Sqrt((n-2)/unexplained), n-2
 	outcome.PValue = t.Alternative.pValue(outcome.Statistic, n-2)
 	outcome.LogBF = t.Alternative.logFactor(r,
 		func() float64 { return t.logCorrelationFactor(math.Abs(r), n) },
 		func() float64 { return t.logCorrelationAgainst(math.Abs(r), n) })
+	if inflation > 1.25 {
+		outcome.Doubt = occam.Warn(notNormal, "heavy tails or an uneven spread make r less certain than for normal pairs; "+
+			"the interval allows for that, but the p-value and the Bayes factor may overstate the evidence")
+	}
 	return outcome, nil
 }
 

@@ -38,6 +38,19 @@ func (c tosses) logLikelihood(eta float64) float64 {
 // logOddsFactor returns ln BF for b's share differing from a's. Their log odds
 // are θ ∓ ψ/2, and the share whose log odds are θ is Beta(½, ½).
 func (t *tester) logOddsFactor(a, b tosses) float64 {
+	logFactor, known := t.oddsFactors[[2]tosses{a, b}]
+	if !known {
+		if t.oddsFactors == nil {
+			t.oddsFactors = map[[2]tosses]float64{}
+		}
+		logFactor = t.integrateOdds(a, b)
+		t.oddsFactors[[2]tosses{a, b}] = logFactor
+	}
+	return logFactor
+}
+
+func (t *tester) integrateOdds(a, b tosses) float64 {
+	t.inner.Rough = true
 	side := 1.0 // never 0: even at equal shares the likelihood leans
 	if b.k/b.n < a.k/a.n {
 		a, b, side = b, a, -1
@@ -46,13 +59,13 @@ func (t *tester) logOddsFactor(a, b tosses) float64 {
 	etaA, varianceA := a.logOdds()
 	etaB, varianceB := b.logOdds()
 	psi, width := etaB-etaA, math.Sqrt(varianceA+varianceB)
-	null := newTwoShares(&t.inner, a, b, pooled, 0)
+	null := newTwoShares(&t.inner, a, b, pooled, 0, width)
 	logNull := null.logEvidence(0)
 
 	whole := func() float64 {
 		// With ψ = core·sinh u, one step serves the prior's narrow core and its wide tails.
 		const core = 2 * leastSpread
-		fitted := newTwoShares(&t.inner, a, b, (etaA+etaB)/2, psi)
+		fitted := newTwoShares(&t.inner, a, b, (etaA+etaB)/2, psi, width)
 		peak := psi / (1 + square(width/mostSpread))
 		logIntegral, _ := t.outer.LogIntegral(func(dst, u []float64) {
 			for i := range dst {
@@ -85,6 +98,9 @@ type twoShares struct {
 	factors [3]factor
 	shift   float64 // of θ from the anchor, at the last peak
 	work    []float64
+	// knots are values of logEvidence at whole steps from the anchor's ψ.
+	knots map[int]float64
+	step  float64
 }
 
 // A factor is the likelihood of tosses at the log odds η + sign·(δθ + lean·δψ).
@@ -94,8 +110,8 @@ type factor struct {
 	eta, p, sign, lean float64
 }
 
-func newTwoShares(rule *special.Rule, a, b tosses, theta, psi float64) *twoShares {
-	s := &twoShares{rule: rule, theta: theta, psi: psi,
+func newTwoShares(rule *special.Rule, a, b tosses, theta, psi, width float64) *twoShares {
+	s := &twoShares{rule: rule, theta: theta, psi: psi, knots: map[int]float64{}, step: min(2*width, 0.3),
 		factors: [3]factor{{tosses: a, lean: -0.5}, {tosses: b, lean: 0.5}, {tosses: tosses{0.5, 1}}}}
 	for i := range s.factors {
 		f := &s.factors[i]
@@ -119,14 +135,40 @@ func (s *twoShares) logPosterior(psi float64) float64 {
 	if math.Abs(psi) > 100*mostSpread { // further than any count can pull
 		return math.Inf(-1)
 	}
-	return logPriorOfRatio(psi) + s.logEvidence(psi)
+	return logPriorOfRatio(psi) + s.interpolated(psi)
+}
+
+// interpolated is logEvidence by Lagrange's polynomial through ten knots. The prior's
+// core needs far more values of ψ than does the likelihood, whose logarithm is nearly a parabola.
+func (s *twoShares) interpolated(psi float64) float64 {
+	whole := math.Floor((psi - s.psi) / s.step)
+	part := (psi-s.psi)/s.step - whole
+	middle := s.knot(int(whole))
+	var sum, total float64
+	for i, weight := range [...]float64{1, -9, 36, -84, 126, -126, 84, -36, 9, -1} {
+		weight /= part - float64(i-4)
+		sum, total = sum+weight*(s.knot(int(whole)+i-4)-middle), total+weight
+	}
+	if value := middle + sum/total; special.Finite(value) {
+		return value
+	}
+	return s.logEvidence(psi)
+}
+
+func (s *twoShares) knot(k int) float64 {
+	value, known := s.knots[k]
+	if !known {
+		value = s.logEvidence(s.psi + float64(k)*s.step)
+		s.knots[k] = value
+	}
+	return value
 }
 
 // logEvidence returns the log of the integral over θ, at this ψ.
 func (s *twoShares) logEvidence(psi float64) float64 {
 	psi -= s.psi
 	width := s.climb(psi)
-	logIntegral, ok := s.rule.LogIntegral(func(dst, u []float64) { s.logLikelihoods(dst, u, psi) }, s.shift, min(0.55*width, 0.5))
+	logIntegral, ok := s.rule.LogIntegral(func(dst, u []float64) { s.logLikelihoods(dst, u, psi) }, s.shift, min(0.6*width, 0.5))
 	if !ok { // only so far from the peak that rounding swamps the integrand
 		return math.Inf(-1)
 	}

@@ -48,12 +48,16 @@ func (m *moments) merge(other moments) (apart float64) {
 		*m = other
 		return 0
 	}
-	apart = other.origin - m.origin + (other.offset - m.offset)
+	apart = m.distanceTo(other)
 	share := other.weight / (m.weight + other.weight)
 	m.offset += apart * share
 	m.squares += other.squares + m.weight*share*apart*apart
 	m.weight += other.weight
 	return apart
+}
+
+func (m moments) distanceTo(other moments) float64 {
+	return other.origin - m.origin + (other.offset - m.offset)
 }
 
 func (m moments) mean() float64 { return m.origin + m.offset }
@@ -74,12 +78,24 @@ func (m moments) sample(name string, size float64) Sample {
 type pairMoments struct {
 	x, y  moments
 	cross float64
+	// powers are nil for y alone. They never change, so copies may share them.
+	powers *powers
 }
 
 func (m *pairMoments) merge(other pairMoments) {
-	if other.y.weight > 0 {
-		weight := m.y.weight * other.y.weight / (m.y.weight + other.y.weight)
-		dx, dy := m.x.merge(other.x), m.y.merge(other.y)
-		m.cross += other.cross + weight*dx*dy
+	before := *m
+	if before.y.weight == 0 {
+		*m = other
+		return
+	}
+	if other.y.weight == 0 {
+		return
+	}
+	weight := m.y.weight * other.y.weight / (m.y.weight + other.y.weight)
+	dx, dy := m.x.merge(other.x), m.y.merge(other.y)
+	if m.cross += other.cross + weight*dx*dy; m.powers != nil {
+		m.powers = new(powers)
+		m.powers.add(before, *m)
+		m.powers.add(other, *m)
 	}
 }

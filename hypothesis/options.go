@@ -106,6 +106,8 @@ func finished(outcome Outcome, err error) (Outcome, error) {
 type tester struct {
 	Options
 	outer, inner special.Rule
+	// oddsFactors are remembered, since many columns have the same counts, and most do about a quantile.
+	oddsFactors map[[2]tosses]float64
 	// last is the latest critical value, which the next column is likely to need too.
 	last struct{ df, value float64 }
 }

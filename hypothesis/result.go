@@ -169,8 +169,8 @@ func (f *Fit) notes(claims []claim) []string {
 		notes = append(notes, "Intervals are two-sided, and so is a test of three or more groups at once.")
 	}
 	if f.Baseline != "" && f.anyTest(func(test *Finding) bool { return test.Measure == Share && test.Groups != nil }) {
-		notes = append(notes, "p_best is the chance that a group's rate is the highest, given the data so far. It is not a rule for stopping: "+
-			"ending a test when it first looks high picks false winners, so fix the sample size in advance.")
+		notes = append(notes, "p_best is the chance that a group's rate is the highest, given the data so far. It takes the rates to be unrelated, "+
+			"so with few events in groups that are much alike it flatters the leader. It is not a rule for stopping: ending a test when it first looks high picks false winners, so fix the sample size in advance.")
 	}
 	if f.Baseline != "" && len(f.Tests)+len(f.Untested) > maxDescribed {
 		notes = append(notes, fmt.Sprintf("The groups' own estimates are listed for up to %d columns; choose some with --value.", maxDescribed))

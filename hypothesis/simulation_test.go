@@ -1,13 +1,17 @@
 package hypothesis_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam/occam/hypothesis"
+	"github.com/occam/occam/table"
 )
 
 type dice struct{ *rand.Rand }
@@ -33,13 +37,12 @@ func summary(values []float64) Sample {
 
 func (d dice) sample(n int, mean, sd float64) Sample { return summary(d.normals(n, mean, sd)) }
 
-func (d dice) count(n int, p float64) (c Count) {
-	for c.Trials = 0; c.Trials < int64(n); c.Trials++ {
-		if d.Float64() < p {
-			c.Events++
-		}
-	}
-	return c
+func (d dice) tosses(n int, p float64) []float64 {
+	return draws(n, func() float64 { return math.Floor(d.Float64() + p) })
+}
+
+func (d dice) count(n int, p float64) Count {
+	return Count{Events: int64(floats.Sum(d.tosses(n, p))), Trials: int64(n)}
 }
 
 func (d dice) levels(n int) []int64 {
@@ -57,7 +60,10 @@ func (d dice) waits(n int, scale, q, at float64) []float64 {
 
 // Each experiment has a true effect of the size that it is given. Discrete tests may reject less than their level.
 var experiments = map[string]struct {
-	run      func(d dice, o Options, effect float64) (Outcome, error)
+	run func(d dice, o Options, effect float64) (Outcome, error)
+	// In place of run, groups draws a column, and a table of all trials is tested at once.
+	groups   func(d dice, effect float64) (baseline, other []float64)
+	quantile float64
 	effect   float64 // for the intervals' coverage, or 0 if there is no interval
 	discrete bool
 }{
@@ -86,8 +92,8 @@ var experiments = map[string]struct {
 	"binomial": {effect: 0.2, discrete: true, run: func(d dice, o Options, e float64) (Outcome, error) {
 		return o.Share(d.count(300, 0.15+e), 0.15)
 	}},
-	"fisher": {effect: 0.2, discrete: true, run: func(d dice, o Options, e float64) (Outcome, error) {
-		return o.Shares(d.count(200, 0.2), d.count(120, 0.2+e))
+	"fisher": {effect: 0.2, discrete: true, groups: func(d dice, e float64) (a, b []float64) {
+		return d.tosses(200, 0.2), d.tosses(120, 0.2+e)
 	}},
 	"chi-square": {run: func(d dice, o Options, _ float64) (Outcome, error) {
 		return o.Independence([][]int64{d.levels(50), d.levels(90), d.levels(40)})
@@ -95,15 +101,30 @@ var experiments = map[string]struct {
 	"sign": {effect: 1, discrete: true, run: func(d dice, o Options, e float64) (Outcome, error) {
 		return o.Quantile(0.75, d.waits(150, 1, 0.75, e), 0)
 	}},
-	"medians of unlike spread": {effect: 1, discrete: true, run: func(d dice, o Options, e float64) (Outcome, error) {
-		return o.Quantiles(0.5, d.waits(150, 1, 0.5, 0), d.waits(40, 6, 0.5, e))
+	"medians of unlike spread": {effect: 1, discrete: true, quantile: 0.5, groups: func(d dice, e float64) (a, b []float64) {
+		return d.waits(150, 1, 0.5, 0), d.waits(40, 6, 0.5, e)
 	}},
-	"tail quantiles": {effect: 1, discrete: true, run: func(d dice, o Options, e float64) (Outcome, error) {
-		return o.Quantiles(0.95, d.waits(300, 1, 0.95, 0), d.waits(400, 2, 0.95, e))
+	"tail quantiles": {effect: 1, discrete: true, quantile: 0.95, groups: func(d dice, e float64) (a, b []float64) {
+		return d.waits(300, 1, 0.95, 0), d.waits(400, 2, 0.95, e)
 	}},
 	"three medians": {discrete: true, run: func(d dice, o Options, _ float64) (Outcome, error) {
 		return o.Quantiles(0.5, d.waits(100, 1, 0.5, 0), d.waits(200, 3, 0.5, 0), d.waits(150, 9, 0.5, 0))
 	}},
+}
+
+// testColumns tests so many columns of two groups.
+func testColumns(test Test, count int, draw func() (baseline, other []float64)) (all []Outcome) {
+	a, b := draw()
+	columns := []table.Column{numbers("arm", slices.Concat(make([]float64, len(a)), slices.Repeat([]float64{1}, len(b)))...)}
+	for i := range count {
+		a, b = draw()
+		columns = append(columns, numbers(fmt.Sprint("x", i), slices.Concat(a, b)...))
+	}
+	test.By = "arm"
+	for _, found := range run(test, columns...).Tests {
+		all = append(all, found.Outcome)
+	}
+	return all
 }
 
 func TestLevelsHoldAndIntervalsCover(t *testing.T) {
@@ -113,25 +134,28 @@ func TestLevelsHoldAndIntervalsCover(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			d := newDice(1)
-			check := func(what string, happens func() bool) {
-				var rate float64
-				for range trials {
-					if happens() {
-						rate += 1.0 / trials
-					}
+			outcomes := func(o Options, effect float64) (all []Outcome) {
+				if e.groups != nil {
+					return testColumns(Test{Options: o, Quantile: e.quantile}, trials, func() (a, b []float64) { return e.groups(d, effect) })
 				}
+				for range trials {
+					all = append(all, must(e.run(d, o, effect)))
+				}
+				return all
+			}
+			check := func(what string, all []Outcome, happened func(Outcome) bool) {
+				rate := 1 - float64(len(slices.DeleteFunc(all, happened)))/trials
 				if t.Logf("%s: %.4f", what, rate); rate > alpha+slack || rate < alpha-slack && !e.discrete || rate < alpha/3 {
 					t.Errorf("%s has the rate %.4f", what, rate)
 				}
 			}
 			for _, alternative := range alternatives {
-				check("false rejection, "+string(alternative), func() bool { return must(e.run(d, Options{Alternative: alternative}, 0)).PValue <= alpha })
+				check("false rejection, "+string(alternative), outcomes(Options{Alternative: alternative}, 0), func(got Outcome) bool { return got.PValue <= alpha })
 				if e.effect == 0 {
 					return
 				}
 			}
-			check("a missed effect", func() bool {
-				got := must(e.run(d, Options{}, e.effect))
+			check("a missed effect", outcomes(Options{}, e.effect), func(got Outcome) bool {
 				return got.Null+e.effect < got.Lower || got.Null+e.effect > got.Upper
 			})
 		})

@@ -47,6 +47,7 @@ func (s sample) summarise(keep bool) (n numbers) {
 	if n.y = momentsOf(s.y, s.weights); s.x != nil {
 		n.x = momentsOf(s.x, s.weights)
 		n.cross = weightedDot(s.x, s.y, s.weights)
+		n.powers = powersOf(s, n.pairMoments)
 	}
 	return n
 }

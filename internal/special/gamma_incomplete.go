@@ -1,8 +1,9 @@
 package special
 
-import "slices"
-
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // LogIncompleteGamma returns ln P(a, x) and ln Q(a, x), the two tails at x of
 // the gamma distribution with shape a and rate 1. Its time does not grow with a.

@@ -3,6 +3,7 @@ package special
 import (
 	"math"
 	"slices"
+	"sync"
 )
 
 // A Panel is a piece of an integral of several functions at once. F fills dst with their values at u.
@@ -38,11 +39,11 @@ const (
 // sums. It halves the worst panel until every sum's doubt is below the
 // tolerance, or it gives up; so the caller must look at the doubts.
 func Integrate(sums []Integral, panels []Panel, tolerance float64) {
-	rule := newCurtisRule(len(sums))
+	rule, values := curtis(), make([]float64, len(sums))
 	before, panels := slices.Clone(sums), slices.Clone(panels)
 	parts := make([][]Integral, len(panels))
 	for i, panel := range panels {
-		parts[i] = rule.apply(panel)
+		parts[i] = rule.apply(panel, values)
 	}
 	for splits := 0; ; splits++ {
 		copy(sums, before)
@@ -67,19 +68,18 @@ func Integrate(sums []Integral, panels []Panel, tolerance float64) {
 		upper := panels[at]
 		upper.From = (upper.From + upper.To) / 2
 		panels[at].To = upper.From
-		parts[at] = rule.apply(panels[at])
-		panels, parts = append(panels, upper), append(parts, rule.apply(upper))
+		parts[at] = rule.apply(panels[at], values)
+		panels, parts = append(panels, upper), append(parts, rule.apply(upper, values))
 	}
 }
 
 // A curtisRule has nodes and weights on [0, 1].
 type curtisRule struct {
 	nodes, fine, coarse [curtisDegree + 1]float64
-	values              []float64
 }
 
-func newCurtisRule(functions int) *curtisRule {
-	r := &curtisRule{values: make([]float64, functions)}
+var curtis = sync.OnceValue(func() *curtisRule {
+	r := new(curtisRule)
 	for j := range r.nodes {
 		r.nodes[j], r.fine[j] = (1-math.Cos(math.Pi*float64(j)/curtisDegree))/2, curtisWeight(j, curtisDegree)
 		if j%2 == 0 {
@@ -87,7 +87,7 @@ func newCurtisRule(functions int) *curtisRule {
 		}
 	}
 	return r
-}
+})
 
 // curtisWeight returns (1 − Σₖ 2 cos(2πjk/n)/(4k²−1))/n, with the last term halved, and all of it at the ends.
 func curtisWeight(j, n int) float64 {
@@ -104,11 +104,11 @@ func curtisWeight(j, n int) float64 {
 	return weight / float64(n)
 }
 
-func (r *curtisRule) apply(p Panel) []Integral {
-	parts, width := make([]Integral, len(r.values)), p.To-p.From
+func (r *curtisRule) apply(p Panel, values []float64) []Integral {
+	parts, width := make([]Integral, len(values)), p.To-p.From
 	for j, node := range r.nodes {
-		p.F(r.values, p.From+width*node)
-		for k, v := range r.values {
+		p.F(values, p.From+width*node)
+		for k, v := range values {
 			v *= width
 			parts[k].Add(Integral{r.fine[j] * v, (r.fine[j] - r.coarse[j]) * v, r.fine[j] * math.Abs(v)})
 		}

@@ -15,6 +15,8 @@ type Rule struct {
 	// Nodes are the evenly spaced points of the last integral, and Weights their
 	// shares of it, so that Σ Weights[i]·h(Nodes[i]) is the mean of h.
 	Nodes, Weights []float64
+	// Rough settles for about 1e-9 in place of 1e-11, which often takes half of the nodes.
+	Rough bool
 }
 
 const (
@@ -23,7 +25,7 @@ const (
 	tailDepth   = 32 // the range ends where the function is e⁻³² of its peak
 	// Halving the step about squares the error, so a rule within this of the rule
 	// on every second node is good to about 1e-11.
-	coarseTolerance = 3e-7
+	coarseTolerance, roughTolerance = 3e-7, 3e-5
 )
 
 // LogIntegral returns ln ∫ exp(f(u)) du, starting from a point near the peak
@@ -49,7 +51,7 @@ func (r *Rule) LogIntegral(f func(dst, u []float64), near, step float64) (logInt
 		if math.IsNaN(total) {
 			return total, false
 		}
-		if math.Abs(even-odd) <= coarseTolerance*total {
+		if gap := math.Abs(even - odd); gap <= coarseTolerance*total || r.Rough && gap <= roughTolerance*total {
 			simd.Scale(r.Weights, r.Weights, 1/total)
 			return peak + math.Log(total*step), true
 		}
