@@ -3,6 +3,7 @@ package power
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/family"
 )
 
 var studies = []Study{{Design: T}, {Design: OneSample}, {Design: Proportions, Base: 0.3}, {Design: Proportions, Base: 0.001},
@@ -136,5 +138,31 @@ func BenchmarkSampleSize(b *testing.B) {
 				Study{Design: design}.SampleSize(0.1, 0.8)
 			}
 		})
+	}
+}
+
+// The exact test's power is summed over every pair of counts.
+func TestTheAnswerSaysWhatFishersTestNeeds(t *testing.T) {
+	const base, effect = 0.2, 0.3
+	plan, err := Study{Design: Proportions, Base: base}.SampleSize(effect, 0.8)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var n int64
+	_, advice, _ := strings.Cut(plan.Result().Answer, "needs about")
+	if _, err := fmt.Sscan(advice, &n); err != nil {
+		t.Fatal(plan.Result().Answer)
+	}
+	var exact float64
+	for a := range n + 1 {
+		for b := range n + 1 {
+			null := family.Hypergeometric{K: float64(a + b), N: float64(2 * n), Draws: float64(n)}
+			if lower, _ := null.LogTails(float64(min(a, b))); 2*math.Exp(lower) <= plan.Alpha {
+				exact += math.Exp(family.Binomial{N: float64(n), P: base}.LogDensity(float64(a)) + family.Binomial{N: float64(n), P: base + effect}.LogDensity(float64(b)))
+			}
+		}
+	}
+	if math.Abs(exact-plan.Power) > 0.02 {
+		t.Errorf("with %d in each group the exact test has the power %v, not %v", n, exact, plan.Power)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // Result describes a plan that a [Study] made, with what other powers would take and the power curves.
 func (p Plan) Result() occam.Result {
-	result := occam.Result{Command: "power", Answer: p.answer(), Notes: []string{p.method()},
+	result := occam.Result{Command: "power", Answer: p.answer() + p.exactTest(), Notes: []string{p.method()},
 		Summary: p.summary(), Tables: []occam.Table{p.targets()}, Warnings: p.warnings(),
 		Plots: []occam.Plot{p.againstEffect(), p.againstSize()}}
 	if p.solved == forN && p.N == p.leastN() {
@@ -49,6 +49,20 @@ func (p Plan) answer() string {
 		return fmt.Sprintf("With no effect, %s rejects %s of the time, whatever the size of the sample.", test, percent(p.Alpha))
 	}
 	return fmt.Sprintf("With %s, %s has %s power to detect %s.", p.size(), test, roundedPower(p.Power), p.effect())
+}
+
+// exactTest says what Fisher's test needs for the same power, if it would fall short by a point
+// or more. It is much like the normal test with a correction for continuity (Fleiss's formula).
+func (p Plan) exactTest() string {
+	n, gap := float64(p.N), math.Abs(p.Effect)
+	if p.Design != Proportions || gap == 0 {
+		return ""
+	}
+	if p.Power-p.formula(math.Pow(max(0, n-1/gap), 2)/n)(p.Effect) < 0.01 {
+		return ""
+	}
+	needed := math.Ceil(n / 4 * math.Pow(1+math.Sqrt(1+4/(n*gap)), 2))
+	return fmt.Sprintf(" Fisher's exact test, which occam test makes, needs about %s in each group for that power.", phrase.Whole(int64(needed)))
 }
 
 // percent spells a share that was given, without rounding it.
