@@ -45,8 +45,8 @@ func TestAChangedPriorStillIntegratesToOne(t *testing.T) {
 func TestChangesThatAreOneToOne(t *testing.T) {
 	for as, want := range map[string]float64{"p = sin(a)^2": 2, "p = a^2": 2 / math.Sqrt(0.75), "p = 1 - a": 2, "p = a/(1+a)": 1 / 1.5 / math.Sqrt(0.5)} {
 		p := derive(t, prior.Jeffreys{Model: model(t, coin), As: []string{as}, At: point{"a": 0.5}})
-		if r := p.Result(); !near(p.SqrtDet, want, 1e-12) || len(r.Warnings) > 0 || len(r.Plots) != 2 {
-			t.Errorf("%s gives %v, %v and %d plots", as, p.SqrtDet, r.Warnings, len(r.Plots))
+		if plots, err := p.Plots(t.Context()); err != nil || !near(p.SqrtDet, want, 1e-12) || len(p.Warnings) > 0 || len(plots) != 2 {
+			t.Errorf("%s gives %v, %v and %d plots", as, p.SqrtDet, p.Warnings, len(plots))
 		}
 	}
 }

@@ -16,7 +16,7 @@ const (
 	reach      = 340   // the largest |u|, at which a distance can still be squared
 	rung       = 8     // the step in u of the first look along a ray
 	negligible = 1e-16 // of the largest value of an integrand
-	tolerance  = 1e-9  // of the error estimate, which is far above the error
+	tolerance  = 1e-7  // of the error estimate, which is far above the error
 	// A discrete ray's terms are added one by one so far. Beyond, a mass that
 	// still counts varies so slowly that its sum is an integral.
 	termsAdded = 1024

@@ -16,13 +16,13 @@ const (
 	plottedParameters = 3
 )
 
-// draw shows the prior along each of the first parameters, in the old ones and then in the new.
+// Plots show the prior along each of the first parameters, in the old ones and then in the new.
 // Without a change, the second view is in the logarithm or log-odds of a bounded parameter.
-func (p *Prior) draw(ctx context.Context, axes []axis, branches []branch) (plots []occam.Plot) {
-	m := p.change.model
+func (p *Prior) Plots(ctx context.Context) (plots []occam.Plot, err error) {
+	m, axes, branches := p.change.model, p.axes, p.branches
 	same, err := newChange(m, nil, p.change.density)
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	windows := make([]Range, len(axes))
 	for i, a := range axes {
@@ -37,7 +37,7 @@ func (p *Prior) draw(ctx context.Context, axes []axis, branches []branch) (plots
 			plots = append(plots, a.unbounded(old))
 		}
 	}
-	return slices.DeleteFunc(plots, func(plot occam.Plot) bool { return len(plot.Layers[0].X) < 2 })
+	return slices.DeleteFunc(plots, func(plot occam.Plot) bool { return len(plot.Layers[0].X) < 2 }), ctx.Err()
 }
 
 // window returns the part of the axis that is worth showing.

@@ -39,7 +39,7 @@ type Prior struct {
 	Parameters []string
 	At         []float64
 	// Fisher is the information in one observation, and SqrtDet the root of its determinant.
-	// An entry that a change loses in rounding is NaN, with a warning in the result.
+	// An entry that a change loses in rounding is NaN, with a warning.
 	Fisher  *mat.SymDense
 	SqrtDet float64
 	// Propriety is that of the prior, and Posterior that of the posterior given the data.
@@ -49,14 +49,15 @@ type Prior struct {
 	Density float64
 	// Transformed is what the other prior's density becomes at the point, or NaN without one.
 	Transformed float64
+	Warnings    []occam.Warning
 
 	change          *change
 	image           image
 	mass, posterior mass
 	observations    int
 	chosePoint      bool
-	warnings        []occam.Warning
-	plots           []occam.Plot
+	axes            []axis
+	branches        []branch
 }
 
 // Derive finds the prior.
@@ -76,24 +77,21 @@ func (j Jeffreys) Derive(ctx context.Context) (*Prior, error) {
 	if p.At, err = p.change.point(j.At); err != nil {
 		return nil, err
 	}
-	branches, err := p.checkChange()
-	if err != nil {
+	if err := p.checkChange(); err != nil {
 		return nil, err
 	}
-	axes, err := p.evaluate()
-	if err != nil {
+	if err := p.evaluate(); err != nil {
 		return nil, err
 	}
 	occam.ReportProgress(ctx, "integrating the prior", -1)
-	if err := p.integrate(ctx, axes, j.Data); err != nil {
+	if err := p.integrate(ctx, j.Data); err != nil {
 		return nil, err
 	}
 	if j.Density != "" {
-		if err := p.transform(ctx, axes, j.Density); err != nil {
+		if err := p.transform(ctx, j.Density); err != nil {
 			return nil, err
 		}
 	}
-	p.plots = p.draw(ctx, axes, branches)
 	return p, ctx.Err()
 }
 
@@ -160,38 +158,39 @@ func (c *change) typicalPoint() ([]float64, error) {
 }
 
 // checkChange makes sure that the change is one-to-one.
-func (p *Prior) checkChange() ([]branch, error) {
+func (p *Prior) checkChange() (err error) {
 	if len(p.change.definitions) == 0 {
-		return nil, nil
+		return nil
 	}
-	branches, err := p.change.branches(p.At)
-	if slices.ContainsFunc(branches, func(b branch) bool { return b.partial }) {
+	p.branches, err = p.change.branches(p.At)
+	if slices.ContainsFunc(p.branches, func(b branch) bool { return b.partial }) {
 		p.warn("partial-change", "--as reaches only a part of the old parameters' range; whether the prior is proper, and its normaliser, are still those of the whole range")
 	}
-	return branches, err
+	return err
 }
 
-// evaluate finds the information at the point, and returns the axes through it.
-func (p *Prior) evaluate() ([]axis, error) {
+// evaluate finds the information at the point, and the axes through it.
+func (p *Prior) evaluate() error {
 	c := p.change
 	p.image = c.at(p.At)
 	old, err := c.oldInformation(p.image)
 	if err != nil {
-		return nil, &occam.SettingError{Err: err}
+		return &occam.SettingError{Err: err}
 	}
 	info := old.through(p.image)
 	p.Fisher, p.SqrtDet = mat.NewSymDense(len(p.At), info.matrix.Data), math.Exp(info.logRoot)
 	if !special.Finite(math.Log(p.SqrtDet)) || !special.Finite(info.matrix.Data...) {
-		return nil, occam.BadSetting("at %s, the Fisher information or its determinant is beyond the range of floating point; --at chooses another point", spellPoint(p.Parameters, p.At))
+		return occam.BadSetting("at %s, the Fisher information or its determinant is beyond the range of floating point; --at chooses another point", spellPoint(p.Parameters, p.At))
 	}
 	p.blankWhatCancelled(old)
-	axes := make([]axis, len(p.At))
 	for i, parameter := range c.parameters {
-		if axes[i] = (axis{parameter, p.image.theta[i], 1 / math.Sqrt(old.matrix.At(i, i))}); !parameter.holds(axes[i].centre) {
-			axes[i].centre = c.typical[i]
+		a := axis{parameter, p.image.theta[i], 1 / math.Sqrt(old.matrix.At(i, i))}
+		if !parameter.holds(a.centre) {
+			a.centre = c.typical[i]
 		}
+		p.axes = append(p.axes, a)
 	}
-	return axes, nil
+	return nil
 }
 
 // blankWhatCancelled removes the information on a new parameter that is a tiny difference of the old ones'.
@@ -211,9 +210,9 @@ func (p *Prior) blankWhatCancelled(old information) {
 }
 
 // integrate decides whether the prior and the posterior are proper.
-func (p *Prior) integrate(ctx context.Context, axes []axis, data []float64) (err error) {
+func (p *Prior) integrate(ctx context.Context, data []float64) (err error) {
 	m := p.change.model
-	density := landscape{axes: axes, smooth: func(theta []float64) (float64, error) {
+	density := landscape{axes: p.axes, smooth: func(theta []float64) (float64, error) {
 		if err := m.checkPoint(theta); err != nil {
 			return 0, err
 		}
@@ -227,7 +226,7 @@ func (p *Prior) integrate(ctx context.Context, axes []axis, data []float64) (err
 	}
 	if m.family != nil {
 		p.mass = m.closedMass()
-	} else if p.mass, err = (landscape{axes: axes, smooth: density.smooth}).mass(ctx); err != nil {
+	} else if p.mass, err = (landscape{axes: p.axes, smooth: density.smooth}).mass(ctx); err != nil {
 		return err
 	}
 	if p.Propriety, p.Density = p.mass.Propriety, math.Exp(math.Log(p.SqrtDet)-p.mass.log); p.Propriety == Undecided {
@@ -248,12 +247,12 @@ func (p *Prior) integrate(ctx context.Context, axes []axis, data []float64) (err
 }
 
 // transform carries the other prior to the point, and checks that it is a density.
-func (p *Prior) transform(ctx context.Context, axes []axis, text string) error {
+func (p *Prior) transform(ctx context.Context, text string) error {
 	m := p.change.model
 	if p.Transformed = p.image.other * math.Exp(p.image.logDet); !(p.Transformed >= 0) || !special.Finite(p.Transformed) {
 		return occam.BadSetting("--density is %v at %s, but a density is finite and not negative", p.image.other, spellPoint(m.names(), p.image.theta))
 	}
-	if len(axes) > 1 {
+	if len(p.axes) > 1 {
 		return nil
 	}
 	var g formula.Graph
@@ -262,7 +261,7 @@ func (p *Prior) transform(ctx context.Context, axes []axis, text string) error {
 		return err
 	}
 	point := g.Point(0, density)
-	total, err := landscape{axes: axes, smooth: func(theta []float64) (float64, error) {
+	total, err := landscape{axes: p.axes, smooth: func(theta []float64) (float64, error) {
 		point.Set(theta)
 		return math.Log(point.Value(density).High), nil
 	}}.mass(ctx)
@@ -275,5 +274,5 @@ func (p *Prior) transform(ctx context.Context, axes []axis, text string) error {
 }
 
 func (p *Prior) warn(code, format string, args ...any) {
-	p.warnings = append(p.warnings, occam.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
+	p.Warnings = append(p.Warnings, occam.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
 }

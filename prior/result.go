@@ -9,9 +9,9 @@ import (
 	"github.com/occam/occam/internal/phrase"
 )
 
-// Result describes the prior.
+// Result describes the prior, without [Prior.Plots].
 func (p *Prior) Result() occam.Result {
-	r := occam.Result{Command: "prior", Answer: p.answer(), Warnings: slices.Clone(p.warnings), Plots: slices.Clone(p.plots),
+	r := occam.Result{Command: "prior", Answer: p.answer(), Warnings: slices.Clone(p.Warnings),
 		Tables: []occam.Table{p.fisherTable()}}
 	fact := func(name string, value any) { r.Summary = append(r.Summary, occam.Fact{Name: name, Value: value}) }
 	fact("sqrt_det_fisher", p.SqrtDet)

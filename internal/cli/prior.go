@@ -62,7 +62,13 @@ FAMILY is one of:
 		if err != nil {
 			return err
 		}
-		return out.show(ctx, derived.Result())
+		result := derived.Result()
+		if out.report != "" {
+			if result.Plots, err = derived.Plots(ctx); err != nil {
+				return err
+			}
+		}
+		return out.show(ctx, result)
 	})
 	return command
 }

@@ -3,6 +3,7 @@ package formula
 import (
 	"cmp"
 	"math"
+	"sync"
 
 	"github.com/occam/occam/internal/special"
 )
@@ -22,12 +23,13 @@ func sum(a, b float64) Wide {
 	return Wide{s, (a - (s - part)) + (b - part)}
 }
 
-// corrected adds a correction to a value, unless overflow has spoilt it.
+// corrected adds a correction to a value that is larger or 0, unless overflow has spoilt it.
 func corrected(value, correction float64) Wide {
-	if correction-correction != 0 {
+	s := value + correction
+	if s-s != 0 {
 		return Wide{High: value}
 	}
-	return sum(value, correction)
+	return Wide{s, correction - (s - value)}
 }
 
 // Plus returns x + y.
@@ -68,7 +70,7 @@ func (x Wide) exp() Wide {
 	return corrected(value, value*x.Low)
 }
 
-// log is good to about 22 digits: ln x = k ln 2 + 2 artanh z, with x = 2ᵏ(1+z)/(1−z).
+// log is good to about 22 digits: ln x = k ln 2 − ln c + ln(1 + z), with x = 2ᵏ(1+z)/c and a tabulated c that makes z small.
 func (x Wide) log() Wide {
 	if !(0 < x.High && x.High <= math.MaxFloat64) {
 		return Wide{High: math.Log(x.High)}
@@ -77,15 +79,33 @@ func (x Wide) log() Wide {
 	if fraction < math.Sqrt2/2 {
 		fraction, k = 2*fraction, k-1
 	}
-	m := Wide{fraction, math.Ldexp(x.Low, -k)}
-	z := m.Plus(-1).div(m.Plus(1))
-	square := z.mul(z)
-	w := square.High
-	rest := 1.0/7 + w*(1.0/9+w*(1.0/11+w*(1.0/13+w*(1.0/15+w*(1.0/17+w*(1.0/19+w*(1.0/21+w*(1.0/23+w*(1.0/25+w/27)))))))))
-	third, fifth, ln2 := Wide{1.0 / 3, 1.850371707708594e-17}, Wide{0.2, -1.1102230246251566e-17}, Wide{math.Ln2, 2.3190468138462996e-17}
-	series := fifth.Plus(w * rest).mul(square).add(third).mul(square).Plus(1)
-	return ln2.mul(Wide{High: float64(k)}).add(z.mul(series).scaled(2))
+	steps := int(logSteps/fraction + 0.5)
+	c := float64(steps) / logSteps
+	product := float64(fraction * c)
+	z := sum(product-1, math.FMA(fraction, c, -product))
+	if x.Low != 0 {
+		z = z.Plus(math.Ldexp(x.Low, -k) * c)
+	}
+	w := z.High
+	square := float64(w * w)
+	rest := square*w*(1.0/3-w*(1.0/4-w*(1.0/5-w*(1.0/6-w*(1.0/7-w*(1.0/8-w/9)))))) - math.FMA(w, w, -square)/2 + z.Low/(1+w)
+	series, ln2 := sum(w, -square/2), Wide{math.Ln2, 2.3190468138462996e-17}
+	return ln2.mul(Wide{High: float64(k)}).sub(logTable()[steps]).add(Wide{series.High, series.Low + rest})
 }
+
+const logSteps = 256
+
+// logTable holds ln(i/logSteps) = 2 artanh z, for i/logSteps = (1+z)/(1−z) from 1/√2 to √2.
+var logTable = sync.OnceValue(func() *[3 * logSteps / 2]Wide {
+	var table [3 * logSteps / 2]Wide
+	for i := 2 * logSteps / 3; i < len(table); i++ {
+		z := Wide{High: float64(i - logSteps)}.div(Wide{High: float64(i + logSteps)})
+		for n, power := 1.0, z.scaled(2); n < 40; n, power = n+2, power.mul(z).mul(z) {
+			table[i] = table[i].add(power.div(Wide{High: n}))
+		}
+	}
+	return &table
+})
 
 func (x Wide) logBase() Wide { return Wide{cmp.Or(x.High, 1), x.Low}.log() }
 
