@@ -151,6 +151,18 @@ func TestAFailedModelIsNamedAndSpoilsNoOther(t *testing.T) {
 	}
 }
 
+func TestSkewedNoiseIsCalledPoor(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	x, y := make([]float64, 80), make([]float64, 80)
+	for i := range y {
+		y[i] = r.ExpFloat64()
+	}
+	f := fit(t, custom.Comparison{Models: []string{"y ~ normal(m, s); m ~ normal(0, 5); s ~ exponential(1)"}, Method: custom.Laplace}, x, y)
+	if !strings.Contains(fmt.Sprint(f.Warnings), "another shape") {
+		t.Errorf("the warnings are %v", f.Warnings)
+	}
+}
+
 func TestTrueModelsAreNotCalledPoor(t *testing.T) {
 	for seed := range uint64(40) {
 		x, y := curve(60, seed, decaying)
@@ -193,6 +205,18 @@ func TestFaultsArePointedAt(t *testing.T) {
 	} {
 		if _, err := models(text).Fit(t.Context(), src); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+// Two rows on a known slope have an evidence that diverges, though only as ∫ds/s; a free slope makes it finite.
+func TestAnExactFitFailsOnlyIfItsEvidenceIsInfinite(t *testing.T) {
+	src := tableOf(t, []float64{1, 2}, []float64{0.5, 3})
+	for seed := range uint64(4) {
+		c := models("y ~ normal(a + 2.5*x, s); a ~ normal(0, 5); s ~ exponential(1)", "y ~ normal(a + b*x, s); a ~ normal(0, 5); b ~ normal(0, 5); s ~ exponential(1)")
+		c.Seed = seed
+		if f, err := c.Fit(t.Context(), src); err != nil || !slices.Equal(f.Failed, []string{"model 1"}) {
+			t.Errorf("seed %d: got %+v, %v", seed, f, err)
 		}
 	}
 }

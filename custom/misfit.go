@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam/occam"
@@ -48,7 +49,8 @@ func (m *fitted) misfits(d *data, seed uint64) (warnings []occam.Warning) {
 			vote("the rows scatter more than it allows", 2*loose)
 			vote("the rows scatter less than it expects", 2*tight)
 			vote("some rows lie far outside it", 2*n*distuv.UnitNormal.CDF(-max(simd.Max(z), -simd.Min(z))))
-			vote("their distribution has another shape", kolmogorov(z))
+			vote("the rows lie to one side of it", 2*distuv.UnitNormal.CDF(-math.Abs(simd.Sum(z))/math.Sqrt(n)))
+			vote("their distribution has another shape", shapiroFrancia(z))
 			for _, input := range predictors {
 				vote("the residuals follow a pattern along "+m.columns[input-len(m.priors)].Name, float64(len(predictors))*trend(z, inputs[input], r))
 			}
@@ -89,13 +91,20 @@ func chiSquareTails(x, df float64) (lower, upper float64) {
 	return math.Exp(lower), math.Exp(upper)
 }
 
-// kolmogorov bounds the p-value of the greatest gap between the residuals' distribution and the normal, by Massart's inequality.
-func kolmogorov(z []float64) float64 {
-	n, gap := float64(len(z)), 0.0
-	for i, value := range slices.Sorted(slices.Values(z)) {
-		gap = max(gap, math.Abs(distuv.UnitNormal.CDF(value)-(float64(i)+0.5)/n)+0.5/n)
+// shapiroFrancia returns the p-value of the residuals' correlation with normal scores, by
+// Royston's approximation. It is 1 if they are too few, or too nearly normal to matter.
+func shapiroFrancia(z []float64) float64 {
+	n, scores := float64(len(z)), make([]float64, len(z))
+	for i := range scores {
+		scores[i] = distuv.UnitNormal.Quantile((float64(i) + 0.625) / (n + 0.25))
 	}
-	return 2 * math.Exp(-2*n*gap*gap)
+	lack := 1 - math.Pow(stat.Correlation(slices.Sorted(slices.Values(z)), scores, nil), 2)
+	if n < 5 || !(lack > 0.02) {
+		return 1
+	}
+	u := math.Log(n)
+	v := math.Log(u)
+	return distuv.UnitNormal.CDF((-1.2725 + 1.0521*(v-u) - math.Log(lack)) / (1.0308 - 0.26758*(v+2/u)))
 }
 
 // trend returns the p-value of the differences between the mean residuals of runs of rows along x.

@@ -18,6 +18,7 @@ func (f *Fit) Result(level float64) occam.Result {
 		Tables: []occam.Table{f.modelTable(), f.parameterTable(level)},
 		Summary: []occam.Fact{{Name: "response", Value: best.Evidence.Of.Response}, {Name: "rows", Value: f.Rows},
 			{Name: "rows_skipped", Value: f.RowsSkipped}, {Name: "best", Value: best.Name}}}
+	r.Notes = append(r.Notes, "Intervals assume that their model is true. If the rows have more skew or heavier tails than its family, that of a spread is too narrow.")
 	if len(f.Models) > 1 {
 		r.Summary = append(r.Summary, occam.Fact{Name: "log_bf", Value: best.Evidence.Log - f.Models[1].Evidence.Log})
 		r.Notes = append(r.Notes, "The probabilities assume that one of these models is true. They depend on the priors: one that is ten times too wide costs its model a factor of ten.")

@@ -32,26 +32,27 @@ func (l Laplace) Estimate(ctx context.Context, m Model) (*Posterior, error) {
 			posterior.quantiles = append(posterior.quantiles, func(probability float64) float64 { return p.value(peaks.quantile(i, probability)) })
 		}
 		draws, scratch, r := newParticles(laplaceDraws, len(m.Parameters)), make([]float64, len(m.Parameters)), stream(l.Seed, forDraws)
+		proposal := newProposal(peaks)
 		for _, p := range draws {
-			peaks.draw(p.u, scratch, r, false)
+			proposal.draw(p.u, scratch, r, false)
 		}
 		posterior.keep(m, draws, r)
-		heavy, err := peaks.sample(ctx, m, l.Seed)
+		heavy, err := proposal.sample(ctx, m, l.Seed)
 		if err != nil {
 			return nil, err
 		}
-		posterior.Error = math.Abs(peaks.shortfall(heavy, log))
+		posterior.Error = math.Abs(proposal.shortfall(heavy, log))
 		return posterior, nil
 	})
 }
 
-// sample draws from the mixture, and evaluates the model at each draw.
-func (m mixture) sample(ctx context.Context, model Model, seed uint64) ([]particle, error) {
+// sample draws from the proposal, and evaluates the model at each draw.
+func (q *proposal) sample(ctx context.Context, model Model, seed uint64) ([]particle, error) {
 	particles := newParticles(laplaceDraws, len(model.Parameters))
 	return particles, parallel.For(ctx, laplaceDraws/blockSize, func(_, block int) {
 		mover, r := newMover(model), stream(seed, forMoves, block)
 		for i := block * blockSize; i < (block+1)*blockSize; i++ {
-			m.draw(particles[i].u, mover.scratch, r, true)
+			q.draw(particles[i].u, mover.scratch, r, true)
 			mover.evaluate(&particles[i], nil, 1)
 		}
 	})
@@ -59,16 +60,16 @@ func (m mixture) sample(ctx context.Context, model Model, seed uint64) ([]partic
 
 // shortfall estimates the log of the true evidence over that of the normal curves. Both
 // are sampled at the same draws, so that the noise cancels as far as they agree.
-func (m mixture) shortfall(draws []particle, logEvidence float64) float64 {
+func (q *proposal) shortfall(draws []particle, logEvidence float64) float64 {
 	d := len(draws[0].u)
 	truth, curves := make([]float64, len(draws)), make([]float64, len(draws))
-	parts, scratch := make([]float64, len(m)), make([]float64, d)
+	parts, scratch := make([]float64, len(q.mixture)), make([]float64, d)
 	for i, p := range draws {
-		proposal := m.logParts(parts, p.u, scratch)
-		for k, f := range m {
+		proposed := q.logDensity(parts, p.u, scratch)
+		for k, f := range q.mixture {
 			parts[k] = f.logWeight - f.logVolume - f.distance(p.u, scratch)/2 - float64(d)/2*math.Log(2*math.Pi)
 		}
-		truth[i], curves[i] = p.log(1)-logEvidence-proposal, special.LogSumExp(parts)-proposal
+		truth[i], curves[i] = p.log(1)-logEvidence-proposed, special.LogSumExp(parts)-proposed
 	}
 	return special.LogSumExp(truth) - special.LogSumExp(curves)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -40,9 +41,13 @@ func findPeaks(ctx context.Context, m Model, seed uint64) (peaks mixture, log fl
 
 // promising returns the best of the particles, and as many others.
 func promising(particles []particle) []particle {
-	particles = slices.Clone(particles)
-	slices.SortStableFunc(particles[starts/2:], func(a, b particle) int { return cmp.Compare(b.log(1), a.log(1)) })
-	return particles[:starts]
+	chosen := slices.Clone(particles[:starts/2])
+	best := make([]particle, 0, starts/2+1)
+	for _, p := range particles[starts/2:] {
+		at := sort.Search(len(best), func(i int) bool { return best[i].log(1) < p.log(1) })
+		best = slices.Insert(best, at, p)[:min(len(best)+1, starts/2)]
+	}
+	return append(chosen, best...)
 }
 
 // climb ascends from each summit, and returns the highest first. From the last it

@@ -24,7 +24,7 @@ type Model struct {
 	Likelihood Density
 
 	// guide, if set, takes most of the prior's place as the start of tempering.
-	guide mixture
+	guide *proposal
 }
 
 // A Density is a function of the parameters. Where it is −Inf or NaN, the model has no mass.
@@ -99,12 +99,12 @@ func (p *Posterior) Quantile(i int, probability float64) float64 { return p.quan
 
 // keep records equally weighted particles as the draws.
 func (p *Posterior) keep(m Model, particles []particle, r *rand.Rand) {
-	for _, i := range r.Perm(len(particles)) {
-		theta := make([]float64, len(m.Parameters))
+	d := len(m.Parameters)
+	p.Draws = slices.Collect(slices.Chunk(make([]float64, len(particles)*d), d))
+	for draw, i := range r.Perm(len(particles)) {
 		for j, u := range particles[i].u {
-			theta[j] = m.Parameters[j].value(u)
+			p.Draws[draw][j] = m.Parameters[j].value(u)
 		}
-		p.Draws = append(p.Draws, theta)
 	}
 }
 
@@ -127,13 +127,20 @@ func (p *Posterior) summariseDraws() {
 
 // meanOfSorted is NaN if Hill's estimate of the tails' index is near 1, at which the mean ceases to exist.
 func meanOfSorted(values []float64) float64 {
-	median, sizes := values[len(values)/2], make([]float64, len(values))
+	median, tail := values[len(values)/2], make([]float64, len(values)/50+1)
 	var mean, index float64
-	for i, v := range values {
-		mean, sizes[i] = mean+(v-median)/float64(len(values)), math.Abs(v-median)
+	for _, v := range values {
+		mean += (v - median) / float64(len(values))
 	}
-	slices.Sort(sizes)
-	tail := sizes[len(sizes)-len(sizes)/50-1:]
+	// The greatest distances from the median are at the two ends.
+	low, high := 0, len(values)-1
+	for i := range slices.Backward(tail) {
+		if tail[i] = max(median-values[low], values[high]-median); tail[i] == values[high]-median {
+			high--
+		} else {
+			low++
+		}
+	}
 	for _, size := range tail {
 		index += math.Log(size/tail[0]) / float64(len(tail))
 	}

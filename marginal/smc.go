@@ -41,8 +41,8 @@ const DefaultTolerance = 0.1
 var ErrImprecise = errors.New("the evidence cannot be pinned down")
 
 const (
-	// With 32 replicates, Student's t puts 94.6% within two standard errors.
-	replicates = 32
+	// With 128 replicates, Student's t puts 95.2% within two standard errors.
+	replicates = 128
 	attempts   = 3
 	keptDraws  = 8000
 )
@@ -70,7 +70,7 @@ func (s SMC) Estimate(ctx context.Context, m Model) (*Posterior, error) {
 				return nil, err
 			}
 			// Aiming well inside the tolerance keeps the acceptance of an attempt from favouring errors that came out small.
-			n := effort * max(256, int(9*p.variance/(replicates*tolerance*tolerance)))
+			n := effort * max(64, int(9*p.variance/(replicates*tolerance*tolerance)))
 			if budget -= replicates * float64(n) * p.cost(); budget < 0 {
 				break
 			}
@@ -145,10 +145,13 @@ func (p *pilot) replicate(ctx context.Context, n int) (*Posterior, error) {
 
 // repeat is one replicate. It returns its last particles and its log evidence.
 func (p *pilot) repeat(ctx context.Context, m *mover, n int, r *rand.Rand) (particles []particle, log float64) {
-	drawn := int(float64(n) / p.alive)
+	drawn, room := int(float64(n)/p.alive), []particle(nil)
 	for i := 0; i < drawn && (i%blockSize > 0 || ctx.Err() == nil); i++ {
-		if m.draw(&m.next, r); m.next.alive() {
-			particles = append(particles, particle{slices.Clone(m.next.u), m.next.base, m.next.fit})
+		if len(room) == 0 {
+			room = newParticles(n, len(m.next.u))
+		}
+		if m.draw(&room[0], r); room[0].alive() {
+			particles, room = append(particles, room[0]), room[1:]
 		}
 	}
 	if particles == nil {
@@ -159,7 +162,7 @@ func (p *pilot) repeat(ctx context.Context, m *mover, n int, r *rand.Rand) (part
 		weights, logSum := weigh(particles, s.beta-beta)
 		log += logSum - math.Log(float64(drawn))
 		if beta, drawn = s.beta, n; beta == 1 {
-			return resample(particles, weights, min(n, keptDraws), r), log // moves would no longer change the evidence
+			return resample(particles, weights, min(n, keptDraws/4), r), log // moves would no longer change the evidence
 		}
 		particles = resample(particles, weights, n, r)
 		for _, how := range s.moves {

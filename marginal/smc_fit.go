@@ -39,7 +39,7 @@ func fitMixture(particles []particle, weights []float64) (m mixture) {
 	}
 	weights = slices.Clone(weights)
 	simd.Scale(weights, weights, simd.Sum(weights)/simd.Dot(weights, weights))
-	whole := c.fit(weights)
+	whole := c.fit(weights, make([]float64, n))
 	if whole == nil {
 		return nil
 	}
@@ -56,13 +56,14 @@ func fitMixture(particles []particle, weights []float64) (m mixture) {
 	return m
 }
 
-// fit returns the normal curve of these weights, or nil if they are too few to fix one.
-func (c *cloud) fit(weights []float64) *cluster {
+// fit returns the normal curve of these weights, in the memory of logs, or nil if they are too few to fix one.
+func (c *cloud) fit(weights, logs []float64) *cluster {
 	d, total := c.columns.Rows, simd.Sum(weights)
 	if !(total > float64(2*d+2)) {
 		return nil
 	}
-	k := &cluster{frame{centre: make([]float64, d), logWeight: math.Log(total)}, weights, make([]float64, len(weights))}
+	k := &cluster{frame{centre: make([]float64, d), logWeight: math.Log(total)}, weights, logs}
+	clear(logs)
 	covariance, origin := mat.NewSymDense(d, nil), slices.Index(weights, simd.Max(weights))
 	for i := range d {
 		column, row := c.columns.Row(i), c.centred.Row(i)
@@ -136,16 +137,19 @@ func (c *cloud) mostHumped(k *cluster) (axis int) {
 // refine runs EM on two halves of a cluster, from the weights of the first, and returns their gain in log likelihood.
 func (c *cloud) refine(k *cluster, first []float64) (halves []*cluster, gain float64) {
 	const rounds = 6
-	second := make([]float64, len(first))
+	room := linalg.New(3, len(first))
+	second := room.Row(0)
 	for round := 1; ; round++ {
 		simd.Sub(second, k.weights, first)
-		a, b := c.fit(first), c.fit(second)
+		a, b := c.fit(first, room.Row(1)), c.fit(second, room.Row(2))
 		if a == nil || b == nil {
 			return nil, 0
 		}
 		odds := c.scratch
 		for i := range odds {
-			odds[i] = min(b.logs[i]-a.logs[i], 600)
+			if odds[i] = b.logs[i] - a.logs[i]; math.Abs(odds[i]) > 300 { // the weights stay clear of overflow and of slow subnormals
+				odds[i] = math.Copysign(300, odds[i])
+			}
 		}
 		simd.Exp(odds, odds)
 		simd.Affine(odds, odds, 0, 1, 1)

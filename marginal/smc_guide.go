@@ -3,8 +3,7 @@ package marginal
 import (
 	"context"
 	"math"
-
-	"github.com/occam/occam/internal/special"
+	"slices"
 )
 
 // priorShare of the draws from a guide still come from the prior. That bounds their weights, however poor the guide is.
@@ -13,15 +12,16 @@ const priorShare = 0.1
 // guide returns a mixture that covers the posterior generously. It has the frames of the
 // scout's last temperature, wider ones from earlier, and those of any smooth peaks, which
 // tempering can pass by if they are narrow and stand out only late.
-func (p *pilot) guide(ctx context.Context) (guide mixture, err error) {
+func (p *pilot) guide(ctx context.Context) (*proposal, error) {
 	climbs, err := p.climb(ctx)
 	if err != nil {
 		return nil, err
 	}
 	peaks, _, _ := peaksOf(climbs) // the posterior need have none
-	if p.onSpike(climbs[0]) && peaks == nil {
+	if peaks == nil && slices.ContainsFunc(climbs, p.onSpike) {
 		return nil, errCollapsed
 	}
+	var guide mixture
 	var total float64
 	add := func(m mixture, weight, widening float64) {
 		for _, f := range m {
@@ -33,9 +33,9 @@ func (p *pilot) guide(ctx context.Context) (guide mixture, err error) {
 		}
 	}
 	last := len(p.stages) - 1
-	add(p.stages[last].mixture, 0.5, 1)
-	add(p.stages[max(last-1, 0)].mixture, 0.2, 1)
-	add(p.stages[last/2].mixture, 0.1, 1)
+	add(p.stages[last].proposal.mixture, 0.5, 1)
+	add(p.stages[max(last-1, 0)].proposal.mixture, 0.2, 1)
+	add(p.stages[last/2].proposal.mixture, 0.1, 1)
 	add(peaks, 0.2, 1)
 	// A peak that the scout missed has nothing else to cover its tails.
 	add(peaks, 0.04, 5)
@@ -43,18 +43,22 @@ func (p *pilot) guide(ctx context.Context) (guide mixture, err error) {
 	for k := range guide {
 		guide[k].logWeight -= math.Log(total)
 	}
-	return guide, nil
+	return newProposal(guide), nil
 }
 
-// onSpike reports whether an ascent rose far above all particles without losing mass, as on a spike of infinite evidence.
+// onSpike reports whether an ascent rose far above all particles without losing mass, as on a spike
+// of infinite evidence. The likelihood must have risen too, or it is only the neck of a prior's funnel.
 func (p *pilot) onSpike(a *ascent) bool {
-	highest := p.summits[len(p.summits)-1].log(1)
-	return !a.converged && a.height > highest+10 && a.logMass() > p.log-8
+	best, top := p.summits[len(p.summits)-1], particle{u: a.centre}
+	a.space.evaluate(&top, nil, 1)
+	return !a.converged && a.height > best.log(1)+10 && top.fit > best.fit+10 && a.logMass() > p.log-8
 }
 
 // logGuided returns the log density of the guided draws, given that of the prior.
 func (s *space) logGuided(u []float64, logPrior float64) float64 {
-	df, d := degrees(len(u)), float64(len(u))
-	logGuide := s.guide.logParts(s.parts, u, s.offset) + special.LogGamma((df+d)/2) - special.LogGamma(df/2) - d/2*math.Log(df*math.Pi)
-	return special.LogSumExp([]float64{math.Log(priorShare) + logPrior, math.Log(1-priorShare) + logGuide})
+	logGuide := s.guide.logDensity(s.shares, u, s.offset)
+	if logGuide < logPrior {
+		return logPrior + math.Log(priorShare+(1-priorShare)*math.Exp(logGuide-logPrior))
+	}
+	return logGuide + math.Log(priorShare*math.Exp(logPrior-logGuide)+1-priorShare)
 }

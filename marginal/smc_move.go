@@ -10,12 +10,12 @@ import (
 
 // A stage is one temperature, with Markov moves that keep its distribution.
 type stage struct {
-	beta    float64
-	mixture mixture
-	moves   []move
+	beta     float64
+	proposal *proposal
+	moves    []move
 }
 
-// A move with no step jumps to a draw from the mixture, which carries particles
+// A move with no step jumps to a draw from the proposal, which carries particles
 // between modes. Otherwise it is local: Hamiltonian if it has leaps, else a random walk.
 type move struct {
 	step  float64
@@ -55,21 +55,21 @@ func (m *mover) apply(s *stage, how move, particles []particle, r *rand.Rand) (a
 
 // jump proposes m.next, and returns the log odds of proposing the way back.
 func (m *mover) jump(s *stage, p *particle, r *rand.Rand) float64 {
-	s.mixture.draw(m.next.u, m.scratch, r, true)
+	s.proposal.draw(m.next.u, m.scratch, r, true)
 	m.evaluate(&m.next, nil, s.beta)
-	return s.mixture.logParts(m.parts[:], p.u, m.scratch) - s.mixture.logParts(m.parts[:], m.next.u, m.scratch)
+	return s.proposal.logDensity(m.parts[:], p.u, m.scratch) - s.proposal.logDensity(m.parts[:], m.next.u, m.scratch)
 }
 
 // roam is like jump, but moves locally in the metric of a frame that is drawn by its
 // share of the particle. So the steps suit each mode, and each stretch of a funnel.
 func (m *mover) roam(s *stage, how move, p *particle, r *rand.Rand) (logRatio float64) {
-	k := 0
-	if len(s.mixture) > 1 {
-		total := s.mixture.logParts(m.parts[:], p.u, m.scratch)
-		k = pick(r, len(s.mixture), func(k int) float64 { return m.parts[k] - total })
-		logRatio = total - m.parts[k]
+	frames, k, share := s.proposal.mixture, 0, 1.0
+	if len(frames) > 1 {
+		s.proposal.logDensity(m.parts[:], p.u, m.scratch)
+		k = pick(r, m.parts[:len(frames)])
+		share = m.parts[k]
 	}
-	f, step := &s.mixture[k], how.step*math.Exp(0.5-r.ExpFloat64()/2) // now and then far shorter, to enter narrow places
+	f, step := &frames[k], how.step*math.Exp(0.5-r.ExpFloat64()/2) // now and then far shorter, to enter narrow places
 	if how.leaps == 0 {
 		fillNormal(m.scratch, step, r)
 		f.place(m.next.u, p.u, m.scratch)
@@ -77,9 +77,9 @@ func (m *mover) roam(s *stage, how move, p *particle, r *rand.Rand) (logRatio fl
 	} else {
 		logRatio += m.leapfrog(f, s.beta, step, how.leaps, p, r)
 	}
-	if len(s.mixture) > 1 && m.next.alive() {
-		total := s.mixture.logParts(m.parts[:], m.next.u, m.scratch)
-		logRatio += m.parts[k] - total
+	if len(frames) > 1 && m.next.alive() {
+		s.proposal.logDensity(m.parts[:], m.next.u, m.scratch)
+		logRatio += math.Log(m.parts[k] / share)
 	}
 	return logRatio
 }
@@ -103,8 +103,10 @@ func (m *mover) leapfrog(f *frame, beta, step float64, leaps int, p *particle, r
 			}
 		}
 		if leap < leaps {
-			simd.Scale(m.scratch, m.momentum, step)
-			f.axes.AddRows(m.next.u, m.scratch)
+			for i, momentum := range m.momentum {
+				m.scratch[i] = step * momentum
+			}
+			f.place(m.next.u, m.next.u, m.scratch)
 		}
 	}
 	return (before - dot(m.momentum, m.momentum)) / 2

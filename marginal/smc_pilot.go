@@ -119,10 +119,11 @@ func (p *pilot) run(ctx context.Context, n int) error {
 		weights, logSum := weigh(p.particles, next-beta)
 		p.log += logSum - math.Log(float64(len(weights)))
 		p.variance += 1/effectiveShare(weights) - 1
-		s := stage{beta: next, mixture: fitMixture(p.particles, weights)}
-		if s.mixture == nil {
+		frames := fitMixture(p.particles, weights)
+		if frames == nil {
 			return errCollapsed
 		}
+		s := stage{beta: next, proposal: newProposal(frames)}
 		p.particles = resample(p.particles, weights, n, stream(p.seed, forResampling, len(p.stages)))
 		if err := p.mix(ctx, &s); err != nil {
 			return err

@@ -108,13 +108,17 @@ type space struct {
 	theta, slope, bending, ofPrior, ofLikelihood []float64
 	// fitOnly leaves the prior and the Jacobian out of the log density, wherever the prior is not 0.
 	fitOnly bool
-	// parts and offset are scratch for the guide.
-	parts, offset []float64
+	// shares and offset are scratch for the guide.
+	shares, offset []float64
 }
 
 func newSpace(m Model) *space {
 	v := newParticles(6, len(m.Parameters))
-	return &space{m, v[0].u, v[1].u, v[2].u, v[3].u, v[4].u, false, make([]float64, len(m.guide)), v[5].u}
+	s := &space{Model: m, theta: v[0].u, slope: v[1].u, bending: v[2].u, ofPrior: v[3].u, ofLikelihood: v[4].u, offset: v[5].u}
+	if m.guide != nil {
+		s.shares = make([]float64, len(m.guide.mixture))
+	}
+	return s
 }
 
 func (m Model) hasGradient() bool {

@@ -14,7 +14,7 @@ var _ = register(study{
 	trial: func(ctx context.Context, w *world, r *record) error {
 		const priors = "; a ~ normal(0, 2); b ~ lognormal(0, 0.5); s ~ lognormal(0, 0.5)"
 		theta := map[string]float64{"a": 2 * w.NormFloat64(), "b": math.Exp(w.NormFloat64() / 2), "s": math.Exp(w.NormFloat64() / 2)}
-		truth, t := []string{"line", "decay"}[w.IntN(2)], draw(w.rows(40, 8), func(int) float64 { return w.Float64() })
+		truth, t := []string{"line", "decay"}[w.IntN(2)], draw(w.rows(40, 8), func(int) float64 { return w.between(0, 3) })
 		y := draw(len(t), func(i int) float64 {
 			fall := theta["b"] * t[i]
 			return theta["a"]*map[string]float64{"line": 1 - fall, "decay": math.Exp(-fall)}[truth] + theta["s"]*w.noise()
