@@ -7,80 +7,6 @@ import (
 	"slices"
 )
 
-// A cursor is a family's view of a changing subset. Its caller knows which terms are in.
-type cursor interface {
-	// clear leaves only the kept terms.
-	clear()
-	// flip takes a term out, or puts it in unless that is impossible, and reports whether it did.
-	flip(term int, in []bool) bool
-	// logFactor returns the log Bayes factor if these terms, those that are in first, changed sides.
-	logFactor(in []bool, changed ...int) float64
-	// spent counts roughly the nanoseconds of work, the same on every machine.
-	spent() float64
-	// stale reports whether it is time to start afresh, to shed rounding.
-	stale() bool
-}
-
-// A state is a subset of the free terms, with its posterior and that of its neighbours.
-type state struct {
-	*problem
-	cursor       cursor
-	in           []bool // by term
-	size         int
-	logPosterior float64
-	changed      []int
-}
-
-func newState(p *problem) *state {
-	return &state{problem: p, cursor: p.fitter.newCursor(), in: make([]bool, len(p.Terms))}
-}
-
-// set moves to a subset afresh, leaving out any term that makes it impossible.
-func (s *state) set(free []int) {
-	s.cursor.clear()
-	clear(s.in)
-	s.size = 0
-	s.flip(free...)
-}
-
-func (s *state) freeTerms() []int { return termsIn(s.in) }
-
-func termsIn(in []bool) (terms []int) {
-	for t := range in {
-		if in[t] {
-			terms = append(terms, t)
-		}
-	}
-	return terms
-}
-
-// after returns the log posterior if these terms changed sides.
-func (s *state) after(terms ...int) float64 {
-	size := s.size
-	s.changed = s.changed[:0]
-	for _, t := range terms {
-		if s.in[t] {
-			s.changed, size = slices.Insert(s.changed, 0, t), size-1
-		} else {
-			s.changed, size = append(s.changed, t), size+1
-		}
-	}
-	return s.logPrior[size] + s.cursor.logFactor(s.in, s.changed...)
-}
-
-// flip moves each term in or out, unless that makes the subset impossible.
-func (s *state) flip(terms ...int) {
-	for _, t := range terms {
-		if !s.cursor.flip(t, s.in) {
-			continue
-		}
-		if s.in[t], s.size = !s.in[t], s.size+1; !s.in[t] {
-			s.size -= 2
-		}
-	}
-	s.logPosterior = s.after()
-}
-
 // A chain is a Gibbs sampler over subsets, with Metropolis moves of pairs of
 // terms, which cross between subsets that hold one or the other of two alike.
 type chain struct {
@@ -145,9 +71,19 @@ func (c *chain) run(ctx context.Context, sweeps int, swept func()) {
 // gibbs draws a term given the others, and returns its probability of being
 // in. Those average to its inclusion with less noise than the draws do.
 func (c *chain) gibbs(t int) float64 {
-	change, was := 1/(1+math.Exp(c.logPosterior-c.after(t))), c.in[t]
-	if c.random.Float64() < change {
-		c.flip(t)
+	draw, was := c.random.Float64(), c.in[t]
+	// A draw above a bound on the chance of a change needs no exact chance.
+	rough, bound := 0.0, 1.0
+	if gain, margin, ok := c.roughGain(t); ok {
+		rough, bound = 1/(1+math.Exp(-gain)), min(1, 0.002+math.Exp(gain+margin))
+	}
+	change := rough
+	if draw < bound {
+		exact := 1 / (1 + math.Exp(c.logPosterior-c.after(t)))
+		if draw < exact {
+			c.flip(t)
+		}
+		change += (exact - rough) / bound // which makes up for the rough answers, on average
 	}
 	if was {
 		return 1 - change
@@ -164,7 +100,11 @@ func (c *chain) propose(terms ...int) {
 	if width > 2*narrowTerm && c.random.Float64() > math.Pow(2*narrowTerm/width, 2) {
 		return
 	}
-	if c.after(terms...)+c.random.ExpFloat64() > c.logPosterior {
+	allowance := c.random.ExpFloat64()
+	if gain, margin, ok := c.roughGain(terms...); ok && gain+margin+allowance < 0 {
+		return
+	}
+	if c.after(terms...)+allowance > c.logPosterior {
 		c.flip(slices.Clone(c.changed)...)
 	}
 }

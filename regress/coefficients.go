@@ -11,6 +11,7 @@ import (
 	"github.com/occam/occam"
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/design"
+	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/phrase"
 )
 
@@ -35,19 +36,20 @@ func interval(m family.TMixture, lower family.Tail) occam.Interval {
 // mass; 0 means the level of the settings. Averaging pulls weak terms towards
 // 0, so they serve prediction; for one term's effect see [Fit.Effects].
 func (f *Fit) Coefficients(level float64) []Coefficient {
-	p, s := f.posterior, new(scratch)
-	lower, unit := p.lowerTail(level), p.unit
+	p, scratches := f.posterior, make([]scratch, parallel.Threads(f.posterior.working))
+	lower, coefficients := p.lowerTail(level), make([]Coefficient, 1+len(p.Coefficients))
 	describe := func(name string, m family.TMixture, mean, variance, offset float64) Coefficient {
-		m.Transform(0, unit, offset)
-		return Coefficient{name, mean*unit + offset, math.Sqrt(variance) * unit, interval(m, lower)}
+		m.Transform(0, p.unit, offset)
+		return Coefficient{name, mean*p.unit + offset, math.Sqrt(variance) * p.unit, interval(m, lower)}
 	}
 	zero := p.Zero()
-	m, mean, variance := p.response(&zero, 0, s)
-	coefficients := []Coefficient{describe("(intercept)", m, mean, variance, p.offset)}
-	for _, c := range p.Coefficients {
-		m, mean, variance := p.slope(&c.Combination, f.found.Inclusion[c.Term], s)
-		coefficients = append(coefficients, describe(c.Name, m, mean, variance, 0))
-	}
+	m, mean, variance := p.response(&zero, 0, &scratches[0])
+	coefficients[0] = describe("(intercept)", m, mean, variance, p.offset)
+	parallel.For(p.working, len(p.Coefficients), func(worker, i int) {
+		c := &p.Coefficients[i]
+		m, mean, variance := p.slope(&c.Combination, f.found.Inclusion[c.Term], &scratches[worker])
+		coefficients[1+i] = describe(c.Name, m, mean, variance, 0)
+	})
 	return coefficients
 }
 

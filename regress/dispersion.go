@@ -8,6 +8,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/glm"
+	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/special"
 )
 
@@ -20,13 +21,13 @@ type dispersion struct{ ratio, df float64 }
 // row weighted by its precision, 1/(2 + 1/μ): a mean near 0 says next to nothing.
 func (l *laplace) dispersionOf(fit normal) dispersion {
 	var squares, weights, means, weightedMeans float64
-	l.data.EachRow(fit.Columns[:len(fit.Columns)-1], fit.Mean, func(y, _, mean []float64) {
-		for i, mu := range mean {
-			weight := mu / (2*mu + 1)
-			squares, weights = squares+(y[i]-mu)*(y[i]-mu)/(2*mu+1), weights+weight
+	for rows := range l.data.Fitted(fit.Columns[:len(fit.Columns)-1], fit.Mean) {
+		for i, mu := range rows.Mean {
+			weight, residual := mu/(2*mu+1), rows.Y[i]-mu
+			squares, weights = squares+residual*residual/(2*mu+1), weights+weight
 			means, weightedMeans = means+mu, weightedMeans+mu*weight
 		}
-	})
+	}
 	// The coefficients take their degrees of freedom from the rows with large means.
 	left := weights - float64(len(fit.Columns))*weightedMeans/means
 	if !(left > 0.25) {
@@ -52,9 +53,19 @@ func (d dispersion) cautious() float64 {
 	return d.ratio * math.Pow(special.TQuantile(0.005, max(d.df, 3))/special.TQuantile(0.005, math.Inf(1)), 2)
 }
 
+// temper returns what to divide the log likelihood by. The variance of counts often grows faster than
+// their mean, and the rows with large means set the slopes, so those vary by more than the dispersion says.
+func (l *laplace) temper(ctx context.Context, d dispersion) (float64, error) {
+	if l.full == nil || !d.isOver() {
+		return d.cautious(), nil
+	}
+	ratio, df, err := l.data.NewSolver(parallel.Threads(ctx)).Inflation(ctx, l.allColumns(), l.full.Beta)
+	return max(d.cautious(), dispersion{ratio, min(df, d.df)}.cautious()), err
+}
+
 // findTempered searches with the log likelihood divided by a dispersion.
-func (l *laplace) findTempered(ctx context.Context, d dispersion) (*findings, error) {
-	tempered, err := newLaplace(ctx, l.problem, &glm.Data{Link: glm.Log, Blocks: l.data.Blocks, Weight: 1 / d.cautious()})
+func (l *laplace) findTempered(ctx context.Context, dispersion float64) (*findings, error) {
+	tempered, err := newLaplace(ctx, l.problem, &glm.Data{Link: glm.Log, Blocks: l.data.Blocks, Weight: 1 / dispersion})
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +81,7 @@ func (l *laplace) estimateDispersion(ctx context.Context) (dispersion, error) {
 			return d, nil
 		}
 	}
-	found, err := l.findTempered(ctx, l.dispersionOf(l.normalAt(nil, l.null)))
+	found, err := l.findTempered(ctx, l.dispersionOf(l.normalAt(nil, l.null)).cautious())
 	if err != nil {
 		return dispersion{}, err
 	}
@@ -94,14 +105,18 @@ func (l *laplace) findCounts(ctx context.Context) (*findings, error) {
 	if l.settings.Family == Poisson && !d.isOver() {
 		return l.search(ctx, l.find)
 	}
-	found, err := l.findTempered(ctx, d)
+	temper, err := l.temper(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	found, err := l.findTempered(ctx, temper)
 	if err == nil && l.settings.Family == Poisson {
 		adjusted := found.Inclusion
 		if found, err = l.search(ctx, l.find); err != nil {
 			return nil, err
 		}
 		for i := range found.Effects {
-			found.Effects[i].Scale *= math.Sqrt(d.cautious())
+			found.Effects[i].Scale *= math.Sqrt(temper)
 		}
 		found.Adjusted, found.Warnings = adjusted, append(found.Warnings, occam.Warn(overdispersion,
 			"The counts vary %.3g times as much as Poisson counts do, so models, coefficients and predictions are too certain. "+

@@ -11,6 +11,7 @@ import (
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
+	"github.com/occam/occam/internal/zellner"
 )
 
 // An enumeration scores every subset. A block fixes which of the head terms
@@ -23,15 +24,23 @@ type enumeration struct {
 	base            linalg.Matrix // with the kept terms swept
 	// The number of slopes, and of terms, in each lane.
 	slopes, sizes []int32
-	// priors has the log prior of each lane, by the number of head terms.
-	priors  [][]float64
-	walkers []*walker
+	// The prior of each lane, by the number of head terms.
+	priors, logPriors [][]float64
+	walkers           []*walker
+	// floor is a log posterior under which subsets can be neither listed nor, all together, 1e-12 of the whole.
+	// bar is one that enough subsets are known to reach.
+	floor, bar float64
+	// table, unless nil, has the Bayes factors in units of e^logUnit.
+	table   *zellner.Table
+	logUnit float64
 }
 
 const (
 	mostTailTerms   = 12 // their lanes stay in the second-level cache
 	mostTailColumns = 32
 	mostHeadTerms   = 24
+	// Moments cost several times what weights do, so beyond so many blocks the light ones are sampled.
+	mostAveragedBlocks = 4096
 )
 
 func newEnumeration(p *problem) *enumeration {
@@ -47,10 +56,14 @@ func newEnumeration(p *problem) *enumeration {
 	slices.SortStableFunc(order, func(a, b int) int {
 		return cmp.Or(len(p.Terms[b].Columns)-len(p.Terms[a].Columns), cmp.Compare(strength[b], strength[a]))
 	})
-	split := max(0, len(order)-mostTailTerms)
+	// For few subsets, fresh memory costs more than short vectors do.
+	split := max(0, len(order)-mostTailTerms, min(len(order)-10, 6))
 	for len(p.ColumnsOf(order[split:])) > mostTailColumns {
 		split++
 	}
+	// In the tail too, strong terms take the high bits, so that an even sample of the lanes is stratified by them.
+	slices.Reverse(order[split:])
+	slices.SortStableFunc(order[split:], func(a, b int) int { return len(p.Terms[b].Columns) - len(p.Terms[a].Columns) })
 	return &enumeration{problem: p, head: order[:split], tail: order[split:]}
 }
 
@@ -75,25 +88,29 @@ func (e *enumeration) run(ctx context.Context) (*findings, error) {
 		}
 	}
 	for head := range len(e.head) + 1 {
-		e.priors = append(e.priors, make([]float64, len(e.sizes)))
+		logs, priors := make([]float64, len(e.sizes)), make([]float64, len(e.sizes))
 		for lane, size := range e.sizes {
-			e.priors[head][lane] = e.logPrior[head+int(size)]
+			logs[lane] = e.logPrior[head+int(size)]
 		}
+		simd.Exp(priors, logs)
+		e.priors, e.logPriors = append(e.priors, priors), append(e.logPriors, logs)
 	}
 	e.walkers = make([]*walker, parallel.Threads(ctx))
 
-	logMasses, best, err := e.weigh(ctx)
+	e.survey()
+
+	logMasses, best, inclusion, err := e.weigh(ctx)
 	if err != nil {
 		return nil, err
 	}
 	logTotal := special.LogSumExp(logMasses)
-	found := &findings{Search: Exact, Models: best.sorted()}
-	for i := range found.Models {
-		found.Models[i].Probability = min(1, math.Exp(found.Models[i].logPosterior-logTotal))
+	found := &findings{Search: Exact, Models: best.sorted(), Inclusion: inclusion.sums, logTotal: logTotal}
+	for t, sum := range inclusion.sums {
+		found.Inclusion[t] = min(1, sum*math.Exp(inclusion.logUnit-logTotal))
 	}
 	simd.Affine(logMasses, logMasses, logTotal, 1, 0)
 	simd.Exp(logMasses, logMasses)
-	return found, e.average(ctx, found, logMasses, logTotal)
+	return found, e.average(ctx, found, logMasses)
 }
 
 // inRuns splits the blocks into runs, works on those in parallel, and commits them in order.
@@ -119,96 +136,97 @@ func (e *enumeration) inRuns(ctx context.Context, stage string, work func(w *wal
 	})
 }
 
-// floor returns a log posterior under which subsets can be neither listed nor,
-// all together, 1e-15 of the whole. It comes from the blocks of the strongest head terms.
-func (e *enumeration) floor() float64 {
-	if len(e.head) < 4 {
-		return math.Inf(-1)
+// survey sets the floor, the bar and the table, from the blocks of the strongest head terms.
+func (e *enumeration) survey() {
+	if e.floor, e.bar = math.Inf(-1), -math.MaxFloat64; len(e.head) < 7 {
+		return
 	}
 	e.walkers[0] = newWalker(e)
-	var seen []float64
+	w, best, least := e.walkers[0], newLeaders(e.settings.Top), 1.0
 	for weak := range len(e.head) + 1 {
-		seen = append(seen, e.walkers[0].logPosteriors((1<<len(e.head)-1)>>weak<<weak, math.Inf(-1))...)
+		if weights, _ := w.weights((1<<len(e.head)-1)>>weak<<weak, best); weights != nil {
+			least = min(least, simd.Min(w.rss))
+		}
 	}
-	room := newLeaders(e.settings.Top).room
-	if slices.Sort(seen); len(seen) < room {
-		return math.Inf(-1)
+	if len(best.sorted()) == 0 {
+		return
 	}
-	return min(seen[len(seen)-room]-1, seen[len(seen)-1]+math.Log(1e-15)-float64(len(e.free))*math.Ln2)
+	e.logUnit, e.bar = best.list[0].logPosterior, best.bar
+	e.floor = min(best.bar-1, e.logUnit+math.Log(1e-12)-float64(len(e.free))*math.Ln2)
+	if e.logUnit-e.floor < 600 {
+		const subsetsPerCell, mostCells = 64, 1 << 19
+		e.table = e.score.NewTable(len(e.columns), max(leastRSS, least*(1-1/e.n)), e.logUnit, e.floor-slices.Max(e.logPrior),
+			int(min(mostCells, math.Exp2(float64(len(e.free)))/subsetsPerCell)))
+	}
 }
 
-// weigh returns the log of each block's unnormalised posterior, and the best subsets.
-func (e *enumeration) weigh(ctx context.Context) ([]float64, *leaders, error) {
-	logMasses, best := make([]float64, 1<<len(e.head)), newLeaders(e.settings.Top)
-	floor := e.floor()
-	err := e.inRuns(ctx, "scoring subsets", func(w *walker, from, to int) func() {
-		own := &leaders{room: best.room, bar: w.bar}
+// weigh returns the log of each block's unnormalised posterior, the best subsets, and each term's share of that posterior.
+func (e *enumeration) weigh(ctx context.Context) (logMasses []float64, best *leaders, inclusion *scaledSums, err error) {
+	logMasses, best, inclusion = make([]float64, 1<<len(e.head)), newLeaders(e.settings.Top), newScaledSums(len(e.Terms))
+	err = e.inRuns(ctx, "scoring subsets", func(w *walker, from, to int) func() {
+		own, sums, byTerm := &leaders{room: best.room, bar: max(e.bar, w.reached)}, newScaledSums(len(e.Terms)), make([]float64, len(e.Terms))
 		for block := from; block < to; block++ {
-			logs := w.logPosteriors(block, floor)
-			peak := simd.Max(logs)
-			if logMasses[block] = peak; math.IsInf(peak, -1) {
-				continue
+			weights, logUnit := w.weights(block, own)
+			if logMasses[block] = math.Inf(-1); weights != nil {
+				logMasses[block] = logUnit + math.Log(e.fold(byTerm, block, weights))
+				sums.add(byTerm, logUnit)
 			}
-			for lane := 0; peak >= own.bar && lane < len(logs); lane++ {
-				if logs[lane] >= own.bar {
-					own.offer(scored{Terms: e.termsOf(block, lane), logPosterior: logs[lane]})
-				}
-			}
-			simd.Affine(logs, logs, peak, 1, 0)
-			simd.Exp(logs, logs)
-			logMasses[block] += math.Log(simd.Sum(logs))
 		}
 		return func() {
 			best.offer(own.list...)
-			w.bar = best.bar
+			inclusion.add(sums.sums, sums.logUnit)
+			w.reached = best.bar
 		}
 	})
-	return logMasses, best, err
+	return logMasses, best, inclusion, err
 }
 
-// average adds the inclusion probabilities, the slopes' moments and a sample
-// of subsets, from the blocks whose share of the posterior is not negligible.
-func (e *enumeration) average(ctx context.Context, found *findings, shares []float64, logTotal float64) error {
-	negligible := 1e-15 / float64(len(shares))
+// fold returns the total of a block's weights, which it overwrites, and sets each free term's part of that.
+func (e *enumeration) fold(byTerm []float64, block int, weights []float64) float64 {
+	for bit, t := range slices.Backward(e.tail) {
+		upper := weights[1<<bit : 2<<bit]
+		byTerm[t] = simd.Sum(upper)
+		simd.Add(weights[:1<<bit], weights, upper)
+	}
+	for level, t := range e.head {
+		if byTerm[t] = 0; e.has(block, level) {
+			byTerm[t] = weights[0]
+		}
+	}
+	return weights[0]
+}
+
+// average adds the slopes' moments and a sample of subsets, given each block's share of the posterior.
+func (e *enumeration) average(ctx context.Context, found *findings, shares []float64) error {
+	resample(shares, mostAveragedBlocks, 1e-15)
 	below := make([]float64, len(shares)+1)
 	for block, share := range shares {
 		below[block+1] = below[block] + share
 	}
 	draws := sampleSize(len(e.ColumnsOf(found.Models[0].Terms)))
-	found.Inclusion = make([]float64, len(e.Terms))
 	var all pool
 	err := e.inRuns(ctx, "averaging", func(w *walker, from, to int) func() {
 		var own pool
 		var sample []weighted
-		inclusion := make([]float64, len(e.Terms))
 		for block := from; block < to; block++ {
-			if shares[block] < negligible {
+			if shares[block] == 0 {
 				continue
 			}
-			weights := w.weights(block, logTotal)
+			weights, _ := w.weights(block, nil)
+			simd.Scale(weights, weights, shares[block]/simd.Sum(weights))
 			drawEvenly(weights, below[block], below[block+1], draws, func(lane int, weight float64) {
 				sample = append(sample, weighted{e.termsOf(block, lane), weight})
 			})
-			own.add(w.moments(block, weights, inclusion))
+			own.add(w.moments(block, weights))
 		}
 		pooled := own.total()
 		return func() {
-			simd.Add(found.Inclusion, found.Inclusion, inclusion)
 			found.Sample = append(found.Sample, sample...)
 			all.add(pooled)
 		}
 	})
-	if err != nil {
-		return err
-	}
 	found.Average = all.total()
-	for t, weight := range found.Inclusion {
-		found.Inclusion[t] = min(1, weight/found.Average.weight)
-	}
-	for _, t := range e.kept {
-		found.Inclusion[t] = 1
-	}
-	return nil
+	return err
 }
 
 func (e *enumeration) has(block, level int) bool { return block>>(len(e.head)-1-level)&1 == 1 }

@@ -34,6 +34,9 @@ type findings struct {
 	// Fingerprint is that of a logistic target, as 0 and 1.
 	Fingerprint *occam.Fingerprint `json:"fingerprint,omitempty"`
 	Warnings    []occam.Warning    `json:"warnings,omitempty"`
+
+	// logTotal normalises the posterior over subsets.
+	logTotal float64
 }
 
 // scored is a model with its place in the posterior.
@@ -109,6 +112,9 @@ func (p *problem) search(ctx context.Context) (*findings, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, t := range p.kept {
+		found.Inclusion[t] = 1
+	}
 	var models []*scored
 	for i := range found.Models {
 		found.Models[i].Name, models = p.modelName(found.Models[i].Terms), append(models, &found.Models[i])
@@ -124,14 +130,25 @@ func (p *problem) search(ctx context.Context) (*findings, error) {
 			found.Warnings = append(found.Warnings, occam.Warn("impossible", "%q could not be tested: in any model with it, %v.", p.Terms[t].Name, why))
 		}
 	}
-	// A search may only have estimated the evidence of a model without weight.
-	slices.SortStableFunc(found.Models, func(a, b scored) int {
-		if max(a.Probability, b.Probability) > 1e-100 {
-			return 0
-		}
-		return cmp.Compare(b.LogEvidence+p.logPrior[len(b.Terms)-len(p.kept)], a.LogEvidence+p.logPrior[len(a.Terms)-len(p.kept)])
-	})
+	found.rank(p)
 	return found, nil
+}
+
+// rank turns the listed subsets' log posteriors into probabilities.
+func (f *findings) rank(p *problem) {
+	logs := make([]float64, len(f.Models))
+	for i := range f.Models {
+		model := &f.Models[i]
+		if !p.gaussian() { // the search may only have estimated the evidence
+			model.logPosterior = model.LogEvidence + p.logPrior[len(model.Terms)-len(p.kept)]
+		}
+		logs[i] = model.logPosterior
+	}
+	logTotal := max(f.logTotal, special.LogSumExp(logs))
+	for i, log := range logs {
+		f.Models[i].Probability = min(1, math.Exp(log-logTotal))
+	}
+	slices.SortStableFunc(f.Models, func(a, b scored) int { return cmp.Compare(b.logPosterior, a.logPosterior) })
 }
 
 // compare ranks the formulas, or else just the full model.
@@ -210,57 +227,4 @@ func (m scored) logEvidence() float64 {
 		return math.Inf(-1)
 	}
 	return m.LogEvidence
-}
-
-// leaders keep the best of the subsets offered.
-type leaders struct {
-	room int
-	list []scored
-	// bar is a log posterior below which no subset can be among them.
-	bar float64
-}
-
-// mappedModels is how many subsets the map of models shows, whatever Top is.
-const mappedModels = 30
-
-func newLeaders(top int) *leaders {
-	return &leaders{room: max(top, mappedModels), bar: -math.MaxFloat64}
-}
-
-func (l *leaders) offer(models ...scored) {
-	if l.list = append(l.list, models...); len(l.list) >= 2*l.room {
-		l.sorted()
-	}
-}
-
-func (l *leaders) sorted() []scored {
-	slices.SortFunc(l.list, func(a, b scored) int {
-		return cmp.Or(cmp.Compare(b.logPosterior, a.logPosterior), slices.Compare(a.Terms, b.Terms))
-	})
-	if len(l.list) >= l.room {
-		l.list = l.list[:l.room]
-		l.bar = l.list[l.room-1].logPosterior
-	}
-	return l.list
-}
-
-// sampleSize returns how many subsets, each of about k slopes, to solve for the shape of the posterior.
-func sampleSize(k int) int {
-	size := float64(k + 1)
-	return int(max(8, min(4096, 1e7/(size*size), 2e9/(size*size*size))))
-}
-
-// drawEvenly is systematic sampling. Of draws evenly spaced points between 0
-// and 1 it takes those between from and to, which weights share among them, and
-// visits each index that gets any, with its share of all points.
-func drawEvenly(weights []float64, from, to float64, draws int, visit func(i int, weight float64)) {
-	pointsBelow := func(x float64) int { return min(draws, int(x*float64(draws)+0.5)) }
-	taken, end := pointsBelow(from), pointsBelow(to)
-	for i := 0; i < len(weights) && taken < end; i++ {
-		from += weights[i]
-		if reached := min(end, pointsBelow(from)); reached > taken {
-			visit(i, float64(reached-taken)/float64(draws))
-			taken = reached
-		}
-	}
 }

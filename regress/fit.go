@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/table"
 )
@@ -63,7 +64,7 @@ func (s *Stats) fit(ctx context.Context, src table.Source) (*Fit, error) {
 		return nil, err
 	}
 	found.Warnings = slices.Concat(s.leftOut, s.rows.Warnings(p.Design), found.Warnings, p.exactFit(found.Models[0]))
-	return newFit(s, p, found), nil
+	return newFit(s, p, found, parallel.Threads(ctx)), nil
 }
 
 // find estimates the effects, which may fail quickly, and then searches.
@@ -80,9 +81,9 @@ func (p *problem) find(ctx context.Context) (*findings, error) {
 	return found, p.fitter.keep(ctx, found)
 }
 
-func newFit(s *Stats, p *problem, found *findings) *Fit {
+func newFit(s *Stats, p *problem, found *findings, threads int) *Fit {
 	f := &Fit{Family: p.settings.Family, Search: found.Search, Rows: s.rows.Fingerprint.Rows, Skipped: s.rows.Skipped,
-		Warnings: slices.Clone(found.Warnings), stats: s, found: found, posterior: newPosterior(p, found)}
+		Warnings: slices.Clone(found.Warnings), stats: s, found: found, posterior: newPosterior(p, found, threads)}
 	data := occam.Data{Response: s.rows.Plan.Response(), Measure: occam.Density, Fingerprint: *cmp.Or(found.Fingerprint, &s.rows.Fingerprint)}
 	for i, model := range found.Models {
 		if i < s.settings.Top || p.Models != nil {

@@ -52,9 +52,12 @@ func (p *problem) load(ctx context.Context, plan *design.Plan, src table.Source)
 	if p.settings.Family.counts() {
 		data.Link = glm.Log
 	}
-	var memory bulk.Slab[float64]
+	allocate := new(bulk.Slab[float64]).Make
+	if r, ok := src.(*recording); ok {
+		allocate = r.reuse
+	}
 	err := src.Scan(ctx, table.Request{Fields: plan.Inputs, MinRows: glm.BlockRows}, func(batch *table.Batch) (func() error, error) {
-		w := p.Write(batch, &memory)
+		w := p.Write(batch, allocate)
 		block := glm.Block{X: w.X, Y: w.Response}
 		for i, y := range block.Y {
 			row := int(w.Used[i])

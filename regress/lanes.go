@@ -93,11 +93,10 @@ func (l *lanes) eliminate(c, from, n int) {
 //
 // On entry means[y] and scatter[y][y] hold each lane's mean and weighted
 // variance of δ − 1, and spreads is weighted. On return lane 0 has the moments
-// of all z, and the totals of weights and spreads. It adds each term's weight to inclusion.
-func (l *lanes) average(weights, spreads, inclusion []float64) {
+// of all z, and the totals of weights and spreads.
+func (l *lanes) average(weights, spreads []float64) {
 	for t := len(l.starts) - 2; t >= 0; t-- {
 		n := 1 << t
-		inclusion[t] += simd.Sum(weights[n : 2*n])
 		for c := l.starts[t+1] - 1; c >= l.starts[t]; c-- {
 			l.substitute(c, n, spreads[n:])
 		}

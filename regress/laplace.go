@@ -28,18 +28,14 @@ type laplace struct {
 	// quadratic there is a bordered matrix, from which any subset's mode is predicted.
 	full      *glm.Mode
 	quadratic linalg.Matrix
-	// A subset predicted to have a log posterior under hopeless is not fitted by the searches.
-	hopeless float64
-	// shrunk has the posterior of each model given to shrink, by its name and terms.
+	// independent is true if it is known that no column is spanned by others.
+	independent bool
+	// shrunk has the posterior of each model given to shrink, by its terms.
 	shrunk map[string]normal
 }
 
-// hopelessBy is how far under a good subset that is. The prediction may be
-// tenfold off, and the subset would still have no weight.
-const hopelessBy = 500
-
 func newLaplace(ctx context.Context, p *problem, data *glm.Data) (*laplace, error) {
-	l := &laplace{problem: p, data: data, saturated: data.Saturated(), events: p.n, hopeless: math.Inf(-1), shrunk: map[string]normal{}}
+	l := &laplace{problem: p, data: data, saturated: data.Saturated(), events: p.n, shrunk: map[string]normal{}}
 	l.solvers.New = func() any { return data.NewSolver(1) }
 	solver := data.NewSolver(parallel.Threads(ctx))
 	var err error
@@ -84,7 +80,8 @@ func (l *laplace) setPrecision(ctx context.Context, solver *glm.Solver) error {
 
 func (l *laplace) setFull(ctx context.Context, solver *glm.Solver) error {
 	columns, precision := l.allColumns(), l.precision.Clone()
-	if _, aliased := l.solve(columns, nil); aliased != nil {
+	_, aliased := l.solve(columns, nil)
+	if l.independent = aliased == nil; !l.independent {
 		for j := range columns {
 			precision.Row(j)[j] *= 1 + 1e-4
 		}
@@ -124,7 +121,7 @@ type guess struct {
 func (l *laplace) prior(terms []int) (guess, bool) {
 	g := guess{columns: l.ColumnsOf(terms), logFactor: math.Inf(1)}
 	k := len(g.columns)
-	if !l.score.Allows(k) || l.square(g.columns).Sweep(0, k, linalg.Aliased) != nil {
+	if !l.score.Allows(k) || !l.independent && l.square(g.columns).Sweep(0, k, linalg.Aliased) != nil {
 		return g, false
 	}
 	g.precision = l.precision.Square(g.columns)
@@ -152,7 +149,7 @@ func (l *laplace) logFactor(logPrior float64, mode glm.Mode) float64 {
 	return logPrior + mode.Log - l.null.Log - (mode.LogDet-l.null.LogDet)/2
 }
 
-func (l *laplace) climb(ctx context.Context, g guess) (glm.Mode, error) {
+func (l *laplace) climb(ctx context.Context, g guess, tolerance float64) (glm.Mode, error) {
 	if len(g.columns) == 0 {
 		null := l.null
 		null.Beta, null.Covariance = slices.Clone(null.Beta), null.Covariance.Clone()
@@ -160,23 +157,8 @@ func (l *laplace) climb(ctx context.Context, g guess) (glm.Mode, error) {
 	}
 	solver := l.solvers.Get().(*glm.Solver)
 	defer l.solvers.Put(solver)
+	solver.Tolerance = tolerance
 	return solver.Normal(ctx, g.columns, g.precision, l.null.Log, g.starts...)
-}
-
-// searchFactor returns a subset's log Bayes factor, or its prediction if that is hopeless.
-func (l *laplace) searchFactor(ctx context.Context, terms []int) (logFactor float64, fitted bool, err error) {
-	g, ok := l.guess(terms)
-	if !ok {
-		return math.Inf(-1), false, nil
-	}
-	if g.logFactor+l.logPrior[len(terms)-len(l.kept)] < l.hopeless {
-		return g.logFactor, false, nil
-	}
-	mode, err := l.climb(ctx, g)
-	if err != nil {
-		return 0, false, l.inModel(terms, err)
-	}
-	return l.logFactor(g.logPrior, mode), true, nil
 }
 
 func (l *laplace) inModel(terms []int, err error) error {
@@ -198,7 +180,7 @@ func (l *laplace) fitEach(ctx context.Context, count int, terms func(i int) []in
 				mode, err = *l.full, nil
 				mode.Beta, mode.Covariance = slices.Clone(mode.Beta), mode.Covariance.Clone()
 			} else if ok {
-				mode, err = l.climb(ctx, g)
+				mode, err = l.climb(ctx, g, glm.Precise)
 			}
 			if err != nil {
 				return nil, l.inModel(terms(i), err)

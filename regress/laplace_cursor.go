@@ -22,6 +22,7 @@ type laplaceCursor struct {
 	// With few rows: a solver that stops early, the chain's own fit, and the last that it tried.
 	solver        *glm.Solver
 	current, last fitted
+	near          neighbourhood
 }
 
 type fitted struct {
@@ -34,6 +35,7 @@ func (s *laplaceSearch) newCursor() cursor {
 	c := &laplaceCursor{laplaceSearch: s, seen: map[string]float64{}}
 	if !s.long() || s.n < 200*float64(s.y) {
 		c.solver, c.current = s.data.NewSolver(1), fitted{"", []int{s.y}, s.null}
+		c.last, c.near.tangent.Data = c.current, s.data
 		c.solver.Tolerance = 0.003 // which leaves about 0.01 of error in a log evidence
 	}
 	return c
@@ -70,11 +72,8 @@ func (c *laplaceCursor) logFactor(in []bool, changed ...int) float64 {
 	if c.solver == nil {
 		logFactor = c.shared(key, terms)
 	} else {
-		if here := c.termsAfter(in); len(changed) > 0 && keyOf(here) != c.current.key {
-			if keyOf(here) != c.last.key {
-				c.fitNearby(here)
-			}
-			c.current = c.last
+		if len(changed) > 0 {
+			c.moveTo(in)
 		}
 		logFactor = c.fitNearby(terms)
 	}
@@ -83,6 +82,17 @@ func (c *laplaceCursor) logFactor(in []bool, changed ...int) float64 {
 	}
 	c.seen[key] = logFactor
 	return logFactor
+}
+
+// moveTo makes a subset the current fit.
+func (c *laplaceCursor) moveTo(in []bool) {
+	terms := c.termsAfter(in)
+	if key := keyOf(terms); key != c.current.key {
+		if key != c.last.key {
+			c.fitNearby(terms)
+		}
+		c.current, c.near.in = c.last, c.near.in[:0]
+	}
 }
 
 func (c *laplaceCursor) shared(key string, terms []int) float64 {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/glm"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
@@ -21,15 +22,21 @@ type laplaceSearch struct {
 	scores sync.Map // from keyOf the terms to a func() rememberedScore
 	// remembered counts those asked for, so that memory stays bounded.
 	remembered atomic.Int64
+	// good is the log posterior of a good subset, or −Inf.
+	good float64
 	// needed counts the terms without which a subset is hopeless.
 	needed int
 }
+
+// hopelessBy is how far under a good subset one must be predicted to be, not to be
+// fitted. The prediction may be tenfold off, and the subset would still have no weight.
+const hopelessBy = 500
 
 type rememberedScore struct{ logFactor, work float64 }
 
 // search ranks the models. A subset whose mode cannot be found ends it.
 func (l *laplace) search(ctx context.Context, run func(context.Context) (*findings, error)) (*findings, error) {
-	s := &laplaceSearch{laplace: l}
+	s := &laplaceSearch{laplace: l, good: math.Inf(-1)}
 	s.ctx, s.fail = context.WithCancelCause(ctx)
 	defer s.fail(nil)
 	l.fitter = s
@@ -41,8 +48,8 @@ func (l *laplace) search(ctx context.Context, run func(context.Context) (*findin
 	return found, err
 }
 
-// setHopeless fits the subset of the terms whose loss would cost more than it saves.
-func (s *laplaceSearch) setHopeless() {
+// setGood fits the subset of the terms whose loss would cost more than it saves.
+func (s *laplaceSearch) setGood() {
 	all, ok := s.guess(s.subset(s.free))
 	if !s.long() || !ok {
 		return
@@ -64,7 +71,7 @@ func (s *laplaceSearch) setHopeless() {
 	if len(good) < len(s.free) {
 		best = max(best, s.scoreOf(s.subset(good)).logFactor+s.logPrior[len(good)])
 	}
-	s.hopeless = best - hopelessBy
+	s.good = best
 }
 
 // fitWork estimates the nanoseconds that fitting k slopes takes, and guessWork that predicting them does.
@@ -73,21 +80,32 @@ func (s *laplaceSearch) fitWork(k int) float64 {
 }
 func guessWork(k int) float64 { return 2000 + float64(k*k*(k+30)) }
 
+// scoreOf fits a subset the more roughly, the less weight it is predicted to have.
 func (s *laplaceSearch) scoreOf(terms []int) rememberedScore {
-	logFactor, fitted, err := s.searchFactor(s.ctx, terms)
+	g, ok := s.guess(terms)
+	k, behind := len(g.columns), max(0, s.good-g.logFactor-s.logPrior[len(terms)-len(s.kept)])
+	switch {
+	case !ok:
+		return rememberedScore{math.Inf(-1), guessWork(k)}
+	case behind > hopelessBy:
+		return rememberedScore{g.logFactor, guessWork(k)}
+	}
+	return rememberedScore{s.fit(terms, g, min(1, glm.Precise*math.Exp(behind))), guessWork(k) + s.fitWork(k)}
+}
+
+// fit returns a subset's log Bayes factor.
+func (s *laplaceSearch) fit(terms []int, g guess, tolerance float64) float64 {
+	mode, err := s.climb(s.ctx, g, tolerance)
 	if err != nil {
-		s.fail(err)
+		s.fail(s.inModel(terms, err))
+		return 0
 	}
-	k := len(s.ColumnsOf(terms))
-	if fitted {
-		return rememberedScore{logFactor, guessWork(k) + s.fitWork(k)}
-	}
-	return rememberedScore{logFactor, guessWork(k)}
+	return s.logFactor(g.logPrior, mode)
 }
 
 func (s *laplaceSearch) enumerator() enumerator {
 	const mostTerms = 24
-	s.setHopeless()
+	s.setGood()
 	k := (s.y + len(s.ColumnsOf(s.kept)) + s.needed) / 2
 	work := math.Exp2(float64(len(s.free))) * (guessWork(k) + s.fitWork(k)*math.Exp2(-float64(s.needed)))
 	// Chains try about 2¹⁷ subsets, unless the rows are so many that few have any weight.
@@ -115,34 +133,29 @@ func (s *laplaceSearch) enumerate(ctx context.Context) (*findings, error) {
 	if err != nil {
 		return nil, err
 	}
-	best, logTotal := newLeaders(s.settings.Top), special.LogSumExp(weights)
+	best := newLeaders(s.settings.Top)
 	for mask, logPosterior := range weights {
 		if logPosterior >= best.bar {
-			best.offer(scored{Terms: s.subset(s.freeIn(mask)), logPosterior: logPosterior, Probability: math.Exp(logPosterior - logTotal)})
+			best.offer(scored{Terms: s.subset(s.freeIn(mask)), logPosterior: logPosterior})
 		}
 	}
-	found := &findings{Search: Exact, Models: best.sorted(), Inclusion: make([]float64, len(s.Terms))}
-	simd.Affine(weights, weights, logTotal, 1, 0)
+	found := &findings{Search: Exact, Models: best.sorted(), Inclusion: make([]float64, len(s.Terms)), logTotal: special.LogSumExp(weights)}
+	simd.Affine(weights, weights, found.logTotal, 1, 0)
 	simd.Exp(weights, weights)
-	// Heavy subsets keep their own weight, and the light ones are sampled.
-	draws, light := sampleSize(len(s.ColumnsOf(found.Models[0].Terms))), 0.0
 	for mask, weight := range weights {
 		for bit, t := range s.free {
 			found.Inclusion[t] = min(1, found.Inclusion[t]+weight*float64(mask>>bit&1))
 		}
-		if weight*float64(draws) >= 1 || weight > 1e-9 && len(weights) <= draws/16 {
-			found.Sample, weights[mask] = append(found.Sample, weighted{s.subset(s.freeIn(mask)), min(1, weight)}), 0
+	}
+	draws, least := sampleSize(len(s.ColumnsOf(found.Models[0].Terms))), 1e-9
+	if len(weights) > draws/16 {
+		least = 0.5 / float64(draws)
+	}
+	resample(weights, draws, least)
+	for mask, weight := range weights {
+		if weight > 0 {
+			found.Sample = append(found.Sample, weighted{s.subset(s.freeIn(mask)), min(1, weight)})
 		}
-		light += weights[mask]
-	}
-	if light > 1e-6 {
-		simd.Scale(weights, weights, 1/light)
-		drawEvenly(weights, 0, 1, 8+int(light*float64(draws)), func(mask int, weight float64) {
-			found.Sample = append(found.Sample, weighted{s.subset(s.freeIn(mask)), weight * light})
-		})
-	}
-	for _, t := range s.kept {
-		found.Inclusion[t] = 1
 	}
 	return found, s.averageSample(ctx, found)
 }

@@ -72,16 +72,8 @@ func (p *problem) sample(ctx context.Context) (*findings, error) {
 	}
 	visited := tally(chains)
 	found.Models = p.bestNear(ctx, visited, found.Inclusion)
-	logTotal, recaptured := visited.logTotal()
-	var logs []float64
-	for _, model := range found.Models {
-		logs = append(logs, model.logPosterior)
-	}
-	logTotal = max(logTotal, special.LogSumExp(logs))
-	for i := range found.Models {
-		found.Models[i].Probability = math.Exp(logs[i] - logTotal)
-	}
-	if !recaptured {
+	var recaptured bool
+	if found.logTotal, recaptured = visited.logTotal(); !recaptured {
 		found.Warnings = append(found.Warnings, occam.Warn("diffuse",
 			"So many subsets fit about as well that no two chains met; the probabilities of single models are upper bounds. Inclusion probabilities are not affected."))
 	}
@@ -98,12 +90,9 @@ func (f *findings) estimateInclusion(p *problem, chains []*chain, earlier float6
 			estimates[i] = c.inclusion[t] + earlier*(c.earlier[t]-c.inclusion[t])
 		}
 		mean, sd := stat.MeanStdDev(estimates, nil)
-		if f.Inclusion[t] = mean; sd/math.Sqrt(chainCount) > f.InclusionError {
+		if f.Inclusion[t] = min(1, max(0, mean)); sd/math.Sqrt(chainCount) > f.InclusionError {
 			f.InclusionError, worst = sd/math.Sqrt(chainCount), t
 		}
-	}
-	for _, t := range p.kept {
-		f.Inclusion[t] = 1
 	}
 	return worst
 }

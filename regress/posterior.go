@@ -63,12 +63,15 @@ type posterior struct {
 	offset, unit float64
 	shape        *family.TShape
 	average      *average
+	// working never ends, and has the threads that the fit was allowed.
+	working context.Context
 	// components returns the mixture in ever more detail; the last is all of it.
 	components func() [3][]*component
 }
 
-func newPosterior(p *problem, found *findings) *posterior {
-	post := &posterior{problem: p, unit: 1, shape: family.NewTShape(p.degreesOfFreedom()), average: found.Average}
+func newPosterior(p *problem, found *findings, threads int) *posterior {
+	post := &posterior{problem: p, unit: 1, shape: family.NewTShape(p.degreesOfFreedom()), average: found.Average,
+		working: parallel.WithThreads(context.Background(), threads)}
 	if p.gaussian() {
 		post.offset, post.unit = p.Means[p.y], p.Scales[p.y]
 	}
@@ -76,7 +79,7 @@ func newPosterior(p *problem, found *findings) *posterior {
 		post.average.anchor(p.Anchor)
 	}
 	post.components = sync.OnceValue(func() [3][]*component {
-		all := p.componentsIn(found)
+		all := p.componentsIn(post.working, found)
 		for _, c := range all {
 			c.anchor(p.Anchor)
 		}
@@ -85,7 +88,7 @@ func newPosterior(p *problem, found *findings) *posterior {
 	return post
 }
 
-func (p *problem) componentsIn(found *findings) (all []*component) {
+func (p *problem) componentsIn(ctx context.Context, found *findings) (all []*component) {
 	switch {
 	case !p.gaussian():
 		for _, n := range found.Normals {
@@ -96,7 +99,7 @@ func (p *problem) componentsIn(found *findings) (all []*component) {
 			all = append(all, p.fullComponent(model))
 		}
 	default:
-		all, _ = p.fitter.componentsOf(parallel.WithThreads(context.Background(), 1), found.subsets(), true) // which never ends early
+		all, _ = p.fitter.componentsOf(ctx, found.subsets(), true)
 	}
 	return all
 }
@@ -143,7 +146,7 @@ type target struct {
 
 // mixture returns a target's distribution under these components. It lives in the scratch.
 func (p *posterior) mixture(of target, components []*component, s *scratch) family.TMixture {
-	s.parts = s.parts[:0]
+	s.parts = slices.Grow(s.parts[:0], len(components)+256)
 	freedom, toScale, total := p.residualFreedom(), 1-2/p.degreesOfFreedom(), 0.0
 	for _, c := range components {
 		mean, variance := c.along(of.x, of.isRow, s)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/occam/occam/internal/bulk"
@@ -17,11 +18,20 @@ type recording struct {
 	table.Source
 	// fields is nil unless the batches are all of the rows.
 	fields  []table.Field
-	batches []*table.Batch
+	batches []recordedBatch
+	// spent is the memory of the batches that have been replayed.
+	spent  [][]float64
+	mutex  sync.Mutex
+	memory bulk.Slab[float64]
 }
 
-// mostRecorded bounds the cells that are held twice, to 256 MB.
-const mostRecorded = 1 << 25
+type recordedBatch struct {
+	*table.Batch
+	memory []float64
+}
+
+// mostRecorded bounds the cells that may be held in vain, to 1 GB.
+const mostRecorded = 1 << 27
 
 func (l Linear) recorded(src table.Source) table.Source {
 	if _, inMemory := src.(*table.Table); inMemory || l.Family != "" && l.Family != Logistic {
@@ -35,7 +45,6 @@ func (r *recording) Scan(ctx context.Context, request table.Request, visit table
 		return r.replay(ctx, visit)
 	}
 	r.fields, r.batches = nil, nil
-	var memory bulk.Slab[float64]
 	var cells atomic.Int64
 	err := r.Source.Scan(ctx, request, func(batch *table.Batch) (func() error, error) {
 		commit, err := visit(batch)
@@ -45,7 +54,7 @@ func (r *recording) Scan(ctx context.Context, request table.Request, visit table
 		if cells.Add(int64(batch.Rows*len(batch.Columns))) > mostRecorded {
 			return commit, err
 		}
-		kept := copyOf(batch, &memory)
+		kept := r.copyOf(batch)
 		return func() error {
 			if r.batches = append(r.batches, kept); commit == nil {
 				return nil
@@ -59,7 +68,7 @@ func (r *recording) Scan(ctx context.Context, request table.Request, visit table
 	return err
 }
 
-// replay serves one scan, and lets go of each batch as it does.
+// replay serves one scan, and leaves the memory of each batch to reuse.
 func (r *recording) replay(ctx context.Context, visit table.Visit) error {
 	r.fields = nil
 	return parallel.Ordered(ctx, func(int) (parallel.Work, error) {
@@ -67,9 +76,29 @@ func (r *recording) replay(ctx context.Context, visit table.Visit) error {
 			return nil, nil
 		}
 		batch := r.batches[0]
-		r.batches[0], r.batches = nil, r.batches[1:]
-		return func() (func() error, error) { return visit(batch) }, nil
+		r.batches[0], r.batches = recordedBatch{}, r.batches[1:]
+		return func() (func() error, error) {
+			commit, err := visit(batch.Batch)
+			r.mutex.Lock()
+			defer r.mutex.Unlock()
+			r.spent = append(r.spent, batch.memory)
+			return commit, err
+		}, nil
 	})
+}
+
+// reuse returns n cells to write over. Fresh pages would cost as much as parsing does.
+func (r *recording) reuse(n int) []float64 {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for i, memory := range slices.Backward(r.spent) {
+		if len(memory) >= n {
+			r.spent = slices.Delete(r.spent, i, i+1)
+			return memory[:n]
+		}
+	}
+	r.spent = r.spent[max(0, len(r.spent)-8):]
+	return r.memory.Make(n)
 }
 
 // hasTwoValues reports whether a column has no more than that. Labels may yet fold, so any levels pass.
@@ -86,8 +115,9 @@ func hasTwoValues(c table.Column) bool {
 }
 
 // copyOf has no Where: the first scan has found whatever is wrong with a row.
-func copyOf(batch *table.Batch, memory *bulk.Slab[float64]) *table.Batch {
-	kept, values := &table.Batch{Rows: batch.Rows}, memory.Make(batch.Rows*len(batch.Columns))
+func (r *recording) copyOf(batch *table.Batch) recordedBatch {
+	values := r.memory.Make(batch.Rows * len(batch.Columns))
+	kept := recordedBatch{&table.Batch{Rows: batch.Rows}, values}
 	for _, c := range batch.Columns {
 		if n := copy(values, c.Values); c.Values != nil {
 			c.Values, values = values[:n:n], values[n:]

@@ -14,8 +14,11 @@ type counted struct {
 }
 
 func (c *counted) Scan(ctx context.Context, request table.Request, visit table.Visit) error {
-	c.scans++
-	return c.Source.Scan(ctx, request, visit)
+	err := c.Source.Scan(ctx, request, visit)
+	if err == nil { // and so not a glance at the first rows
+		c.scans++
+	}
+	return err
 }
 
 func TestALogisticRegressionReadsItsFilesOnce(t *testing.T) {

@@ -69,12 +69,12 @@ func Decode(data []byte) (occam.Model, error) {
 	}
 	p, err := newProblem(s)
 	if err != nil {
-		return nil, fmt.Errorf("%v", err) // the file is at fault, not a setting
+		return nil, err
 	}
 	if saved.Findings == nil || !saved.Findings.belongTo(p) {
 		return nil, errors.New("its findings do not match its statistics")
 	}
-	return newFit(s, p, saved.Findings), nil
+	return newFit(s, p, saved.Findings, 1), nil
 }
 
 func increasing(list []int, limit int) bool {

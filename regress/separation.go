@@ -63,24 +63,27 @@ func (l *laplace) separatesJointly(ctx context.Context) bool {
 		return false
 	}
 	columns := l.allColumns()
-	misplaced := func(beta []float64) (count float64) {
-		l.data.EachRow(columns, beta, func(y, eta, _ []float64) {
-			for i := range y {
-				if eta[i] > 0 != (y[i] == 1) {
-					count++
+	misplacesOver := func(most float64, beta []float64) bool {
+		for rows := range l.data.Fitted(columns, beta) {
+			for i, y := range rows.Y {
+				if rows.Eta[i] > 0 != (y == 1) {
+					most--
 				}
 			}
-		})
-		return count
+			if most < 0 {
+				break
+			}
+		}
+		return most < 0
 	}
 	// The prior holds back only a few rows; with almost none, they cross over if they can.
-	if misplaced(l.full.Beta) > 2*math.Sqrt(l.n) {
+	if misplacesOver(2*math.Sqrt(l.n), l.full.Beta) {
 		return false
 	}
 	faint := l.precision.Clone()
 	simd.Scale(faint.Data, faint.Data, 1e-6)
 	mode, err := l.data.NewSolver(parallel.Threads(ctx)).Normal(ctx, columns, faint, 0, l.full.Beta)
-	return err == nil && misplaced(mode.Beta) == 0
+	return err == nil && !misplacesOver(0, mode.Beta)
 }
 
 // skew mends a linear predictor's wide normals under separation, in place.

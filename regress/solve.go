@@ -62,8 +62,10 @@ const narrowTerm = 16
 func (p *problem) solveEach(ctx context.Context, count int, terms func(i int) []int, visit func(i int, s solution)) error {
 	isNarrow := func(t int) bool { return len(p.Terms[t].Columns) <= narrowTerm }
 	groups := map[string][]int{}
+	var wide []int
 	for i := range count {
-		key := keyOf(slices.DeleteFunc(slices.Clone(terms(i)), isNarrow))
+		wide = slices.DeleteFunc(append(wide[:0], terms(i)...), isNarrow)
+		key := keyOf(wide)
 		groups[key] = append(groups[key], i)
 	}
 	for key, members := range groups {

@@ -17,10 +17,10 @@ type walker struct {
 	path  []step
 	spare []linalg.Matrix
 	lanes *lanes
-	// bar is a log posterior that enough subsets are known to reach.
-	bar             float64
-	rss, logs, work []float64
-	deficient       []int // lanes
+	// reached is the leaders' bar when it last reported to them.
+	reached                  float64
+	rss, logs, weighed, work []float64
+	deficient                []int // lanes
 }
 
 // A step is the state once the head terms before it are decided.
@@ -37,7 +37,7 @@ func newWalker(e *enumeration) *walker {
 	}
 	vector := func() []float64 { return make([]float64, len(e.sizes)) }
 	w := &walker{enumeration: e, path: make([]step, len(e.head)+1), spare: make([]linalg.Matrix, len(e.head)),
-		lanes: newLanes(widths), bar: -math.MaxFloat64, logs: vector(), work: vector()}
+		lanes: newLanes(widths), reached: -math.MaxFloat64, logs: vector(), weighed: vector(), work: vector()}
 	for level := range w.path {
 		w.path[level] = step{swept: e.base, slopes: e.starts[0]}
 	}
@@ -61,44 +61,59 @@ func (w *walker) goTo(block int) *step {
 	return &w.path[len(w.head)]
 }
 
-// logPosteriors returns ln(prior·BF) for each lane of a block, or nothing if none can reach floor.
-func (w *walker) logPosteriors(block int, floor float64) []float64 {
+// weights returns prior·BF for each lane of a block, in units of e^logUnit, or nil if none
+// can reach the floor. It offers the best to the leaders, unless they are nil.
+func (w *walker) weights(block int, best *leaders) (weights []float64, logUnit float64) {
 	at := w.goTo(block)
 	if at.impossible {
-		return nil
+		return nil, 0
 	}
-	w.rss, w.deficient = w.lanes.residuals(at.swept), w.deficient[:0]
+	w.rss, weights = w.lanes.residuals(at.swept), w.weighed
+	// A Bayes factor rises as the rss or the number of slopes falls.
 	least := simd.Min(w.rss)
-	if least < leastRSS || simd.Max(w.rss) > 1 {
+	if w.score.LogFactor(at.slopes, floored(least))+slices.Max(w.logPrior[at.size:][:len(w.tail)+1]) < w.floor {
+		return nil, 0
+	}
+	if w.table != nil && least >= w.table.Least {
+		w.table.Factors(weights, w.rss, at.slopes, w.slopes)
+		simd.Mul(weights, weights, w.priors[at.size])
+		if best != nil && w.logUnit+math.Log(simd.Max(weights)) > best.bar-1e-5 {
+			w.logPosteriors(at, best)
+		}
+		return weights, w.logUnit
+	}
+	logUnit = w.logPosteriors(at, best)
+	simd.Affine(weights, w.logs, logUnit, 1, 0)
+	simd.Exp(weights, weights)
+	return weights, logUnit
+}
+
+// logPosteriors sets logs from rss, offers the best to the leaders unless they are nil, and returns the largest.
+func (w *walker) logPosteriors(at *step, best *leaders) (peak float64) {
+	if w.deficient = w.deficient[:0]; simd.Min(w.rss) < leastRSS || simd.Max(w.rss) > 1 {
 		for lane, rss := range w.rss {
 			if w.rss[lane] = floored(rss); math.IsInf(rss, 1) {
 				w.deficient = append(w.deficient, lane)
 			}
 		}
 	}
-	// A Bayes factor rises as the rss or the number of slopes falls.
-	if w.score.LogFactor(at.slopes, floored(least))+slices.Max(w.logPrior[at.size:][:len(w.tail)+1]) < floor {
-		return nil
-	}
 	w.score.LogFactors(w.logs, w.work, w.rss, at.slopes, w.slopes)
-	simd.Add(w.logs, w.logs, w.priors[at.size])
+	simd.Add(w.logs, w.logs, w.logPriors[at.size])
 	for _, lane := range w.deficient {
 		w.logs[lane] = math.Inf(-1)
 	}
-	return w.logs
-}
-
-// weights returns the posterior probability of each lane of a block.
-func (w *walker) weights(block int, logTotal float64) []float64 {
-	weights := w.logPosteriors(block, math.Inf(-1))
-	simd.Affine(weights, weights, logTotal, 1, 0)
-	simd.Exp(weights, weights)
-	return weights
+	peak = simd.Max(w.logs)
+	for lane := 0; best != nil && peak >= best.bar && lane < len(w.logs); lane++ {
+		if w.logs[lane] >= best.bar {
+			best.offer(scored{Terms: w.termsOf(w.block, lane), logPosterior: w.logs[lane]})
+		}
+	}
+	return peak
 }
 
 // moments returns the posterior of the slopes over the block whose weights
-// were just computed, which it overwrites. It adds to each term's inclusion.
-func (w *walker) moments(block int, weights, inclusion []float64) *average {
+// were just computed, which it overwrites.
+func (w *walker) moments(block int, weights []float64) *average {
 	at, l, scale := w.goTo(block), w.lanes, w.varianceScale()
 	spreads, means, variances := w.work, l.means[l.y], l.scatter[l.y][l.y]
 	var noise float64
@@ -107,24 +122,19 @@ func (w *walker) moments(block int, weights, inclusion []float64) *average {
 			weights[lane], spreads[lane], means[lane], variances[lane] = 0, 0, 0, 0
 			continue
 		}
-		rss := w.rss[lane]
+		rss := min(1, w.rss[lane])
 		s := w.score.Shrinkage(at.slopes+int(w.slopes[lane]), rss)
 		spreads[lane], means[lane], variances[lane] = weight*scale*s.Spread(rss), s.Mean-1, weight*s.Variance
 		noise += weight * scale * s.Noise(rss)
 	}
-	tailInclusion := make([]float64, len(w.tail))
-	l.average(weights, spreads, tailInclusion)
+	l.average(weights, spreads)
 	total := weights[0]
-	for i, t := range w.tail {
-		inclusion[t] += tailInclusion[i]
-	}
 	var swept []int
 	for c := range w.starts[0] {
 		swept = append(swept, c)
 	}
-	for level, t := range w.head {
+	for level := range w.head {
 		if w.has(block, level) {
-			inclusion[t] += total
 			for c := w.starts[level]; c < w.starts[level+1]; c++ {
 				swept = append(swept, c)
 			}

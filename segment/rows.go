@@ -55,7 +55,7 @@ func (p *problem) scan(ctx context.Context, src table.Source, visit func(r rows,
 	changed := errors.New("the table changed while it was being read")
 	offset, unit := p.targetScale()
 	err := src.Scan(ctx, table.Request{Fields: plan.Inputs, MinRows: 4 * glm.BlockRows}, func(batch *table.Batch) (func() error, error) {
-		w := p.design.Write(batch, new(bulk.Slab[float64]))
+		w := p.design.Write(batch, new(bulk.Slab[float64]).Make)
 		n := len(w.Used)
 		r := rows{linalg.Matrix{Rows: len(p.columns), Columns: n, Data: w.X.Data[:len(p.columns)*n]}, w.Response}
 		for i, j := range p.columns {

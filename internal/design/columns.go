@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
@@ -21,15 +20,18 @@ type Written struct {
 }
 
 // Write takes a batch of the plan's inputs, which the statistics have already accepted.
-func (d *Design) Write(batch *table.Batch, memory *bulk.Slab[float64]) Written {
+func (d *Design) Write(batch *table.Batch, allocate func(n int) []float64) Written {
 	a := arenas.Get().(*arena)
 	used, inputs := d.plan.complete(batch, map[string]int64{}, a)
 	variables := d.plan.evaluate(inputs, len(used), a)
 	rows := d.rows(variables, len(used), a, nil)
 	defer rows.Release()
-	w := Written{used, linalg.Matrix{Rows: d.Columns(), Columns: len(used), Data: memory.Make(d.Columns() * len(used))}, d.responses(variables[0])}
+	w := Written{used, linalg.Matrix{Rows: d.Columns(), Columns: len(used), Data: allocate(d.Columns() * len(used))}, d.responses(variables[0])}
 	for t, term := range d.Terms {
 		values := rows.values[t]
+		for i := 0; i < len(term.Columns) && term.cells != nil; i++ {
+			clear(w.X.Row(term.Columns[i]))
+		}
 		for row, j := range rows.columns[t] {
 			if j >= 0 && values == nil {
 				w.X.Row(int(j))[row] = 1

@@ -69,7 +69,8 @@ type Coefficient struct {
 func (d *Design) Columns() int { return len(d.Means) - 1 }
 
 // ColumnsOf lists the columns of terms.
-func (d *Design) ColumnsOf(terms []int) (columns []int) {
+func (d *Design) ColumnsOf(terms []int) []int {
+	columns := make([]int, 0, len(terms)+1) // callers often append the response
 	for _, t := range terms {
 		columns = append(columns, d.Terms[t].Columns...)
 	}

@@ -257,7 +257,7 @@ func (s *Stats) UnmarshalJSON(data []byte) (err error) {
 	if len(saved.Formulas) == 0 {
 		saved.Origins = make([]float64, len(plan.variables))
 	} else if plan, err = ForFormulas(saved.Inputs, saved.Formulas); err != nil {
-		return fmt.Errorf("%v", err) // the file is at fault, not a setting
+		return err
 	}
 	*s = Stats{Plan: plan, Tally: saved.Tally, features: saved.Features, origins: saved.Origins, moments: saved.Moments}
 	if s.Gaps == nil {

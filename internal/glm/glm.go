@@ -134,9 +134,12 @@ type Solver struct {
 	workers   []*vectors
 }
 
+// Precise is a new solver's tolerance.
+const Precise = 1e-10
+
 // NewSolver returns a solver that uses so many threads. Its results do not depend on that.
 func (d *Data) NewSolver(threads int) *Solver {
-	return &Solver{d, 1e-10, threads, make([]*vectors, threads)}
+	return &Solver{d, Precise, threads, make([]*vectors, threads)}
 }
 
 // vectors are one block's values, for each of its rows.
@@ -164,7 +167,8 @@ func (v *vectors) set(link Link, b Block, columns []int, beta []float64) float64
 	}
 	simd.Mul(v.work, b.Y, v.eta)
 	log := b.total(v.work)
-	if link == Logit && simd.Max(v.eta) > 700 {
+	highest := simd.Max(v.eta)
+	if link == Logit && highest > 700 {
 		for i, eta := range v.eta { // ln(1+e^η) is η there, and e^η would overflow
 			v.eta[i] = min(eta, 700)
 			log -= b.weight(i) * (eta - v.eta[i])
@@ -179,8 +183,16 @@ func (v *vectors) set(link Link, b Block, columns []int, beta []float64) float64
 		simd.Affine(v.work, v.mean, 0, 1, 1)
 		simd.Div(v.root, v.root, v.work)
 		simd.Div(v.mean, v.mean, v.work)
-		simd.Log(v.work, v.work)
-		log -= b.total(v.work)
+		factors := v.work
+		if b.Weights == nil && highest < 80 { // so that a product of 8 is finite
+			for range 3 {
+				half := len(factors) / 2
+				simd.Mul(factors[:half], factors, factors[len(factors)-half:])
+				factors = factors[:len(factors)-half]
+			}
+		}
+		simd.Log(factors, factors)
+		log -= b.total(factors)
 	}
 	simd.Sub(v.residual, b.Y, v.mean)
 	if b.Weights != nil {
@@ -191,12 +203,12 @@ func (v *vectors) set(link Link, b Block, columns []int, beta []float64) float64
 	return log
 }
 
-// addGradient adds Xᵀ·residual.
-func (v *vectors) addGradient(to []float64, b Block, columns []int) {
+// addDots adds Xᵀ·values, for X these columns and then the intercept's.
+func (b Block) addDots(to []float64, columns []int, values []float64) {
 	for i, j := range columns {
-		to[i] += simd.Dot(v.residual, b.Column(j))
+		to[i] += simd.Dot(values, b.Column(j))
 	}
-	to[len(columns)] += simd.Sum(v.residual)
+	to[len(columns)] += simd.Sum(values)
 }
 
 // addInformation adds XᵀWX.
@@ -246,7 +258,7 @@ func (s *Solver) sumByIndex(ctx context.Context, k, triangle int, visit func(to 
 func (s *Solver) At(ctx context.Context, columns []int, beta []float64) (Point, error) {
 	p, err := s.sum(ctx, len(beta), func(to *Point, v *vectors, b Block) {
 		to.Log += v.set(s.Link, b, columns, beta)
-		v.addGradient(to.Gradient, b, columns)
+		b.addDots(to.Gradient, columns, v.residual)
 		v.addInformation(to.Information, b, columns)
 	})
 	p.Log *= s.Weight
@@ -255,12 +267,18 @@ func (s *Solver) At(ctx context.Context, columns []int, beta []float64) (Point, 
 	return p, err
 }
 
-// EachRow visits the response and linear predictor of every row, a block at a time.
-func (d *Data) EachRow(columns []int, beta []float64, visit func(y, eta, mean []float64)) {
-	v := new(vectors)
-	for _, b := range d.Blocks {
-		v.set(d.Link, b, columns, beta)
-		visit(b.Y, v.eta, v.mean)
+// Fitted are the responses of a block's rows, with their linear predictors and their means.
+type Fitted struct{ Y, Eta, Mean []float64 }
+
+// Fitted yields each block at some coefficients.
+func (d *Data) Fitted(columns []int, beta []float64) iter.Seq[Fitted] {
+	return func(yield func(Fitted) bool) {
+		v := new(vectors)
+		for _, b := range d.Blocks {
+			if v.set(d.Link, b, columns, beta); !yield(Fitted{b.Y, v.eta, v.mean}) {
+				return
+			}
+		}
 	}
 }
 

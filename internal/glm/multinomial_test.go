@@ -9,9 +9,10 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/special"
-	"gonum.org/v1/gonum/mat"
 )
 
 // simulate draws classes from a multinomial logit whose slopes have this sd.

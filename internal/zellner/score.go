@@ -42,20 +42,19 @@ type mixing struct {
 	n, size float64
 }
 
-// A curve has four pieces to the octave, which makes them good to about k·1e-11.
-type curve [512]atomic.Pointer[piece]
-
-const pieceBits = 50 // of a float64's fraction, that lie within a piece
+// A curve has a piece for each octave, which is good to about k·1e-10.
+type curve [128]atomic.Pointer[piece]
 
 // A piece holds h and the moments of δ over a short range of rss.
 type piece struct{ h, mean, variance polynomial }
 
 // A polynomial has its coefficients from the constant up.
-type polynomial [8]float64
+type polynomial [12]float64
 
 func (c *polynomial) at(t float64) float64 {
 	t2 := t * t
-	return c[0] + t*c[1] + t2*(c[2]+t*c[3]) + t2*t2*(c[4]+t*c[5]+t2*(c[6]+t*c[7]))
+	t4 := t2 * t2
+	return c[0] + t*c[1] + t2*(c[2]+t*c[3]) + t4*(c[4]+t*c[5]+t2*(c[6]+t*c[7])) + t4*t4*(c[8]+t*c[9]+t2*(c[10]+t*c[11]))
 }
 
 // A Shrinkage is a share of the posterior of δ, with its mean and variance there.
@@ -139,18 +138,17 @@ func made(of *atomic.Pointer[curve], index uint64) *piece {
 // place returns the index of the piece for nF, and the position in it, from −1 to 1.
 func place(nF float64) (index uint64, t float64) {
 	bits := math.Float64bits(1 + nF)
-	// The bits within the piece become the fraction of a number from 2 to 4.
-	return (bits>>pieceBits - 1023<<2) % uint64(len(curve{})), math.Float64frombits(bits<<(64-pieceBits)>>12|1024<<52) - 3
+	// Its fraction becomes that of a number from 2 to 4.
+	return (bits>>52 - 1023) % uint64(len(curve{})), math.Float64frombits(bits<<12>>12|1024<<52) - 3
 }
 
 func (s *Score) makePiece(k int, index uint64) *piece {
-	low, high := math.Float64frombits((index+1023<<2)<<pieceBits), math.Float64frombits((index+1+1023<<2)<<pieceBits)
-	p := new(piece)
+	p, low := new(piece), math.Ldexp(1, int(index))
 	var nodes polynomial
 	for i := range nodes {
 		nodes[i] = math.Cos(math.Pi * (float64(i) + 0.5) / float64(len(nodes)))
 		if k > 0 {
-			h, whole := s.Integrate(k, (low-1+(high-low)*(nodes[i]+1)/2)/s.n, 1)
+			h, whole := s.Integrate(k, (low*(nodes[i]+3)/2-1)/s.n, 1)
 			p.h[i], p.mean[i], p.variance[i] = h, whole[0].Mean, whole[0].Variance
 		}
 	}
