@@ -15,9 +15,23 @@ type chain struct {
 	pairs  [][2]int
 	// jumps are larger sets of terms to move together.
 	jumps [][]int
-	// Each term's inclusion by the last run and by the one before, and some states of the last.
-	inclusion, earlier []float64
-	visits             []scored
+	// What the last run and the one before saw of each term, and some states of the last.
+	last, earlier []share
+	visits        []visit
+	// tilt is added to the log prior of each size, and weights take it out again.
+	tilt, weights []float64
+	traffic       traffic
+}
+
+// A share is the weight of the states that held a term, and that of all.
+type share struct{ in, all float64 }
+
+func (s share) ratio() float64 { return s.in / s.all }
+
+// A visit is a subset that a chain was seen in, with the weight that undoes the tilt.
+type visit struct {
+	scored
+	weight float64
 }
 
 const visitsPerRun = 2048
@@ -25,6 +39,9 @@ const visitsPerRun = 2048
 // newChain starts from the kept terms alone or, for an odd index, from a large random subset.
 func newChain(p *problem, pairs [][2]int, index int) *chain {
 	c := &chain{state: newState(p), random: rand.New(rand.NewPCG(p.settings.Seed, uint64(index)+1)), pairs: pairs}
+	if 1<<min(30, len(p.free)) <= mostSeen { // a cursor that needs a screen soon remembers them all
+		c.screener = nil
+	}
 	var start []int
 	for _, i := range c.random.Perm(len(p.free)) {
 		if index%2 == 0 || float64(len(p.ColumnsOf(append(p.subset(start), p.free[i])))) >= min(p.n/2, 300) {
@@ -33,17 +50,25 @@ func newChain(p *problem, pairs [][2]int, index int) *chain {
 		start = append(start, p.free[i])
 	}
 	c.set(start)
+	c.setTilt(make([]float64, len(p.logPrior)))
 	return c
+}
+
+func (c *chain) setTilt(tilt []float64) {
+	c.tilt, c.logPrior, c.weights = tilt, make([]float64, len(tilt)), make([]float64, len(tilt))
+	for size, lift := range tilt {
+		c.logPrior[size], c.weights[size] = c.problem.logPrior[size]+lift, math.Exp(-lift)
+	}
+	c.logPosterior = c.after()
 }
 
 // run makes so many sweeps over the terms. Wide ones are dear to move, and are tried less often.
 func (c *chain) run(ctx context.Context, sweeps int, swept func()) {
-	c.earlier, c.inclusion, c.visits = c.inclusion, make([]float64, len(c.Terms)), nil
-	tries := make([]float64, len(c.Terms))
+	c.earlier, c.last, c.visits, c.traffic = c.last, make([]share, len(c.Terms)), nil, make(traffic, len(c.logPrior))
 	for sweep := 0; sweep < sweeps && ctx.Err() == nil; sweep++ {
 		for _, t := range c.free {
 			if width := len(c.Terms[t].Columns); width <= narrowTerm || sweep%min(32, width/8) == 0 {
-				c.inclusion[t], tries[t] = c.inclusion[t]+c.gibbs(t), tries[t]+1
+				c.gibbs(t)
 			}
 		}
 		for _, pair := range c.pairs {
@@ -59,19 +84,16 @@ func (c *chain) run(ctx context.Context, sweeps int, swept func()) {
 			c.set(c.freeTerms())
 		}
 		if sweep%((sweeps-1)/visitsPerRun+1) == 0 {
-			c.visits = append(c.visits, scored{Terms: c.freeTerms(), logPosterior: c.logPosterior})
+			c.visits = append(c.visits, visit{scored{Terms: c.freeTerms(), logPosterior: c.logPosterior - c.tilt[c.size]}, c.weights[c.size]})
 		}
 		swept()
 	}
-	for _, t := range c.free {
-		c.inclusion[t] /= tries[t]
-	}
 }
 
-// gibbs draws a term given the others, and returns its probability of being
+// gibbs draws a term given the others, and counts its probability of being
 // in. Those average to its inclusion with less noise than the draws do.
-func (c *chain) gibbs(t int) float64 {
-	draw, was := c.random.Float64(), c.in[t]
+func (c *chain) gibbs(t int) {
+	draw, was, size := c.random.Float64(), c.in[t], c.size
 	// A draw above a bound on the chance of a change needs no exact chance.
 	rough, bound := 0.0, 1.0
 	if gain, margin, ok := c.roughGain(t); ok {
@@ -85,10 +107,14 @@ func (c *chain) gibbs(t int) float64 {
 		}
 		change += (exact - rough) / bound // which makes up for the rough answers, on average
 	}
-	if was {
-		return 1 - change
+	at, in := &c.traffic[size], change
+	if at.tries++; was {
+		at.down, in, size = at.down+change, 1-change, size-1
+	} else {
+		at.up += change
 	}
-	return change
+	c.last[t].in += in * c.weights[size+1]
+	c.last[t].all += in*c.weights[size+1] + (1-in)*c.weights[size]
 }
 
 // propose moves terms together by Metropolis's rule. A large move is tried the less often, the dearer it is.
@@ -116,7 +142,7 @@ func jumpsBetween(chains []*chain) (jumps [][]int) {
 	const longest = 64
 	for i, a := range chains {
 		for _, b := range chains[:i] {
-			jump := slices.DeleteFunc(slices.Clone(a.free), func(t int) bool { return math.Abs(a.inclusion[t]-b.inclusion[t]) < 0.6 })
+			jump := slices.DeleteFunc(slices.Clone(a.free), func(t int) bool { return math.Abs(a.last[t].ratio()-b.last[t].ratio()) < 0.6 })
 			if 1 < len(jump) && len(jump) <= longest {
 				jumps = append(jumps, jump)
 			}

@@ -36,13 +36,16 @@ func (l *laplace) dispersionOf(fit normal) dispersion {
 	return dispersion{squares / left, 2 * left}
 }
 
-// isOver reports whether the ratio is above 1.2, and above 1 at the level 0.002.
-func (d dispersion) isOver() bool {
+// The levels at which a dispersion is said to be there, and at which effects, which lose little by it, allow for one.
+const certainly, probably = 0.002, 0.1
+
+// isOver reports whether the ratio is above 1.2, and significantly above 1 at this level.
+func (d dispersion) isOver(level float64) bool {
 	if d.ratio <= 1.2 {
 		return false
 	}
 	_, logTail := special.LogIncompleteGamma(d.df/2, d.ratio*d.df/2)
-	return logTail < math.Log(0.002)
+	return logTail < math.Log(level)
 }
 
 // cautious returns the ratio to temper by: larger, since it is an estimate, as t's 99% interval is than the normal's.
@@ -56,7 +59,7 @@ func (d dispersion) cautious() float64 {
 // temper returns what to divide the log likelihood by. The variance of counts often grows faster than
 // their mean, and the rows with large means set the slopes, so those vary by more than the dispersion says.
 func (l *laplace) temper(ctx context.Context, d dispersion) (float64, error) {
-	if l.full == nil || !d.isOver() {
+	if l.full == nil || !d.isOver(probably) {
 		return d.cautious(), nil
 	}
 	ratio, df, err := l.data.NewSolver(parallel.Threads(ctx)).Inflation(ctx, l.allColumns(), l.full.Beta)
@@ -102,29 +105,45 @@ func (l *laplace) findCounts(ctx context.Context) (*findings, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.settings.Family == Poisson && !d.isOver() {
+	plain := l.settings.Family == Poisson
+	if plain && !d.isOver(certainly) && !(len(l.settings.Effects) > 0 && d.isOver(probably)) {
 		return l.search(ctx, l.find)
 	}
 	temper, err := l.temper(ctx, d)
 	if err != nil {
 		return nil, err
 	}
-	found, err := l.findTempered(ctx, temper)
-	if err == nil && l.settings.Family == Poisson {
-		adjusted := found.Inclusion
-		if found, err = l.search(ctx, l.find); err != nil {
-			return nil, err
-		}
-		for i := range found.Effects {
-			found.Effects[i].Scale *= math.Sqrt(temper)
-		}
-		found.Adjusted, found.Warnings = adjusted, append(found.Warnings, occam.Warn(overdispersion,
-			"The counts vary %.3g times as much as Poisson counts do, so models, coefficients and predictions are too certain. "+
-				"The answer, adjusted_inclusion and effects allow for it; --family quasipoisson does so throughout.", d.ratio))
+	var found *findings
+	if plain {
+		found, err = l.findPlain(ctx, d, temper)
+	} else {
+		found, err = l.findTempered(ctx, temper)
 	}
 	if err != nil {
 		return nil, err
 	}
 	found.Dispersion = max(1, d.ratio)
+	return found, nil
+}
+
+// findPlain searches with Poisson's own likelihood, and adds what allows for a dispersion.
+func (l *laplace) findPlain(ctx context.Context, d dispersion, temper float64) (*findings, error) {
+	found, err := l.search(ctx, l.find)
+	if err != nil {
+		return nil, err
+	}
+	for i := range found.Effects {
+		found.Effects[i].Scale *= math.Sqrt(temper)
+	}
+	if !d.isOver(certainly) {
+		return found, nil
+	}
+	tempered, err := l.findTempered(ctx, temper)
+	if err != nil {
+		return nil, err
+	}
+	found.Adjusted, found.Warnings = tempered.Inclusion, append(found.Warnings, occam.Warn(overdispersion,
+		"The counts vary %.3g times as much as Poisson counts do, so models, coefficients and predictions are too certain. "+
+			"The answer, adjusted_inclusion and effects allow for it; --family quasipoisson does so throughout.", d.ratio))
 	return found, nil
 }

@@ -56,14 +56,10 @@ func newEnumeration(p *problem) *enumeration {
 	slices.SortStableFunc(order, func(a, b int) int {
 		return cmp.Or(len(p.Terms[b].Columns)-len(p.Terms[a].Columns), cmp.Compare(strength[b], strength[a]))
 	})
-	// For few subsets, fresh memory costs more than short vectors do.
-	split := max(0, len(order)-mostTailTerms, min(len(order)-10, 6))
+	split := max(0, len(order)-mostTailTerms)
 	for len(p.ColumnsOf(order[split:])) > mostTailColumns {
 		split++
 	}
-	// In the tail too, strong terms take the high bits, so that an even sample of the lanes is stratified by them.
-	slices.Reverse(order[split:])
-	slices.SortStableFunc(order[split:], func(a, b int) int { return len(p.Terms[b].Columns) - len(p.Terms[a].Columns) })
 	return &enumeration{problem: p, head: order[:split], tail: order[split:]}
 }
 
@@ -138,7 +134,7 @@ func (e *enumeration) inRuns(ctx context.Context, stage string, work func(w *wal
 
 // survey sets the floor, the bar and the table, from the blocks of the strongest head terms.
 func (e *enumeration) survey() {
-	if e.floor, e.bar = math.Inf(-1), -math.MaxFloat64; len(e.head) < 7 {
+	if e.floor, e.bar = math.Inf(-1), -math.MaxFloat64; len(e.head) < 4 {
 		return
 	}
 	e.walkers[0] = newWalker(e)

@@ -23,9 +23,9 @@ type Fit struct {
 	Family Family
 	// Search is Exact or MCMC, or empty if only the full model was fitted.
 	Search Search
-	// Rows counts the rows used, and Skipped those left out for a missing value.
-	Rows, Skipped int64
-	Warnings      []occam.Warning
+	// Rows counts the rows used, and RowsSkipped those left out for a missing value.
+	Rows, RowsSkipped int64
+	Warnings          []occam.Warning
 
 	stats     *Stats
 	found     *findings
@@ -82,7 +82,7 @@ func (p *problem) find(ctx context.Context) (*findings, error) {
 }
 
 func newFit(s *Stats, p *problem, found *findings, threads int) *Fit {
-	f := &Fit{Family: p.settings.Family, Search: found.Search, Rows: s.rows.Fingerprint.Rows, Skipped: s.rows.Skipped,
+	f := &Fit{Family: p.settings.Family, Search: found.Search, Rows: s.rows.Fingerprint.Rows, RowsSkipped: s.rows.Skipped,
 		Warnings: slices.Clone(found.Warnings), stats: s, found: found, posterior: newPosterior(p, found, threads)}
 	data := occam.Data{Response: s.rows.Plan.Response(), Measure: occam.Density, Fingerprint: *cmp.Or(found.Fingerprint, &s.rows.Fingerprint)}
 	for i, model := range found.Models {

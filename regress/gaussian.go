@@ -53,7 +53,7 @@ type sweptCursor struct {
 	cleared float64 // the work when it last was
 }
 
-func (g gaussian) newCursor() cursor { return &sweptCursor{tableau: newTableau(g.problem)} }
+func (g gaussian) newCursor() cursor { return &sweptCursor{tableau: newTableau(g.dense())} }
 
 func (c *sweptCursor) clear() {
 	c.empty()

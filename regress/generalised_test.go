@@ -395,3 +395,31 @@ func TestEvidencesAtDifferentDispersionsDoNotCompare(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestEffectsCoverWhenVarianceGrowsFasterThanTheMean(t *testing.T) {
+	const tables = 200
+	var covered float64
+	for seed := range uint64(tables) {
+		data, random := simulate(seed, 100, 1), rand.New(rand.NewPCG(seed, 1))
+		data = data.with("y", func(row int) float64 {
+			return distuv.Poisson{Lambda: math.Exp(1+data.terms[0][0][row]) * random.ExpFloat64(), Src: random}.Rand()
+		})
+		if e := must(Linear{Target: "y", Family: Poisson, Effects: []string{"x0"}}.Fit(t.Context(), data.table())).Effects(0)[0]; e.Lower < 1 && 1 < e.Upper {
+			covered++
+		}
+	}
+	if covered < 0.88*tables {
+		t.Errorf("%v of %d intervals covered", covered, tables)
+	}
+}
+
+func TestFewEventsAndSmallSlopesAreOwnedUpTo(t *testing.T) {
+	for rows, want := range map[int]bool{18: true, 300: false} {
+		data := simulate(1, rows, 6)
+		data = data.with("y", func(row int) float64 { return max(0, math.Copysign(1, data.terms[0][0][row]+math.Sin(float64(row*row))/2)) })
+		fit := must(Linear{Target: "y"}.Fit(t.Context(), data.table()))
+		if slices.Contains(codes(fit.PredictionWarnings()), fewEvents) != want || !want && !strings.Contains(fmt.Sprint(fit.Result(0).Notes), "only a large slope") {
+			t.Error(rows, fit.Warnings, fit.Result(0).Notes)
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/occam/occam/internal/glm"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
@@ -28,8 +29,6 @@ type laplace struct {
 	// quadratic there is a bordered matrix, from which any subset's mode is predicted.
 	full      *glm.Mode
 	quadratic linalg.Matrix
-	// independent is true if it is known that no column is spanned by others.
-	independent bool
 	// shrunk has the posterior of each model given to shrink, by its terms.
 	shrunk map[string]normal
 }
@@ -57,7 +56,7 @@ func newLaplace(ctx context.Context, p *problem, data *glm.Data) (*laplace, erro
 	return l, l.setFull(ctx, solver)
 }
 
-func (l *laplace) allColumns() []int { return l.ColumnsOf(l.subset(l.free)) }
+func (l *laplace) allColumns() []int { return index.UpTo[int](l.y) }
 
 // nullStart returns the intercept-only mode with k slopes of 0.
 func (l *laplace) nullStart(k int) []float64 { return append(make([]float64, k), l.null.Beta[0]) }
@@ -80,8 +79,7 @@ func (l *laplace) setPrecision(ctx context.Context, solver *glm.Solver) error {
 
 func (l *laplace) setFull(ctx context.Context, solver *glm.Solver) error {
 	columns, precision := l.allColumns(), l.precision.Clone()
-	_, aliased := l.solve(columns, nil)
-	if l.independent = aliased == nil; !l.independent {
+	if _, aliased := l.solve(columns, nil); aliased != nil {
 		for j := range columns {
 			precision.Row(j)[j] *= 1 + 1e-4
 		}
@@ -110,9 +108,9 @@ func (l *laplace) long() bool { return l.full != nil && float64(2*l.y) < l.n }
 
 // A guess is what the quadratic predicts for a subset.
 type guess struct {
-	columns   []int
-	precision linalg.Matrix
-	starts    [][]float64
+	columns               []int
+	precision, covariance linalg.Matrix // of the prior
+	starts                [][]float64
 	// logPrior is the prior's constant, and logFactor the predicted log Bayes factor, or +Inf.
 	logPrior, logFactor float64
 }
@@ -121,12 +119,19 @@ type guess struct {
 func (l *laplace) prior(terms []int) (guess, bool) {
 	g := guess{columns: l.ColumnsOf(terms), logFactor: math.Inf(1)}
 	k := len(g.columns)
-	if !l.score.Allows(k) || !l.independent && l.square(g.columns).Sweep(0, k, linalg.Aliased) != nil {
+	if !l.score.Allows(k) {
 		return g, false
 	}
 	g.precision = l.precision.Square(g.columns)
-	logDet, ok := g.precision.Clone().SweepAll(k)
-	g.logPrior, g.starts = logDet/2, [][]float64{l.nullStart(k)}
+	swept := g.precision.Clone()
+	logDet, ok := swept.SweepAll(k)
+	g.logPrior, g.covariance, g.starts = logDet/2, swept.Inverse(k), [][]float64{l.nullStart(k)}
+	// A column keeps 1/(precision·covariance) of its variance given the others, so few subsets need the test of rank.
+	for i := 0; ok && i < k; i++ {
+		if g.precision.At(i, i)*g.covariance.At(i, i) > 1e4 {
+			return g, l.square(g.columns).Sweep(0, k, linalg.Aliased) == nil
+		}
+	}
 	return g, ok
 }
 

@@ -25,16 +25,20 @@ type laplaceCursor struct {
 	near          neighbourhood
 }
 
+// mostSeen bounds the scores that a cursor remembers.
+const mostSeen = 1 << 16
+
 type fitted struct {
 	key     string
-	columns []int // and then the intercept's place
+	columns []int         // and then the intercept's place
+	prior   linalg.Matrix // its covariance
 	glm.Mode
 }
 
 func (s *laplaceSearch) newCursor() cursor {
 	c := &laplaceCursor{laplaceSearch: s, seen: map[string]float64{}}
 	if !s.long() || s.n < 200*float64(s.y) {
-		c.solver, c.current = s.data.NewSolver(1), fitted{"", []int{s.y}, s.null}
+		c.solver, c.current = s.data.NewSolver(1), fitted{columns: []int{s.y}, Mode: s.null}
 		c.last, c.near.tangent.Data = c.current, s.data
 		c.solver.Tolerance = 0.003 // which leaves about 0.01 of error in a log evidence
 	}
@@ -77,7 +81,7 @@ func (c *laplaceCursor) logFactor(in []bool, changed ...int) float64 {
 		}
 		logFactor = c.fitNearby(terms)
 	}
-	if len(c.seen) >= 1<<16 {
+	if len(c.seen) >= mostSeen {
 		clear(c.seen)
 	}
 	c.seen[key] = logFactor
@@ -135,7 +139,7 @@ func (c *laplaceCursor) fitNearby(terms []int) float64 {
 		c.fail(c.inModel(terms, err))
 		return 0
 	}
-	c.last = fitted{keyOf(terms), columns, mode}
+	c.last = fitted{keyOf(terms), columns, g.covariance, mode}
 	return c.laplace.logFactor(g.logPrior, mode)
 }
 

@@ -95,11 +95,8 @@ func (c *laplaceCursor) setNeighbourhood(in []bool) {
 		return
 	}
 	c.moveTo(in)
-	k := len(c.current.columns) - 1
-	precision := c.precision.Square(c.current.columns[:k])
-	precision.Sweep(0, k, 0)
-	c.near.prior.reset(precision.Inverse(k))
+	c.near.prior.reset(c.current.prior)
 	c.near.posterior.reset(c.current.Covariance)
-	c.near.tangent.MoveTo(c.current.columns[:k], c.current.Beta)
+	c.near.tangent.MoveTo(c.current.columns[:c.current.prior.Rows], c.current.Beta)
 	c.near.in = append(c.near.in[:0], in...)
 }

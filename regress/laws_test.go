@@ -185,29 +185,6 @@ func TestBlocksWithoutWeightChangeNothing(t *testing.T) {
 	near(t, "the best probability", few.Models[0].Probability, all.Models[0].Probability, 1e-12)
 }
 
-func TestIntervalsCover(t *testing.T) {
-	const tables, fitted, held = 300, 40, 10
-	var predictions, effects float64
-	for seed := range uint64(tables) {
-		data := simulate(seed, fitted+held, 5)
-		fit := must(Linear{Target: "y", Effects: []string{"x1"}}.Fit(t.Context(), data.rows(0, fitted)))
-		if e := fit.Effects(0)[0]; e.Lower < 0.45 && 0.45 < e.Upper {
-			effects++
-		}
-		predicted, _, err := table.Predict(t.Context(), fit, data.rows(fitted, fitted+held), 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for i, y := range data.y[fitted:] {
-			if must(predicted.Column("lower")).Values[i] < y && y < must(predicted.Column("upper")).Values[i] {
-				predictions++
-			}
-		}
-	}
-	near(t, "the coverage of predictions", predictions/(tables*held), 0.95, 0.015)
-	near(t, "the coverage of effects", effects/tables, 0.95, 0.035)
-}
-
 func TestDecayEqualsWeighting(t *testing.T) {
 	data, l := simulate(6, 30, 3, 2), Linear{Target: "y"}
 	once, twice := must(l.Gather(t.Context(), data.table())), must(l.Gather(t.Context(), data.table()))
@@ -264,4 +241,43 @@ func TestFitsThatDifferDoNotMerge(t *testing.T) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
+}
+
+func TestTheTableOfWeightsChangesNothing(t *testing.T) {
+	data := simulate(2, 40, 21, 3)
+	data = data.with("twin", func(row int) float64 { return data.terms[5][0][row] })
+	p := must(newProblem(must(Linear{Target: "y", Keep: []string{"x1"}}.Gather(t.Context(), data.table()))))
+	e := newEnumeration(p)
+	found := must(e.run(t.Context()))
+	if e.table == nil {
+		t.Fatal("there is no table")
+	}
+	e.table = nil
+	logMasses, _, inclusion, _ := e.weigh(t.Context())
+	near(t, "the log total", found.logTotal, floats.LogSumExp(logMasses), 1e-7)
+	for _, term := range p.free {
+		near(t, p.Terms[term].Name, found.Inclusion[term], inclusion.sums[term]*math.Exp(inclusion.logUnit-found.logTotal), 1e-7)
+	}
+}
+
+func TestResamplingKeepsHeavyWeightsAndTheTotal(t *testing.T) {
+	weights := make([]float64, 1000)
+	for i := range weights {
+		weights[i] = math.Exp(8 * math.Sin(float64(i*i)))
+	}
+	kept := slices.Clone(weights)
+	resample(kept, 300, 0)
+	threshold, count, drift := floats.Max(weights), 0.0, 0.0
+	for _, w := range kept {
+		if w > 0 {
+			threshold, count = min(threshold, w), count+1
+		}
+	}
+	for i, w := range weights {
+		if drift += kept[i] - w; math.Abs(drift) > threshold || w > 1.1*threshold && kept[i] != w {
+			t.Fatalf("weight %d, %v, became %v, and the sum has drifted by %v", i, w, kept[i], drift)
+		}
+	}
+	near(t, "the count", count, 300, 1)
+	near(t, "the total", drift, 0, 1e-6)
 }

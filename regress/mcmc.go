@@ -12,6 +12,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/parallel"
+	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
 
@@ -41,15 +42,16 @@ func (p *problem) runChains(ctx context.Context, found *findings) ([]*chain, err
 		if err != nil {
 			return nil, err
 		}
-		work, jumps := 0.0, append(chains[0].jumps, jumpsBetween(chains)...)
+		work, jumps, tilt := 0.0, append(chains[0].jumps, jumpsBetween(chains)...), nextTilt(chains)
 		for _, c := range chains {
 			work, c.jumps = work+c.cursor.spent(), jumps
+			c.setTilt(tilt)
 		}
 		if run == 1 {
 			sweeps, spent = 4*sweeps, work
 			continue
 		}
-		worst := found.estimateInclusion(p, chains, float64(counted)/float64(counted+sweeps))
+		worst := found.estimateInclusion(p, chains, counted > 0)
 		needed := 1.3*float64(counted+sweeps)*math.Pow(found.InclusionError/wantedError, 2) - float64(sweeps)
 		affordable := float64(sweeps) * (mostWork - work) / (work - spent)
 		switch exhausted := affordable < float64(sweeps); {
@@ -59,7 +61,7 @@ func (p *problem) runChains(ctx context.Context, found *findings) ([]*chain, err
 			return nil, fmt.Errorf("the search over subsets did not settle: the inclusion of %q is still uncertain by %.2g; "+
 				"give fewer terms with --features or --keep, or use --prior ridge", p.Terms[worst].Name, found.InclusionError)
 		}
-		sweeps, counted, spent = max(sweeps, int(min(needed, affordable, 8*float64(sweeps)))), sweeps, work
+		sweeps, counted, spent = max(sweeps, int(min(needed, affordable, 4*float64(sweeps)))), sweeps, work
 	}
 }
 
@@ -80,16 +82,20 @@ func (p *problem) sample(ctx context.Context) (*findings, error) {
 	return found, p.averageVisits(ctx, found, visited)
 }
 
-// estimateInclusion averages the chains, with this weight on the run before
-// their last, and returns the term that they disagree on most.
-func (f *findings) estimateInclusion(p *problem, chains []*chain, earlier float64) (worst int) {
+// estimateInclusion pools the chains' last runs, or their last two, and returns the term that they disagree on most.
+func (f *findings) estimateInclusion(p *problem, chains []*chain, twoRuns bool) (worst int) {
 	f.InclusionError = 0
-	estimates := make([]float64, len(chains))
+	in, all := make([]float64, len(chains)), make([]float64, len(chains))
 	for _, t := range p.free {
 		for i, c := range chains {
-			estimates[i] = c.inclusion[t] + earlier*(c.earlier[t]-c.inclusion[t])
+			if in[i], all[i] = c.last[t].in, c.last[t].all; twoRuns {
+				in[i], all[i] = in[i]+c.earlier[t].in, all[i]+c.earlier[t].all
+			}
 		}
-		mean, sd := stat.MeanStdDev(estimates, nil)
+		// The error of a ratio of sums is that of the mean of these residuals.
+		mean := simd.Sum(in) / simd.Sum(all)
+		simd.AddScaled(in, in, all, -mean)
+		sd := stat.StdDev(in, nil) / stat.Mean(all, nil)
 		if f.Inclusion[t] = min(1, max(0, mean)); sd/math.Sqrt(chainCount) > f.InclusionError {
 			f.InclusionError, worst = sd/math.Sqrt(chainCount), t
 		}
@@ -100,9 +106,11 @@ func (f *findings) estimateInclusion(p *problem, chains []*chain, earlier float6
 // visits are the distinct subsets of free terms that the chains were seen in.
 type visits struct {
 	models []scored
-	// counts are those of the first and the second half of the chains, each of which made total visits.
+	// counts are the weights of the visits by the first and the second half of the chains, and totals their sums.
 	counts [][2]float64
-	total  float64
+	totals [2]float64
+	// draws is the number of visits by either half.
+	draws float64
 }
 
 func keyOf(terms []int) string {
@@ -114,14 +122,17 @@ func keyOf(terms []int) string {
 }
 
 func tally(chains []*chain) *visits {
-	v, index := &visits{total: float64(len(chains) / 2 * len(chains[0].visits))}, map[string]int{}
+	v, index := &visits{draws: float64(len(chains) / 2 * len(chains[0].visits))}, map[string]int{}
 	for c, chain := range chains {
-		for _, model := range chain.visits {
+		half := 2 * c / len(chains)
+		for _, seen := range chain.visits {
+			model := seen.scored
 			key := keyOf(model.Terms)
-			if _, seen := index[key]; !seen {
+			if _, known := index[key]; !known {
 				index[key], v.models, v.counts = len(v.models), append(v.models, model), append(v.counts, [2]float64{})
 			}
-			v.counts[index[key]][2*c/len(chains)]++
+			v.counts[index[key]][half] += seen.weight
+			v.totals[half] += seen.weight
 		}
 	}
 	return v
@@ -135,11 +146,11 @@ func (v *visits) logTotal() (logTotal float64, recaptured bool) {
 	for i, counts := range v.counts {
 		for half, count := range counts {
 			if count > 0 {
-				logs, share = append(logs, v.models[i].logPosterior), share+counts[1-half]/v.total
+				logs, share = append(logs, v.models[i].logPosterior), share+counts[1-half]/v.totals[1-half]
 			}
 		}
 	}
-	return special.LogSumExp(logs) - math.Log(max(share, 1/v.total)), share > 0
+	return special.LogSumExp(logs) - math.Log(max(share, 1/v.draws)), share > 0
 }
 
 // bestNear returns the most probable subsets. Chains may never visit them, so it
@@ -187,7 +198,7 @@ func (p *problem) bestNear(ctx context.Context, visited *visits, inclusion []flo
 func (p *problem) averageVisits(ctx context.Context, found *findings, visited *visits) error {
 	weights, slopes := make([]float64, len(visited.counts)), 0.0
 	for i, counts := range visited.counts {
-		weights[i] = (counts[0] + counts[1]) / (2 * visited.total)
+		weights[i] = (counts[0] + counts[1]) / (visited.totals[0] + visited.totals[1])
 		slopes += weights[i] * float64(len(p.ColumnsOf(p.subset(visited.models[i].Terms))))
 	}
 	drawEvenly(weights, 0, 1, sampleSize(int(slopes)), func(i int, weight float64) {

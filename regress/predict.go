@@ -113,7 +113,7 @@ func (f *Fit) Inputs() []table.Field {
 // PredictionWarnings are those of the fit's warnings that put its predictions in doubt.
 func (f *Fit) PredictionWarnings() []occam.Warning {
 	return slices.DeleteFunc(slices.Clone(f.Warnings), func(w occam.Warning) bool {
-		return !slices.Contains([]string{overdispersion, separation, noNoise}, w.Code)
+		return !slices.Contains([]string{overdispersion, separation, fewEvents, noNoise}, w.Code)
 	})
 }
 

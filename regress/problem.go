@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/design"
@@ -31,9 +32,11 @@ type problem struct {
 	y      int
 	// The correlations are gram or, for a table far wider than long, byColumn·byColumnᵀ.
 	gram, byColumn, root linalg.Matrix
-	kept, free           []int     // terms
-	logPrior             []float64 // of a subset, by its number of free terms
-	score                *zellner.Score
+	// dense returns the problem with its gram, unless that would be large.
+	dense      func() *problem
+	kept, free []int     // terms
+	logPrior   []float64 // of a subset, by its number of free terms
+	score      *zellner.Score
 }
 
 func newProblem(s *Stats) (*problem, error) {
@@ -67,7 +70,7 @@ func newProblem(s *Stats) (*problem, error) {
 		p.score = zellner.NewScore(zellner.Prior(prior), p.n, p.y)
 	}
 	if p.gaussian() {
-		p.fitter = gaussian{p}
+		p.fitter, p.dense = gaussian{p}, sync.OnceValue(p.withGram)
 	}
 	return p, nil
 }
@@ -100,6 +103,16 @@ func (m ModelPrior) logBySize(terms int) []float64 {
 }
 
 func (p *problem) wide() bool { return p.gram.Data == nil }
+
+func (p *problem) withGram() *problem {
+	const mostColumns = 2000
+	if !p.wide() || p.y > mostColumns {
+		return p
+	}
+	dense := *p
+	dense.gram, dense.byColumn, dense.root = p.byColumn.Gram(), linalg.Matrix{}, linalg.Matrix{}
+	return &dense
+}
 
 func (p *problem) at(i, j int) float64 {
 	if p.wide() {

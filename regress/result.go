@@ -86,7 +86,7 @@ func (f *Fit) addRatios(table *occam.Table, estimate func(row int) (float64, occ
 
 func (f *Fit) summary(level float64) []occam.Fact {
 	p := f.posterior
-	facts := []occam.Fact{{Name: "target", Value: f.stats.rows.Plan.Response()}, {Name: "rows", Value: f.Rows}, {Name: "rows_skipped", Value: f.Skipped}}
+	facts := []occam.Fact{{Name: "target", Value: f.stats.rows.Plan.Response()}, {Name: "rows", Value: f.Rows}, {Name: "rows_skipped", Value: f.RowsSkipped}}
 	add := func(when bool, name string, value any) {
 		if when {
 			facts = append(facts, occam.Fact{Name: name, Value: value})
@@ -124,6 +124,10 @@ func (f *Fit) notes(level float64) []string {
 			"so they are for prediction; for one term's effect use --effect.")
 	case len(f.found.Models) > 1:
 		notes = append(notes, "Averaging drops weak confounders, so these coefficients are for prediction; for one term's effect use --effect.")
+		if p.Models == nil && slices.ContainsFunc(f.Terms, func(t Term) bool { return t.Adjusted < 0.5 }) {
+			notes = append(notes, "A low inclusion rules out only a large slope. One too small for these rows to show looks like none, "+
+				"and may lie outside its interval.")
+		}
 	}
 	return append(notes, f.stats.rows.Notes(p.Design)...)
 }

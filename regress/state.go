@@ -26,16 +26,18 @@ type screener interface {
 // A state is a subset of the free terms, with its posterior and that of its neighbours.
 type state struct {
 	*problem
-	cursor       cursor
-	screener     screener // the cursor, or nil
-	in           []bool   // by term
-	size         int
+	cursor   cursor
+	screener screener // the cursor, or nil
+	in       []bool   // by term
+	size     int
+	// logPrior, by size, is the problem's unless a chain has tilted it.
+	logPrior     []float64
 	logPosterior float64
 	changed      []int
 }
 
 func newState(p *problem) *state {
-	s := &state{problem: p, cursor: p.fitter.newCursor(), in: make([]bool, len(p.Terms))}
+	s := &state{problem: p, logPrior: p.logPrior, cursor: p.fitter.newCursor(), in: make([]bool, len(p.Terms))}
 	s.screener, _ = s.cursor.(screener)
 	return s
 }

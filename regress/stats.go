@@ -25,7 +25,7 @@ func (l Linear) NewStats(schema table.Schema) (*Stats, error) {
 	return s, err
 }
 
-// StatsFor is [Linear.NewStats] without the columns of a table in which no label repeats. It reads few rows, and counts none.
+// StatsFor returns the empty statistics that [Linear.Gather] would start from. It reads few rows, and counts none.
 func (l Linear) StatsFor(ctx context.Context, src table.Source) (*Stats, error) {
 	if l.Family != "" && l.Family != Gaussian {
 		return nil, errNoStatistics(l.Family)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
 
@@ -90,7 +91,7 @@ func (p *Plan) multiply(of product, variables []table.Column, origins []float64,
 func (p *Plan) completeRows(batch *table.Batch, gaps map[string]int64) (rows []int32) {
 	incomplete := make([]bool, batch.Rows)
 	for i, column := range batch.Columns {
-		if finite(simd.Sum(column.Values)) && !slices.Contains(column.Codes, -1) {
+		if special.Finite(simd.Sum(column.Values)) && !slices.Contains(column.Codes, -1) {
 			continue
 		}
 		var missing int64
@@ -153,7 +154,7 @@ func (p *Plan) summarise(batch *table.Batch) (*Stats, []int32, error) {
 	for i, v := range p.variables {
 		values := variables[i].Values
 		if v.program != nil {
-			if row := slices.IndexFunc(values, func(x float64) bool { return !finite(x) }); row >= 0 {
+			if row := slices.IndexFunc(values, func(x float64) bool { return !special.Finite(x) }); row >= 0 {
 				return nil, nil, fmt.Errorf("%s: %s is %v; change the formula, or leave out such rows", batch.Where(int(used[row])), v.name, values[row])
 			}
 		}
@@ -189,7 +190,7 @@ func (s *Stats) setMoments(variables []table.Column, rows int, a *arena) error {
 	squares := s.moments.Squares()
 	for i, b := range blocks {
 		own := squares[:b.Width]
-		if !finite(simd.Sum(own)) || b.Codes == nil && own[0] < 1e-280 && simd.Min(b.Values) < simd.Max(b.Values) {
+		if !special.Finite(simd.Sum(own)) || b.Codes == nil && own[0] < 1e-280 && simd.Min(b.Values) < simd.Max(b.Values) {
 			return fmt.Errorf("the values of %q are too large or too small to square; change its unit", p.name(p.products[i], nil))
 		}
 		squares = squares[b.Width:]

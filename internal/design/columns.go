@@ -1,7 +1,6 @@
 package design
 
 import (
-	"math"
 	"slices"
 
 	"github.com/occam/occam/internal/linalg"
@@ -72,5 +71,3 @@ func (p *Plan) Carry(field table.Field) {
 		p.Carried, p.Inputs = len(p.Inputs), append(p.Inputs, field)
 	}
 }
-
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

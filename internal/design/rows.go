@@ -6,6 +6,7 @@ import (
 
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
 
@@ -114,8 +115,8 @@ func (r *Rows) check(v variable, column table.Column) (levels []int) {
 			}
 		}
 	}
-	for row, all := 0, finite(simd.Sum(column.Values)); row < len(column.Values) && !all; row++ {
-		if !finite(column.Values[row]) {
+	for row, all := 0, special.Finite(simd.Sum(column.Values)); row < len(column.Values) && !all; row++ {
+		if !special.Finite(column.Values[row]) {
 			mark(row, &missing)
 		}
 	}

@@ -46,7 +46,7 @@ func newTrial(beta []float64, log float64, bordered linalg.Matrix) trial {
 }
 
 func (p Point) bordered() linalg.Matrix {
-	return linalg.Unpack(append(slices.Concat(p.Information, p.Gradient), 0), len(p.Gradient)+1)
+	return linalg.Unpack(slices.Concat(p.Information, p.Gradient, []float64{0}), len(p.Gradient)+1)
 }
 
 // climb takes Newton steps, halved until they gain, to the peak of a function.
