@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam/internal/em"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/table"
 )
@@ -90,12 +91,9 @@ func (in *input) skipRepeats() {
 
 // possibleRows returns roughly how many different rows the finer columns allow, judging by these.
 func (in *input) possibleRows(distinct []int32) float64 {
-	possible, values := 1.0, make([]float64, len(distinct))
+	possible := 1.0
 	for _, column := range in.numbers {
-		for i, row := range distinct {
-			values[i] = column[row]
-		}
-		switch count := len(slices.Compact(slices.Sorted(slices.Values(present(values))))); {
+		switch count := len(slices.Compact(slices.Sorted(slices.Values(present(index.Pick(column, distinct)))))); {
 		case count <= fewValues:
 		case 2*count > len(distinct): // most of its values have not been seen
 			possible *= 9 * float64(count)

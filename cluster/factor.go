@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam/internal/em"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/table"
 )
 
@@ -135,11 +136,9 @@ func areCopies(values []float64, value float64, all []table.Column) bool {
 }
 
 // sortedSample returns up to a few thousand of the values, at random.
-func sortedSample(values []float64) (sample []float64) {
+func sortedSample(values []float64) []float64 {
 	const most = 2000
-	for _, i := range em.Sample(len(values), most, 1) {
-		sample = append(sample, values[i])
-	}
+	sample := index.Pick(values, em.Sample(len(values), most, 1))
 	slices.Sort(sample)
 	return sample
 }

@@ -6,6 +6,37 @@ import (
 	"slices"
 )
 
+// firstStarts are many while more clusters still pay off, and fewer where each is costly.
+func (s *search) firstStarts(c *candidate) []start {
+	lead, fewer := s.best(), s.relative(c.k-1, c.form)
+	first := slices.IndexFunc(s.candidates, func(other *candidate) bool { return other.k == c.k })
+	alive := func(other *candidate) bool {
+		return c.k-2 <= other.k && other.k < c.k && other.score > lead.score-margin && s.occupied(other.parts) >= c.k-2
+	}
+	fresh, grown, reformed := 4, 4, 3
+	switch {
+	case c.k == 1:
+		fresh = 1
+	case fewer == nil && c.k == s.MinK:
+		fresh = 16
+	case lead.run != nil && fewer != nil && !slices.ContainsFunc(s.candidates, alive):
+		// Two sizes in a row have lost in every form.
+		starts := s.reformed(c, 1)
+		if starts == nil {
+			starts = append(s.fresh(c, 1), s.x.split(fewer, heaviest(fewer)[0]))
+		}
+		if s.Method == Variational && s.x.effort() < costlyCells {
+			starts = append(starts, padded(fewer))
+		}
+		return starts
+	case c.k > lead.k+2:
+		fresh, grown = 1, 1
+	case s.x.effort() >= costlyCells && s.candidates[first] != c: // the first form has searched for the rest
+		fresh, grown, reformed = 1, 1, 2
+	}
+	return slices.Concat(s.fresh(c, fresh), s.grown(c, grown), s.reformed(c, reformed))
+}
+
 // relative returns the parts of the candidate that has k clusters and this
 // form, or one that coincides with it, if there are any.
 func (s *search) relative(k int, form Form) []part {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/table"
@@ -216,7 +217,7 @@ func (in *input) standardise() error {
 		if !(span > 1e-305 && span <= math.MaxFloat64) {
 			return fmt.Errorf("column %q runs from %g to %g, which is too wide or too narrow a range; rescale it, or leave it out with --ignore", in.Numbers[j].Name, low, high)
 		}
-		scaled = slices.Grow(scaled[:0], len(seen))[:len(seen)]
+		scaled = bulk.Resized(scaled, len(seen))
 		simd.Affine(scaled, seen, low, 1/span, 0)
 		mean := simd.Sum(scaled) / n
 		simd.Affine(scaled, scaled, mean, 1, 0)

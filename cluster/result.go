@@ -44,7 +44,7 @@ func (f *Fit) answer() string {
 	for _, c := range f.Clusters {
 		shares = append(shares, phrase.Percent(c.Weight))
 	}
-	answer := fmt.Sprintf("The %s fall into %s, which hold %s of them.", rows, count, phrase.And(shortList(shares)))
+	answer := fmt.Sprintf("The %s fall into %s, which hold %s of them.", rows, count, phrase.And(shares))
 	switch groups := f.Groups; {
 	case k == 1:
 		answer = fmt.Sprintf("The %s show no clusters: one fits them best.", rows)
@@ -90,7 +90,7 @@ func (f *Fit) asides() (text string) {
 		}
 	})
 	if spikes != nil {
-		text = fmt.Sprintf(" Also, %s, which no cluster singles out.", phrase.And(shortList(spikes)))
+		text = fmt.Sprintf(" Also, %s, which no cluster singles out.", phrase.And(spikes))
 	}
 	const fewRows = 80 // with which clusters that overlap often pass for one, and the evidence is sure of it
 	if f.Rows < fewRows && f.saved.Settings.MaxK > len(f.Clusters) {

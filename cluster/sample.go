@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"github.com/occam/occam/internal/em"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/simd"
 )
 
@@ -15,11 +16,7 @@ type sample struct {
 // newSample takes up to so many rows, at random.
 func newSample(x *data, parts []part, most int) *sample {
 	if x.n > most {
-		order := em.Sample(x.n, most, 1)
-		for i, at := range order {
-			order[i] = x.order[at]
-		}
-		x = x.pack(order)
+		x = x.pack(index.Pick(x.order, em.Sample(x.n, most, 1)))
 	}
 	s := &sample{x.order, make([][]float64, x.d), make([][]float64, len(parts))}
 	terms, _ := termsOf(parts, &x.coding) // they were inverted when they were fitted

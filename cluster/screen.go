@@ -38,21 +38,12 @@ func (in *input) findStrays() map[int]bool {
 			places = append(places, fmt.Sprint(row+1))
 		}
 		in.warn(stray.Code, "Skipped %s far beyond all others in %s, too few to be a cluster: %s %s, not counting the header. Look for a slip or a code for missing.",
-			phrase.Count(len(strays), "row"), quotedList(names), phrase.Agree(len(strays), "row", "rows"), phrase.And(shortList(places)))
+			phrase.Count(len(strays), "row"), quotedList(names), phrase.Agree(len(strays), "row", "rows"), phrase.And(places))
 	}
 	return strays
 }
 
-// shortList cuts a list down to what a message can hold.
-func shortList(items []string) []string {
-	const most = 8
-	if len(items) <= most {
-		return items
-	}
-	return append(items[:most-1:most-1], fmt.Sprint(len(items)-most+1, " more"))
-}
-
-func quotedList(names []string) string { return phrase.And(shortList(phrase.Quoted(names))) }
+func quotedList(names []string) string { return phrase.And(phrase.Quoted(names)) }
 
 // leaveOutAliases removes the numbers that are linear in earlier ones, in which every cluster would be flat.
 func (in *input) leaveOutAliases() {

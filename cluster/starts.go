@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/simd"
 )
 
@@ -180,10 +181,7 @@ func pruned(parts []part, i int) start { return given(slices.Delete(slices.Clone
 
 // heaviest returns the indexes of the parts by falling weight.
 func heaviest(parts []part) []int {
-	order := make([]int, len(parts))
-	for i := range order {
-		order[i] = i
-	}
+	order := index.UpTo[int](len(parts))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(parts[b].Weight, parts[a].Weight) })
 	return order
 }

@@ -258,3 +258,27 @@ func TestStrayValuesAddNoFactor(t *testing.T) {
 	}
 	near(t, "the evidence", got.Models[0].Evidence.Log, want.Models[0].Evidence.Log, 1e-9)
 }
+
+func TestARivalThatIsRuledOutIsGivenALowerBound(t *testing.T) {
+	x := simulate(1, 3000, 40, 3, 1).withGaps(0.03)
+	for _, model := range []Model{Factor, PCA} {
+		candidates := x.fit(t, Analysis{Model: model}).found.Candidates
+		two := func(c candidate) bool { return c.K == 2 }
+		finished := x.fit(t, Analysis{Model: model, K: 2}).found.Candidates
+		bound, full := candidates[slices.IndexFunc(candidates, two)], finished[slices.IndexFunc(finished, two)]
+		if candidates[0].K != 3 || bound.Converged || !full.Converged || bound.LogLikelihood > full.LogLikelihood {
+			t.Errorf("%s: %v, and when finished %v", model, candidates, full)
+		}
+	}
+}
+
+func TestSaysWhenAComponentIsOneColumn(t *testing.T) {
+	x := simulate(1, 300, 8, 0, 1)
+	wider := x.changed(func(_, column int, v float64) float64 { return v * float64(1+column/7) })
+	if fit := wider.fit(t, Analysis{Model: PCA}); !strings.Contains(warning(fit, "one-column"), "x7") {
+		t.Error(fit.answer(), fit.Warnings)
+	}
+	if answer := x.slice(0, 40).fit(t, Analysis{}).answer(); !strings.Contains(answer, "so few rows") {
+		t.Error(answer)
+	}
+}

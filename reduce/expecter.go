@@ -2,7 +2,6 @@ package reduce
 
 import (
 	"math"
-	"slices"
 
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
@@ -51,12 +50,6 @@ func (c *chunk) quickerByPrecision(k int) bool {
 	d, m := c.rows.Columns, len(c.groups[len(c.groups)-1].missing)
 	inverting := func(n int) int { return n * n * (n + 100) }
 	return d*d+inverting(m) < 2*d*k+inverting(k)+m*k*(m+2*k+50)
-}
-
-// zeroed makes m a matrix of zeros, in the memory that it has.
-func zeroed(m *linalg.Matrix, rows, columns int) {
-	*m = linalg.Matrix{Rows: rows, Columns: columns, Data: slices.Grow(m.Data[:0], rows*columns)[:rows*columns]}
-	clear(m.Data)
 }
 
 // each visits the groups of a chunk with the range of their rows, and reports whether all visits succeeded.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
 
@@ -78,7 +79,7 @@ func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Colum
 		for i := range k {
 			sum += scores.At(i, r)
 		}
-		if math.Abs(sum) < math.Inf(1) {
+		if special.Finite(sum) {
 			continue
 		}
 		for j, column := range batch.Columns {
@@ -123,7 +124,7 @@ func (f *Fit) scoreIncomplete(z, row []float64, p *posterior) (cause string) {
 			z[i] = f.unit() * simd.Dot(row, f.found.Loadings.Row(i))
 		}
 	}
-	if !(math.Abs(simd.Sum(z)) < math.Inf(1)) {
+	if !special.Finite(z...) {
 		return "its values are too far from those fitted"
 	}
 	return ""

@@ -33,8 +33,6 @@ func (s *scatter) withDiagonal(d int) *scatter {
 	return s
 }
 
-func ones(d int) []float64 { return slices.Repeat([]float64{1}, d) }
-
 // times returns v·WSW.
 func (s *scatter) times(v linalg.Matrix, weights []float64) linalg.Matrix {
 	v, image := v.Clone(), linalg.New(v.Rows, v.Columns)

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
-	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/stray"
@@ -195,33 +194,4 @@ func (s *Stats) Fit(ctx context.Context) (*Fit, error) { return s.clone().fit(ct
 
 func (s *Stats) clone() *Stats {
 	return &Stats{s.settings, s.columns, s.leftOut, *s.rows.pick(index.UpTo[int](len(s.columns)))}
-}
-
-// pick returns a copy of the statistics of these columns. Patterns that then coincide are not united.
-func (ps *patterns) pick(columns []int) *patterns {
-	picked := &patterns{Cells: ps.Cells}
-	if len(ps.List) == 0 {
-		return picked
-	}
-	d := ps.List[0].Moments.Dim()
-	same, combinations, placeOf := slices.Equal(columns, index.UpTo[int](d)), make([]family.Combination, len(columns)), slices.Repeat([]int32{-1}, d)
-	for place, j := range columns {
-		combinations[place].Add(j, 1)
-		placeOf[j] = int32(place)
-	}
-	for _, p := range ps.List {
-		to := &pattern{Rows: p.Rows}
-		for _, j := range p.Missing {
-			if placeOf[j] >= 0 {
-				to.Missing = append(to.Missing, placeOf[j])
-			}
-		}
-		if slices.Sort(to.Missing); same {
-			to.Moments = p.Moments.Clone()
-		} else {
-			to.Moments = p.Moments.Map(combinations)
-		}
-		picked.List = append(picked.List, to)
-	}
-	return picked
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
@@ -103,7 +104,7 @@ func (s *screen) distances(l *lanes, slot int) {
 	size := l.size
 	// The vectors are a packed triangle, which is bordered by A₁d, and then d and a factor.
 	border, spare := linalg.PackedSize(size), linalg.PackedSize(size)+size
-	s.work = slices.Grow(s.work[:0], (spare+size+1)*width)[:(spare+size+1)*width]
+	s.work = bulk.Resized(s.work, (spare+size+1)*width)
 	for from := 0; from < len(s.q); from += width {
 		q := s.q[from:min(from+width, len(s.q))]
 		vector := func(i int) []float64 { return s.work[i*width:][:len(q)] }

@@ -86,11 +86,11 @@ func smallGroups(groups []group) (warnings []occam.Warning) {
 	}
 	if placed != nil {
 		warnings = append(warnings, occam.Warn("small-groups", "%s %s too few rows for a law of %s, and joined the segment that predicts %s best.",
-			some(phrase.Quoted(placed), "group"), phrase.Agree(len(placed), "has", "have"), phrase.Agree(len(placed), "its own", "their own"), phrase.Agree(len(placed), "it", "each")))
+			phrase.And(phrase.Quoted(placed)), phrase.Agree(len(placed), "has", "have"), phrase.Agree(len(placed), "its own", "their own"), phrase.Agree(len(placed), "it", "each")))
 	}
 	if astray != nil {
 		warnings = append(warnings, occam.Warn(unplacedCode, "No segment's law fits %s, which %s too few rows for another and %s in no segment; check those rows, or choose fewer --features.",
-			some(phrase.Quoted(astray), "group"), phrase.Agree(len(astray), "has", "have"), phrase.Agree(len(astray), "is", "are")))
+			phrase.And(phrase.Quoted(astray)), phrase.Agree(len(astray), "has", "have"), phrase.Agree(len(astray), "is", "are")))
 	}
 	return warnings
 }

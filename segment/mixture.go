@@ -124,7 +124,7 @@ func (m *mixture) expect(ctx context.Context) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if m.logLikelihood = sum[0]; !(math.Abs(sum[0]-cost) < math.Inf(1)) {
+	if m.logLikelihood = sum[0]; !special.Finite(sum[0] - cost) {
 		return 0, em.ErrFell
 	}
 	return sum[0] - cost, nil
@@ -198,17 +198,4 @@ func (m *mixture) holdsDistinct(c, enough, columns int) bool {
 		}
 	}
 	return false
-}
-
-// kurtotic reports whether the standardised residuals have a larger fourth moment than chance gives normal ones.
-func (m *mixture) kurtotic() bool {
-	var excess float64
-	for c := range m.k {
-		squares := m.residuals(c)
-		simd.Mul(squares, squares, squares)
-		simd.Affine(squares, squares, 0, 1/m.experts.law(c).Noise, -3)
-		simd.Mul(squares, squares, squares)
-		excess += simd.Dot(squares, m.shares.Row(c)) - 6*m.weight(c) // z⁴ − 6z² + 3, of variance 24
-	}
-	return excess > 1.5*math.Sqrt(24*m.n)
 }

@@ -139,11 +139,13 @@ func TestFindsTheLawsAndWhoFollowsThem(t *testing.T) {
 }
 
 func TestFindsAnExpertTooRareForTheSample(t *testing.T) {
-	w := newWorld(1, 1)
-	w.add(30_000, "", w.line(0, 1, 1)).add(40, "", w.line(9, 0, 0.5))
-	fit := w.fit(t, Multimodel{Gate: None, MaxK: 3})
-	wantSegments(t, fit, 2)
-	near(t, "its rows", fit.Segments[1].Rows, 40, 2)
+	for _, rows := range []int{20_000, 70_000} { // which are tried out on all rows, and on many
+		w := newWorld(1, 1)
+		w.add(rows, "", w.line(0, 1, 1)).add(40, "", w.line(9, 0, 0.5))
+		fit := w.fit(t, Multimodel{Gate: None, MaxK: 3})
+		wantSegments(t, fit, 2)
+		near(t, "its rows", fit.Segments[1].Rows, 40, 2)
+	}
 }
 
 func TestNoCollapsedExpertWins(t *testing.T) {

@@ -106,7 +106,7 @@ func (m Multimodel) withDefaults() (Multimodel, error) {
 		occam.OneOf("--family", m.Family, Gaussian, Logistic), conflict, occam.CheckAlpha(m.Alpha), occam.CheckLevel(m.Level))
 }
 
-// Fit finds the segments of a table, which it reads twice. Linear groups keep
+// Fit finds the segments of a table, which it reads twice, or again if it has stray values. Linear groups keep
 // only statistics; mixtures and logistic groups hold the rows in memory.
 func (m Multimodel) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 	m, err := m.withDefaults()

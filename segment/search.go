@@ -97,35 +97,6 @@ func (s *search) explore(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// tryTails lets the mixtures whose residuals have heavy tails climb on with Student's t for
-// noise. Otherwise more experts would stand in for the outliers.
-func (s *search) tryTails(ctx context.Context) {
-	for i, normal := range slices.Backward(s.tried) {
-		best := s.best()
-		if normal.outlying == nil {
-			continue
-		}
-		normal.outlying.heavy = true
-		bar, err := s.many.carry(best.run.Fit).expect(ctx)
-		if err != nil {
-			return
-		}
-		loop := s.loop
-		loop.Hopeless = func(objective float64) bool {
-			return objective < bar-max(0, best.run.Objective-best.LogEvidence)-2*margin
-		}
-		run, err := em.Climb(ctx, loop, normal.outlying)
-		if err == nil && run.Converged && s.many != s.all && run.Objective > bar-margin {
-			run, err = em.Climb(ctx, s.loop, s.all.carry(run.Fit))
-		}
-		if err == nil && run.Converged && run.Fit.data == s.all {
-			if heavy := s.assess(ctx, run); heavy.Converged && heavy.LogEvidence > normal.LogEvidence {
-				s.tried[i] = heavy
-			}
-		}
-	}
-}
-
 // keep records an attempt, and lets go of the rows' shares in those that have lost.
 func (s *search) keep(a *attempt) {
 	s.tried = append(s.tried, a)

@@ -11,19 +11,11 @@ import (
 	"github.com/occam/occam/internal/phrase"
 )
 
-// mostSpelled is how many names, terms or segments a sentence lists.
+// mostSpelled is how many terms a long law lists.
 const mostSpelled = 6
 
-// some lists names, or the first few and a count of the rest.
-func some(names []string, noun string) string {
-	if len(names) <= mostSpelled {
-		return phrase.And(names)
-	}
-	return phrase.And(append(slices.Clone(names[:mostSpelled-2]), phrase.Count(len(names)-mostSpelled+2, "more "+noun)))
-}
-
 func segmentsNamed(names []string) string {
-	return phrase.Agree(len(names), "segment ", "segments ") + some(names, "segment")
+	return phrase.Agree(len(names), "segment ", "segments ") + phrase.And(names)
 }
 
 // spellLaw writes a law as a sum of its strongest terms. A column far from 0 is

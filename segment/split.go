@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 )
@@ -46,10 +47,7 @@ func (s *sorter) split(ctx context.Context, segment *pool, k int) ([]*pool, erro
 	if len(segment.groups) < 3 {
 		return []*pool{segment}, nil
 	}
-	members := make([]*pool, len(segment.groups))
-	for i, group := range segment.groups {
-		members[i] = s.alone[group]
-	}
+	members := index.Pick(s.alone, segment.groups)
 	sides, gap := sidesOf(members, segment), math.Inf(1)
 	for round := range mostRounds {
 		halves, err := s.gather(ctx, members, sides, 2)

@@ -1,6 +1,7 @@
 // Package em is the loop of every fit that climbs: EM, whose objective is a log
 // likelihood, and variational Bayes, whose objective is a bound on the log
-// evidence. It knows no model. [Climb] follows one start, and [Race] many.
+// evidence. [Climb] follows one start, and [Race] many. It knows no model, but
+// has what mixtures share: samples of rows, Student's tails and the plot of a climb.
 package em
 
 import (
@@ -8,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/occam/occam/internal/special"
 )
 
 // A Climber is a fit in progress, from one start.
@@ -129,7 +132,7 @@ func (r *Run[C]) step(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if math.IsNaN(objective) || math.IsInf(objective, 0) || len(r.Trace) > 0 && objective < r.Objective-rounding(r.Objective) {
+	if !special.Finite(objective) || len(r.Trace) > 0 && objective < r.Objective-rounding(r.Objective) {
 		return fmt.Errorf("%w from %v to %v in step %d", ErrFell, r.Objective, objective, r.steps)
 	}
 	r.keep(objective)
