@@ -3,6 +3,7 @@ package timeline
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"sort"
@@ -14,7 +15,7 @@ import (
 type Spelling struct {
 	// Parts are the pieces of a date: each one of the [elements], or else literal text.
 	Parts []string `json:"parts,omitempty"`
-	// Packed says that dates are numbers, like 20240314.
+	// Packed says that dates are numbers, like 20240314, or 202352 for a week.
 	Packed bool `json:"packed,omitempty"`
 	// Zones are the offsets from UTC, in the order of their use.
 	Zones []Zone `json:"zones,omitempty"`
@@ -26,8 +27,12 @@ type Zone struct {
 	Offset int     `json:"offset"`
 }
 
-// quarter is the one element that package time lacks.
-const quarter = "Q1"
+// The elements that package time lacks. A week stands at its middle day, whose year it belongs to.
+const (
+	quarter    = "Q1"
+	weekOfYear = "W01"
+	bareHour   = "_15" // the hour of 24 without a leading zero
+)
 
 // The elements are layouts of package time, the preferred first.
 var (
@@ -35,11 +40,8 @@ var (
 	clockParts   = [][]string{{"15", "03", "3", bareHour}, {"04"}, {"05"}}
 	zoneElements = []string{"Z07:00", "-07:00", "-0700", "-07"}
 	fractions    = []string{".000", ".000000", ".000000000", ".999999"}
-	elements     = slices.Concat(dateElements, slices.Concat(clockParts...), zoneElements, fractions, []string{"PM", "pm"})
+	elements     = slices.Concat(dateElements, slices.Concat(clockParts...), zoneElements, fractions, []string{"PM", "pm", weekOfYear})
 )
-
-// bareHour is the hour of 24 without a leading zero.
-const bareHour = "_15"
 
 // The range of dates, in seconds since 1970: the years 0 to 9999.
 const firstDate, lastDate = -62167219200, 253402300799
@@ -103,6 +105,8 @@ func spellPart(t time.Time, part string) string {
 	switch {
 	case part == quarter:
 		return "Q" + strconv.Itoa(int(t.Month()+2)/3)
+	case part == weekOfYear:
+		return fmt.Sprintf("%02d", (t.YearDay()+6)/7)
 	case part == bareHour:
 		return strconv.Itoa(t.Hour())
 	case slices.Contains(elements, part):
@@ -111,29 +115,50 @@ func spellPart(t time.Time, part string) string {
 	return part
 }
 
-// unpackDates turns numbers into times in place, if all are like 20240314 or all like 202403.
+// A packing is a way to write a date as a number. Its date need not be right for a number that it could not have written.
+type packing struct {
+	parts []string
+	date  func(number int) time.Time
+}
+
+var packings = []packing{
+	{[]string{"2006", "01", "02"}, func(n int) time.Time { return midnight(n/10000, n/100%100, n%100) }},
+	{[]string{"2006", "01"}, func(n int) time.Time { return midnight(n/100, n%100, 1) }},
+	weeksAbout(time.Thursday),  // ISO 8601's, from Monday
+	weeksAbout(time.Wednesday), // epidemiologists', from Sunday, which have a 53rd in other years
+}
+
+func midnight(year, month, dayOfMonth int) time.Time {
+	return time.Date(year, time.Month(month), dayOfMonth, 0, 0, 0, 0, time.UTC)
+}
+
+func weeksAbout(middle time.Weekday) packing {
+	return packing{[]string{"2006", weekOfYear}, func(n int) time.Time {
+		first := 1 + int(7+middle-midnight(n/100, 1, 1).Weekday())%7
+		return midnight(n/100, 1, first+7*(n%100-1))
+	}}
+}
+
+// unpackDates turns numbers into times in place, if all are days like 20240314, months like 202403 or weeks like 202352.
 func unpackDates(numbers []float64) Spelling {
-	for _, form := range []struct {
-		parts []string
-		scale float64
-	}{{[]string{"2006", "01", "02"}, 1}, {[]string{"2006", "01"}, 100}} {
-		unpack := func(number float64) float64 {
-			n := number*form.scale + min(form.scale-1, 1)
-			if !(1800_00_00 < n && n < 2200_00_00) || number != math.Trunc(number) {
-				return math.NaN()
+	for _, p := range packings {
+		spelling, times := Spelling{Parts: p.parts, Packed: true}, map[float64]float64{}
+		if slices.ContainsFunc(numbers, func(n float64) bool {
+			if _, known := times[n]; known || math.IsNaN(n) {
+				return false
 			}
-			month, dayOfMonth := time.Month(int(n)/100%100), int(n)%100
-			if date := time.Date(int(n)/10000, month, dayOfMonth, 0, 0, 0, 0, time.UTC); date.Month() == month && date.Day() == dayOfMonth {
-				return float64(date.Unix())
-			}
-			return math.NaN()
+			date := p.date(int(min(math.Abs(n), 1e9)))
+			times[n] = float64(date.Unix())
+			return date.Year() < 1800 || date.Year() >= 2200 || spelling.Text(times[n]) != Spelling{}.Text(n)
+		}) {
+			continue
 		}
-		if !slices.ContainsFunc(numbers, func(n float64) bool { return !math.IsNaN(n) && math.IsNaN(unpack(n)) }) {
-			for i, number := range numbers {
-				numbers[i] = unpack(number)
+		for i, n := range numbers {
+			if !math.IsNaN(n) {
+				numbers[i] = times[n]
 			}
-			return Spelling{Parts: form.parts, Packed: true}
 		}
+		return spelling
 	}
 	return Spelling{}
 }
