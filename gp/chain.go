@@ -3,7 +3,9 @@ package gp
 import (
 	"context"
 	"slices"
+	"sync"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 )
@@ -95,7 +97,7 @@ func (c *chain) factor(ctx context.Context, k *kernel) (v innovations, err error
 	if c.forgets {
 		count = 1
 	}
-	c.chunks = slices.Grow(c.chunks[:0], count)[:count]
+	c.chunks = bulk.Resized(c.chunks, count)
 	past, within := belief{linalg.New(states, states), linalg.New(states, 1)}, newCovariance(k, c.features, nil)
 	for i := 0; i*c.size < c.len() && err == nil; i++ {
 		h := &c.chunks[i%count]
@@ -141,10 +143,17 @@ func (c *chain) step(h *chunk, past belief, within *covariance) bool {
 }
 
 // predictor treats a new row as one more in the chunk where it falls, with the past and the future summed up in beliefs.
-func (c *chain) predictor(ctx context.Context) (func(x points, mean, variance []float64), error) {
+func (c *chain) predictor(ctx context.Context) (predictor, error) {
 	if _, err := c.slopes(ctx, nil); err != nil {
 		return nil, err
 	}
+	type worker struct {
+		*chain
+		within *covariance
+	}
+	workers := sync.Pool{New: func() any {
+		return &worker{&chain{data: c.data, model: c.model, links: c.links}, newCovariance(c.model.kernel, c.features, nil)}
+	}}
 	return func(x points, mean, variance []float64) {
 		chunkOf, order := make([]int, x.len()), make([]int, x.len())
 		for i, t := range x[0] {
@@ -152,14 +161,14 @@ func (c *chain) predictor(ctx context.Context) (func(x points, mean, variance []
 			chunkOf[i], order[i] = min(row, c.len()-1)/c.size, i
 		}
 		slices.SortFunc(order, func(a, b int) int { return chunkOf[a] - chunkOf[b] })
-		own := &chain{data: c.data, model: c.model, links: c.links}
-		within := newCovariance(c.model.kernel, c.features, nil)
+		own := workers.Get().(*worker)
+		defer workers.Put(own)
 		for len(order) > 0 {
 			count := 1
 			for count < min(len(order), linalg.Tile) && chunkOf[order[count]] == chunkOf[order[0]] {
 				count++
 			}
-			means, variances := own.predictIn(&c.chunks[chunkOf[order[0]]], x.pick(order[:count]), within)
+			means, variances := own.predictIn(&c.chunks[chunkOf[order[0]]], x.pick(order[:count]), own.within)
 			for i, row := range order[:count] {
 				mean[row], variance[row] = means[i], variances[i]
 			}

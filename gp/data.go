@@ -9,6 +9,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/occam/occam"
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
@@ -50,7 +52,8 @@ type data struct {
 	target   feature
 	x        points
 	y        []float64
-	memory   float64 // the limit, in bytes
+	memory   float64           // the limit, in bytes
+	identity occam.Fingerprint // of the target
 }
 
 // Ranges stay within this factor of 1, so that variances and their products are ordinary numbers.
@@ -58,20 +61,27 @@ const maxRange = 1e60
 
 // newData measures the columns, which it may reorder. The features must vary.
 func newData(ctx context.Context, features []feature, target feature, x points, y []float64, memory float64) (*data, error) {
-	d := &data{features, target, x, y, memory}
-	if len(features) == 1 && !slices.IsSorted(x[0]) {
-		order := sortedPlaces(d.len(), func(a, b int) int { return cmp.Compare(x[0][a], x[0][b]) })
-		d.x, d.y = x.pick(order), index.Pick(y, order)
-	}
-	faults := make([]error, 1+len(features))
-	err := parallel.For(ctx, len(faults), func(_, i int) {
-		if i == 0 {
-			faults[0] = d.target.measure(d.y)
-			return
+	d := &data{features: features, target: target, x: x, y: y, memory: memory}
+	sorted, faults := true, make([]error, 1+len(features))
+	err := parallel.For(ctx, len(faults)+1, func(_, i int) {
+		switch i {
+		case 0:
+			faults[0] = d.target.measure(y)
+		case len(faults):
+			d.identity.Add(y...)
+		default:
+			if len(features) == 1 && !slices.IsSorted(x[0]) {
+				sorted = false
+				return
+			}
+			f := &features[i-1]
+			faults[i], f.spacing = f.measure(x[i-1]), spacingOf(x[i-1], len(features) == 1)
 		}
-		f, values := &features[i-1], d.x[i-1]
-		faults[i], f.spacing = f.measure(values), spacingOf(values, len(features) == 1)
 	})
+	if !sorted {
+		order := sortedPlaces(d.len(), func(a, b int) int { return cmp.Compare(x[0][a], x[0][b]) })
+		return newData(ctx, features, target, x.pick(order), index.Pick(y, order), memory)
+	}
 	return d, cmp.Or(err, cmp.Or(faults...))
 }
 
@@ -134,17 +144,14 @@ func (d *data) variance() float64 { return d.target.spread * d.target.spread }
 
 // centred returns some rows of the target less its mean, in a buffer that it grows if need be.
 func (d *data) centred(buffer []float64, from, to int) []float64 {
-	buffer = slices.Grow(buffer[:0], to-from)[:to-from]
+	buffer = bulk.Resized(buffer, to-from)
 	simd.Affine(buffer, d.y[from:to], d.target.mean, 1, 0)
 	return buffer
 }
 
 // sortedPlaces returns the numbers below n sorted by a comparison, and where it ties in order.
 func sortedPlaces(n int, compare func(a, b int) int) []int {
-	order := make([]int, n)
-	for i := range order {
-		order[i] = i
-	}
+	order := index.UpTo[int](n)
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(compare(a, b), a-b) })
 	return order
 }
@@ -169,7 +176,7 @@ func (d *data) sample(size int, seed uint64) *data {
 		rows[i] = order[from+random.Int64N(to-from)]
 	}
 	slices.Sort(rows)
-	return &data{d.features, d.target, d.x.pick(rows), index.Pick(d.y, rows), d.memory}
+	return &data{features: d.features, target: d.target, x: d.x.pick(rows), y: index.Pick(d.y, rows), memory: d.memory}
 }
 
 // ladder returns ever larger samples that end with all rows. Each is far cheaper than the next, whose fit it starts.

@@ -99,14 +99,18 @@ func (d *dense) slopes(ctx context.Context, parameters []parameter) (slopes, err
 	return s, nil
 }
 
-func (d *dense) predictor(context.Context) (func(x points, mean, variance []float64), error) {
-	panels := sync.Pool{New: func() any { return new(make([]float64, d.len()*linalg.Tile)) }}
+func (d *dense) predictor(context.Context) (predictor, error) {
+	type worker struct {
+		*covariance
+		panel []float64
+	}
+	workers := sync.Pool{New: func() any { return &worker{covariance: newCovariance(d.kernel, d.features, nil)} }}
 	return func(x points, mean, variance []float64) {
-		c, panel := newCovariance(d.kernel, d.features, nil), panels.Get().(*[]float64)
-		defer panels.Put(panel)
+		c := workers.Get().(*worker)
+		defer workers.Put(c)
 		for from := 0; from < x.len(); from += linalg.Tile {
 			to := min(from+linalg.Tile, x.len())
-			cross := shaped(panel, d.len(), to-from)
+			cross := shaped(&c.panel, d.len(), to-from)
 			c.fill(cross, d.x, x.slice(from, to))
 			d.cholesky.SolveLowerColumns(cross)
 			clear(mean[from:to])
@@ -118,10 +122,8 @@ func (d *dense) predictor(context.Context) (func(x points, mean, variance []floa
 
 // shaped returns a matrix in a buffer, which it grows if need be. Its elements are arbitrary.
 func shaped(buffer *[]float64, rows, columns int) linalg.Matrix {
-	if len(*buffer) < rows*columns {
-		*buffer = make([]float64, rows*columns)
-	}
-	return linalg.Matrix{Rows: rows, Columns: columns, Data: (*buffer)[:rows*columns]}
+	*buffer = bulk.Resized(*buffer, rows*columns)
+	return linalg.Matrix{Rows: rows, Columns: columns, Data: *buffer}
 }
 
 // subtractProducts subtracts the diagonal of aᵀb.

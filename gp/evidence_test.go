@@ -18,7 +18,11 @@ func TestEvidenceIsNearItsIntegral(t *testing.T) {
 			t.Fatal(err)
 		}
 		s.sharpen(t.Context(), m)
-		problem := marginal.Problem{Width: m.sds, LogDensity: func(u []float64) float64 {
+		var widths []float64
+		for a := range m.parameters {
+			widths = append(widths, m.sd(a))
+		}
+		problem := marginal.Problem{Width: widths, LogDensity: func(u []float64) float64 {
 			k := m.kernel.clone()
 			for a, p := range m.parameters {
 				if p.set(k, u[a]); u[a] < p.low || u[a] > p.high {

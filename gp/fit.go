@@ -7,26 +7,29 @@ import (
 	"sync"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/table"
 )
 
-// A Fit is the ranking of the kernels, and the best one conditioned on the rows,
+// A Fit is the ranking of the kernels, and their average conditioned on the rows,
 // which it holds. It never changes, and many goroutines may use it.
 type Fit struct {
 	// Models are the kernels, the most probable first.
-	Models   occam.Ranking
-	Warnings []occam.Warning
+	Models            occam.Ranking
+	Rows, RowsSkipped int64
+	Warnings          []occam.Warning
 
-	data   *data
-	found  findings
-	kernel *kernel                  // the best
-	levels []func(label string) int // for each feature
+	data     *data
+	found    findings
+	kernel   *kernel                  // the best
+	ensemble []member                 // the best kernel is first
+	levels   []func(label string) int // for each feature
 
 	mutex     sync.Mutex
 	posterior *posterior // made when it is first needed
 }
 
-// findings are what a saved fit holds besides its rows and its best kernel.
+// findings are what a saved fit holds besides its rows and its ensemble.
 type findings struct {
 	Fixed    bool            `json:"fixed"`
 	Level    float64         `json:"level"`
@@ -57,9 +60,9 @@ type estimate struct {
 	LogSD float64 `json:"log_sd"`
 }
 
-func newFit(d *data, found findings, best *kernel) (*Fit, error) {
-	of, method := occam.Data{Response: d.target.Name, Measure: occam.Density}, occam.Laplace
-	if of.Add(d.y...); found.Fixed {
+func newFit(d *data, found findings, ensemble []member) (*Fit, error) {
+	of, method := occam.Data{Response: d.target.Name, Measure: occam.Density, Fingerprint: d.identity}, occam.Laplace
+	if found.Fixed {
 		method = occam.Exact
 	}
 	var evidences []occam.Evidence
@@ -69,7 +72,8 @@ func newFit(d *data, found findings, best *kernel) (*Fit, error) {
 		evidences = append(evidences, occam.Evidence{Model: s.Name, Log: s.LogEvidence, Method: method, Of: of, Reference: "the target's mean"})
 	}
 	ranking, err := occam.CompareWithPriors(evidences, priors)
-	f := &Fit{Models: ranking, Warnings: slices.Clone(found.Warnings), data: d, found: found, kernel: best, levels: make([]func(string) int, len(d.features))}
+	f := &Fit{Models: ranking, Rows: int64(d.len()), RowsSkipped: found.Skipped, Warnings: slices.Clone(found.Warnings),
+		data: d, found: found, kernel: ensemble[0].kernel, ensemble: ensemble, levels: make([]func(string) int, len(d.features))}
 	for j := 0; j < len(d.features) && err == nil; j++ {
 		f.levels[j], err = d.features[j].finder(found.Case)
 	}
@@ -79,7 +83,7 @@ func newFit(d *data, found findings, best *kernel) (*Fit, error) {
 	return f, nil
 }
 
-// Kernel returns the best kernel with its values. With [Process.Fixed] it gives this fit again, to about ten digits.
+// Kernel returns the best kernel with its values. With [Process.Fixed] it gives this likelihood again, to about ten digits.
 func (f *Fit) Kernel() string { return f.kernel.spell(10) }
 
 // LogLikelihood returns the marginal likelihood of the best kernel at its values.
@@ -97,10 +101,10 @@ func (f *findings) record(d *data, models []*fitted) {
 		values, name := part.values[p.key], best.kernel.nameOf(p.part)
 		for j, value := range values {
 			if len(values) == 1 || p.feature == allFeatures && slices.Min(values) == slices.Max(values) {
-				f.Estimates = append(f.Estimates, estimate{name, p.key, value, best.sds[a]})
+				f.Estimates = append(f.Estimates, estimate{name, p.key, value, best.sd(a)})
 				break
 			} else if p.feature == allFeatures || p.feature == j {
-				f.Estimates = append(f.Estimates, estimate{name, p.key + " along " + d.features[j].Name, value, best.sds[a]})
+				f.Estimates = append(f.Estimates, estimate{name, p.key + " along " + d.features[j].Name, value, best.sd(a)})
 			}
 		}
 	}
@@ -148,6 +152,10 @@ func (d *data) doubts(m *fitted, fixed bool) (warnings []occam.Warning) {
 		return append(warnings, occam.Warn("no-noise", "The target has almost no noise. Its sd is held above %.0e of the target's, "+
 			"so intervals may be too wide, and the evidence is rough.", math.Sqrt(leastNoise)))
 	}
+	if !fixed && d.len() < enoughRows {
+		warnings = append(warnings, occam.Warn(fewRows, "With only %s a cycle or a curve can go unseen, and the probabilities and intervals "+
+			"allow only for the kernels that were tried.", phrase.Count(d.len(), "row")))
+	}
 	if m.kurtosis() > max(2, 6*math.Sqrt(24/n)) {
 		warnings = append(warnings, occam.Warn(poorFit, "Even the best kernel fits badly: its errors have heavy tails (excess kurtosis %.2g), "+
 			"so its intervals are too narrow for some rows. Look for outliers or jumps, or try the log of the target.", m.kurtosis()))
@@ -155,4 +163,7 @@ func (d *data) doubts(m *fitted, fixed bool) (warnings []occam.Warning) {
 	return warnings
 }
 
-const poorFit = "poor-fit"
+const (
+	poorFit, fewRows = "poor-fit", "few-rows"
+	enoughRows       = 20
+)

@@ -84,7 +84,11 @@ func (p Process) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 		return nil, err
 	}
 	found.record(r.data, models)
-	return newFit(r.data, found, models[0].kernel)
+	ensemble := r.data.ensembleOf(ctx, models)
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return newFit(r.data, found, ensemble)
 }
 
 // fitGiven returns the models of the kernels that were asked for, the best first.

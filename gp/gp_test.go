@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/occam/occam"
 	"github.com/occam/occam/gp"
 	"github.com/occam/occam/table"
@@ -31,7 +33,7 @@ func Example() {
 		panic(err)
 	}
 	next, _ := fit.Predict(table.Row{"month": 123})
-	fmt.Printf("%s; next March, %.0f ± %.0f\n", fit.Description(), next.Mu, next.Sigma)
+	fmt.Printf("%s; next March, %.0f ± %.0f\n", fit.Description(), next.Centre, next.Scale)
 	// Output: a linear trend plus a cycle of 12; next March, 89 ± 1
 }
 
@@ -314,6 +316,12 @@ func TestDamagedFilesAreRefusedOrHarmless(t *testing.T) {
 	mixed := append(series(6, 1, seasonal), table.LevelColumn("g", slices.Repeat([]string{"a", "b"}, 3)))
 	for _, columns := range [][]table.Column{mixed, mixed[:2]} {
 		saved, _ := fit(t, gp.Process{Kernels: []string{"linear + matern32 * periodic(along=x)", "noise"}}, columns...).MarshalJSON()
+		var fields map[string]any
+		if err := json.Unmarshal(saved, &fields); err != nil {
+			t.Fatal(err)
+		}
+		fields["ensemble"] = fields["ensemble"].([]any)[:2] // the rest are alike
+		saved, _ = json.Marshal(fields)
 		for _, at := range regexp.MustCompile(`\[[^][{}]*]|"[^"]*"|-?[0-9][-+.e0-9]*|true|false`).FindAllIndex(saved, -1) {
 			for _, damage := range []string{"null", "0", "-1", "1e-170", "1e170", "1e308", `"x"`, "[]", "[1,2,3]", "[1e-170]", `["a","a"]`} {
 				text := slices.Concat(saved[:at[0]], []byte(damage), saved[at[1]:])
@@ -322,7 +330,7 @@ func TestDamagedFilesAreRefusedOrHarmless(t *testing.T) {
 				}
 				if model, err := gp.Decode(text); err == nil {
 					model.Result(0)
-					if p, err := model.(*gp.Fit).Predict(table.Row{"x": 2, "g": "a"}); err == nil && math.IsNaN(p.Mu+p.Sigma) {
+					if p, err := model.(*gp.Fit).Predict(table.Row{"x": 2, "g": "a"}); err == nil && math.IsNaN(p.Centre+p.Scale) {
 						t.Errorf("%s predicts NaN", text)
 					}
 				}
@@ -366,5 +374,35 @@ func TestAWideTableOfNoiseIsNotFittedExactly(t *testing.T) {
 				t.Errorf("seed %d: noise explains %v of noise", seed, fact.Value)
 			}
 		}
+	}
+}
+
+func TestIntervalsCoverWithFewRows(t *testing.T) {
+	const runs, fresh = 50, 10
+	inside := 0.0
+	for seed := range uint64(runs) {
+		f, rows := fit(t, gp.Process{}, surface(14, seed)...), surface(fresh, 1000+seed)
+		for i, y := range rows[3].Values {
+			p, err := f.Predict(table.Row{"a": rows[0].Values[i], "b": rows[1].Values[i], "c": rows[2].Values[i]})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if p.Quantile(0.025) < y && y < p.Quantile(0.975) {
+				inside++
+			}
+		}
+	}
+	if share := inside / runs / fresh; share < 0.92 || share > 0.98 {
+		t.Errorf("95%% intervals cover %.3f", share)
+	}
+}
+
+// For noise alone the prediction is known: Student's t about the mean, with the scale s·√(1 + 1/n).
+func TestNoiseAlonePredictsAsStudent(t *testing.T) {
+	columns := series(12, 1, func(float64) float64 { return 0 })
+	mean, sd := stat.MeanStdDev(columns[1].Values, nil)
+	p, err := restored(t, fit(t, gp.Process{Kernels: []string{"noise"}}, columns...)).Predict(table.Row{"x": 3})
+	if reach := 2.201 * sd * math.Sqrt(1+1.0/12); err != nil || math.Abs((p.Quantile(0.975)-mean)/reach-1) > 0.06 {
+		t.Errorf("got %v and %v, want a reach of %v from %v", p, err, reach, mean)
 	}
 }

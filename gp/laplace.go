@@ -18,14 +18,16 @@ type fitted struct {
 
 	// The rest is absent for fixed values.
 	parameters []parameter
-	gradient   []float64 // of the log posterior
-	sds        []float64 // of the parameters' posterior
+	gradient   []float64     // of the log posterior
+	covariance linalg.Matrix // of the parameters' posterior
 	sharpened  bool
 	alpha      []float64 // K⁻¹y
 	heldOut    float64   // the mean squared error of predicting each row from the others
 }
 
 func (m *fitted) score() float64 { return m.evidence + m.logPrior }
+
+func (m *fitted) sd(parameter int) float64 { return math.Sqrt(m.covariance.At(parameter, parameter)) }
 
 // posteriorSlopes are those of the log posterior, at the kernel that was last factored.
 func (s *solver) posteriorSlopes(ctx context.Context, k *kernel, parameters []parameter) (slopes, error) {
@@ -50,11 +52,7 @@ func (m *fitted) laplace(curvature linalg.Matrix) bool {
 		return false
 	}
 	m.evidence = m.logLikelihood() + logPrior(m.kernel, m.parameters) + (float64(len(m.parameters))*math.Log(2*math.Pi)-factor.LogDet())/2
-	covariance := factor.Inverse()
-	m.sds = make([]float64, len(m.parameters))
-	for a := range m.sds {
-		m.sds[a] = math.Sqrt(covariance.At(a, a))
-	}
+	m.covariance = factor.Inverse()
 	return true
 }
 
@@ -69,7 +67,7 @@ func (s *solver) sharpen(ctx context.Context, m *fitted) {
 	m.sharpened = true
 	curvature := linalg.New(len(m.parameters), len(m.parameters))
 	for a, p := range m.parameters {
-		k, at, step := m.kernel.clone(), p.get(m.kernel), m.sds[a]/300
+		k, at, step := m.kernel.clone(), p.get(m.kernel), m.sd(a)/300
 		if at-step < p.low || at+step > p.high {
 			return
 		}

@@ -103,15 +103,6 @@ func (p painter) typical(count int) (x points) {
 	return x
 }
 
-func (p painter) at(x points) (mean, sd []float64) {
-	mean, sd = make([]float64, x.len()), make([]float64, x.len())
-	p.predict(x, mean, sd)
-	for i := range mean {
-		mean[i], sd[i] = mean[i]+p.target.mean, math.Sqrt(max(sd[i], 0))
-	}
-	return mean, sd
-}
-
 // grid is fine enough for the kernel's cycles, within reason. That of a series goes on past its end.
 func (p painter) grid(f feature) []float64 {
 	if f.Levels != nil {
@@ -141,12 +132,12 @@ func (p painter) shown() string {
 
 // along draws the fit against one feature. The rows are moved by what the fit owes to the others.
 func (p painter) along(j int) occam.Plot {
-	f, z := p.features[j], reachOf(p.level)
+	f, z := p.features[j], reachOf(p.level, p.degrees)
 	grid := p.grid(f)
 	x := p.typical(len(grid))
 	x[j] = grid
 	mean, sd := p.at(x)
-	plot := occam.Plot{Title: "The fit along " + f.Name, X: f.Name, Y: p.target.Name, Dates: f.isTime(),
+	plot := occam.Plot{Title: "The fit along " + f.Name, X: f.Name, Y: p.target.Name, Dates: f.isTime(), Wide: p.isSeries(),
 		Caption: "The predicted mean, and the interval that holds a new row with probability " + phrase.Level(p.level) + "."}
 	rows, y := p.x.pick(p.rows), index.Pick(p.y, p.rows)
 	if len(p.features) > 1 {
@@ -182,7 +173,7 @@ func (p painter) term(ctx context.Context, term []int) occam.Plot {
 	f, product := p.features[0], p.kernel.product(term)
 	grid := p.grid(f)
 	plot := occam.Plot{Title: "One term: " + p.describe(product), X: f.Name, Y: "part of " + p.target.Name, Dates: f.isTime(),
-		Caption: "The terms and the target's mean add up to the fit."}
+		Caption: "The terms and the target's mean add up to the best kernel's fit."}
 	if isPlain(periodic)(product) {
 		grid = evenly(f.low, f.low+min(f.span(), 3*product[0].get(keyPeriod)), 200)
 		plot.Caption += " This one repeats, so only its start is shown."
@@ -227,7 +218,7 @@ func (p painter) surface(across, up int) occam.Plot {
 
 // errors draws the error of predicting each row from the others, over its standard deviation.
 func (p painter) errors() occam.Plot {
-	z, dots := reachOf(p.level), occam.Layer{Mark: occam.Points}
+	z, dots := reachOf(p.level, math.Inf(1)), occam.Layer{Mark: occam.Points}
 	plot := occam.Plot{Title: "Each row predicted from the others", X: "predicted " + p.target.Name, Y: "error, in standard deviations",
 		Caption: "If the kernel is right, these show no pattern, and " + phrase.Level(p.level) + " lie between the dashed lines." + p.shown()}
 	for _, row := range p.rows {

@@ -3,6 +3,7 @@ package gp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -13,13 +14,27 @@ import (
 	"github.com/occam/occam/table"
 )
 
-// A posterior is the best kernel conditioned on the rows.
+// A posterior is the ensemble conditioned on the rows.
 type posterior struct {
-	// inverse returns α and the diagonal of K⁻¹.
+	// inverse returns α and the diagonal of K⁻¹ under the best kernel.
 	inverse func(context.Context) (slopes, error)
-	// predict sets the mean and variance of the centred target in new rows.
-	predict func(x points, mean, variance []float64)
+	predict predictor
+	mean    float64 // of the target
+	// Predictions are Student's t of these degrees of freedom, with variances this many times the ensemble's.
+	degrees, inflation float64
 }
+
+// at returns the centres and the scales of the target's distribution in new rows.
+func (p *posterior) at(x points) (centres, scales []float64) {
+	centres, scales = make([]float64, x.len()), make([]float64, x.len())
+	p.predict(x, centres, scales)
+	for i := range centres {
+		centres[i], scales[i] = centres[i]+p.mean, math.Sqrt(p.inflation*max(scales[i], 0))
+	}
+	return centres, scales
+}
+
+func (p *posterior) sdPerScale() float64 { return 1 / math.Sqrt(1-2/p.degrees) }
 
 // Prepare implements [table.Preparer]. It factors the covariance of the fit's own rows on
 // the threads of ctx, which takes as long as a step of fitting. Otherwise the first prediction does.
@@ -34,39 +49,51 @@ func (f *Fit) conditioned(ctx context.Context) (*posterior, error) {
 	if f.posterior != nil {
 		return f.posterior, nil
 	}
-	s, p := newSolver(f.data), new(posterior)
-	s.chain.predicts = true
-	_, err := s.factor(ctx, f.kernel)
-	if p.inverse = func(ctx context.Context) (slopes, error) {
-		f.mutex.Lock() // a route has buffers
-		defer f.mutex.Unlock()
-		return s.slopes(ctx, nil)
-	}; err == nil {
-		p.predict, err = s.predictor(ctx)
+	p := &posterior{mean: f.data.target.mean, degrees: math.Inf(1), inflation: 1}
+	if n := float64(f.Rows); !f.found.Fixed { // the target's mean and the kernel's size were learnt from these rows
+		p.degrees, p.inflation = n, (n+1)/(n-1)
 	}
-	s.chain.predicts = false
-	if err != nil {
-		return nil, fmt.Errorf("the kernel cannot predict: %w", err)
+	each := make([]predictor, len(f.ensemble))
+	for i, m := range f.ensemble {
+		s := newSolver(f.data)
+		s.chain.predicts = true
+		_, err := s.factor(ctx, m.kernel)
+		if err == nil {
+			each[i], err = s.predictor(ctx)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the kernel cannot predict: %w", err)
+		}
+		if s.chain.predicts = false; i == 0 {
+			p.inverse = func(ctx context.Context) (slopes, error) {
+				f.mutex.Lock() // a route has buffers
+				defer f.mutex.Unlock()
+				return s.slopes(ctx, nil)
+			}
+		}
 	}
+	p.predict = averaged(f.ensemble, each)
 	f.posterior = p
 	return p, nil
 }
 
-// Predict returns the distribution of the target in a new row under the best kernel, noise included.
-func (f *Fit) Predict(row table.Row) (family.Normal, error) {
+// Predict returns the distribution of the target in a new row with its noise, averaged over the kernels
+// and their values. Under [Process.Fixed] it is normal.
+func (f *Fit) Predict(row table.Row) (family.StudentT, error) {
 	t, err := table.FromRows(row)
 	if err != nil {
-		return family.Normal{}, err
+		return family.StudentT{}, err
 	}
-	answer, gaps, err := table.Predict(context.Background(), f, t, 0)
+	answer, warnings, err := table.Predict(context.Background(), f, t, 0)
 	if err != nil {
-		return family.Normal{}, err
-	} else if len(gaps) > 0 {
-		return family.Normal{}, fmt.Errorf("%s", gaps[0].Message)
+		return family.StudentT{}, err
 	}
 	mean, _ := answer.Column("mean")
+	if mean.Missing(0) { // the last warning says why
+		return family.StudentT{}, errors.New(warnings[len(warnings)-1].Message)
+	}
 	sd, _ := answer.Column("sd")
-	return family.Normal{Mu: mean.Values[0], Sigma: sd.Values[0]}, nil
+	return family.StudentT{Centre: mean.Values[0], Scale: sd.Values[0] / f.posterior.sdPerScale(), DF: f.posterior.degrees}, nil
 }
 
 // Inputs implements [table.Predictor].
@@ -82,11 +109,11 @@ func (f *Fit) Outputs() (fields []table.Field) {
 
 // PredictionWarnings are those of the fit's warnings that put its predictions in doubt.
 func (f *Fit) PredictionWarnings() []occam.Warning {
-	return slices.DeleteFunc(slices.Clone(f.found.Warnings), func(w occam.Warning) bool { return w.Code != poorFit })
+	return slices.DeleteFunc(slices.Clone(f.found.Warnings), func(w occam.Warning) bool { return w.Code != poorFit && w.Code != fewRows })
 }
 
-// reachOf returns how many standard deviations an interval of this mass reaches on each side.
-func reachOf(level float64) float64 { return -special.TQuantile((1-level)/2, math.Inf(1)) }
+// reachOf returns how many scales of Student's t an interval of this mass reaches on each side.
+func reachOf(level, degrees float64) float64 { return -special.TQuantile((1-level)/2, degrees) }
 
 // PredictBatch implements [table.Predictor].
 func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.Column, gaps table.Gaps, err error) {
@@ -102,15 +129,15 @@ func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.C
 		columns = append(columns, table.NumberColumn(field.Name, slices.Repeat([]float64{math.NaN()}, batch.Rows)))
 	}
 	x, rows, gaps := f.pointsOf(batch)
-	means, variances, z := make([]float64, len(rows)), make([]float64, len(rows)), reachOf(level)
-	p.predict(x.pick(rows), means, variances)
+	means, scales := p.at(x.pick(rows))
+	z, sd := reachOf(level, p.degrees), p.sdPerScale()
 	for i, row := range rows {
-		mean, sd := f.data.target.mean+means[i], math.Sqrt(max(variances[i], 0))
-		if !(math.Abs(mean)+z*sd < math.Inf(1)) {
+		mean, scale := means[i], scales[i]
+		if !special.Finite(math.Abs(mean) + max(z, sd)*scale) {
 			gaps.Add(table.Gap{Cause: "its values are too far from those fitted", Rows: 1})
 			continue
 		}
-		for j, v := range [...]float64{mean, sd, mean - z*sd, mean + z*sd} {
+		for j, v := range [...]float64{mean, sd * scale, mean - z*scale, mean + z*scale} {
 			columns[j].Values[row] = v
 		}
 	}

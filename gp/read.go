@@ -30,7 +30,10 @@ type loaded struct {
 	gaps   int
 }
 
-func (c loaded) varies() bool { return simd.Min(c.values) < simd.Max(c.values) }
+func (c loaded) varies() bool {
+	first := slices.IndexFunc(c.values, func(v float64) bool { return !math.IsNaN(v) })
+	return first >= 0 && slices.ContainsFunc(c.values, func(v float64) bool { return v < c.values[first] || v > c.values[first] })
+}
 
 func (p Process) read(ctx context.Context, src table.Source) (*reading, error) {
 	schema := src.Schema()
@@ -95,7 +98,6 @@ func (p Process) load(ctx context.Context, src table.Source, fields []table.Fiel
 	for j, field := range fields {
 		columns[j].Field, labels[j] = field, table.NewBuilder(fields[j:j+1])
 	}
-	var slab bulk.Slab[float64]
 	err := src.Scan(ctx, table.Request{Fields: fields}, func(batch *table.Batch) (func() error, error) {
 		gaps := make([]int, len(fields))
 		for j, c := range batch.Columns {
@@ -108,8 +110,8 @@ func (p Process) load(ctx context.Context, src table.Source, fields []table.Fiel
 					labels[j].Append(batch.Columns[j : j+1])
 					continue
 				}
-				if need := len(c.values) + batch.Rows; need > cap(c.values) { // memory costs little until it is touched
-					c.values = append(slab.Make(need + min(15*len(c.values), max(need, 1<<24/len(fields))))[:0], c.values...)
+				if need := len(c.values) + batch.Rows; need > cap(c.values) && c.values != nil { // memory costs little until it is touched
+					c.values = append(bulk.Make[float64](max(4*need, 1<<23/len(fields)))[:0], c.values...)
 				}
 				c.values, c.gaps = append(c.values, part.Values...), c.gaps+gaps[j]
 			}

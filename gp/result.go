@@ -21,7 +21,7 @@ func (f *Fit) Result(level float64) occam.Result {
 		route = "state-space"
 	}
 	summary := []occam.Fact{
-		{Name: "rows", Value: f.data.len()}, {Name: "rows_skipped", Value: f.found.Skipped}, {Name: "target", Value: f.data.target.Name},
+		{Name: "rows", Value: f.Rows}, {Name: "rows_skipped", Value: f.RowsSkipped}, {Name: "target", Value: f.data.target.Name},
 		{Name: "mean", Value: f.data.target.mean}, {Name: "description", Value: f.Description()}, {Name: "kernel", Value: f.Kernel()},
 		{Name: "route", Value: route}, {Name: "level", Value: level},
 	}
@@ -108,7 +108,7 @@ func (f *Fit) modelsTable() occam.Table {
 func (f *Fit) parametersTable(level float64) occam.Table {
 	parameters := occam.Table{Name: "parameters", Title: "Hyperparameters of the best kernel", Columns: []string{"part", "name", "estimate", "lower", "upper"}}
 	for _, e := range f.found.Estimates {
-		factor := math.Exp(reachOf(level) * e.LogSD)
+		factor := math.Exp(reachOf(level, math.Inf(1)) * e.LogSD)
 		parameters.Rows = append(parameters.Rows, []any{e.Part, e.Name, e.Value, e.Value / factor, e.Value * factor})
 	}
 	return parameters

@@ -15,9 +15,7 @@ type route interface {
 	// factor conditions the process on the rows. The other methods need it to have succeeded.
 	factor(ctx context.Context, k *kernel) (innovations, error)
 	slopes(ctx context.Context, parameters []parameter) (slopes, error)
-	// predictor returns a function, safe for many goroutines, that sets the
-	// mean and variance of the centred target in new rows.
-	predictor(ctx context.Context) (func(x points, mean, variance []float64), error)
+	predictor(ctx context.Context) (predictor, error)
 }
 
 var errSingular = errors.New("its covariance is singular")
@@ -73,7 +71,7 @@ type plan struct {
 func (d *data) plan(k *kernel) plan {
 	n, work := float64(d.len()), float64(60*len(k.parts)+20*len(d.features))
 	best := plan{false, n * n * (n + work), linalg.CholeskyBytes(d.len())}
-	if states, ok := countStates(k, d.features); ok {
+	if _, states, _, ok := componentsOf(k, d.features); ok {
 		s, b := float64(states), float64(chunkFor(states))
 		if cost := n * (40*(s+b)*(s+b) + 2*b*work); cost < best.cost || best.bytes > d.memory {
 			best = plan{true, cost, 8 * n * (s + b + 8)}

@@ -21,14 +21,19 @@ func (f *Fit) Kind() string { return Kind }
 
 type saved struct {
 	findings
-	Target   string    `json:"target"`
-	Features []feature `json:"features"`
+	Target   string        `json:"target"`
+	Features []feature     `json:"features"`
+	Ensemble []savedMember `json:"ensemble"`
+	Memory   float64       `json:"memory"`
+	X        points        `json:"x"`
+	Y        []float64     `json:"y"`
+}
+
+type savedMember struct {
+	Weight float64 `json:"weight"`
 	// Kernel has only the shapes, and Parts the values of each in turn.
 	Kernel string      `json:"kernel"`
 	Parts  []savedPart `json:"parts"`
-	Memory float64     `json:"memory"`
-	X      points      `json:"x"`
-	Y      []float64   `json:"y"`
 }
 
 type savedPart struct {
@@ -37,12 +42,16 @@ type savedPart struct {
 	Along  string               `json:"along,omitempty"`
 }
 
-// MarshalJSON saves the ranking, the best kernel and the rows that it was fitted to, which prediction needs.
+// MarshalJSON saves the ranking, the kernels that predict and the rows that they were fitted to, which prediction needs.
 func (f *Fit) MarshalJSON() ([]byte, error) {
 	d := f.data
-	s := saved{f.found, d.target.Name, d.features, f.kernel.write(func(p part) string { return p.shape.String() }), nil, d.memory, d.x, d.y}
-	for _, p := range f.kernel.parts {
-		s.Parts = append(s.Parts, savedPart{p.values, p.apart, p.along})
+	s := saved{f.found, d.target.Name, d.features, nil, d.memory, d.x, d.y}
+	for _, m := range f.ensemble {
+		own := savedMember{Weight: m.weight, Kernel: m.kernel.write(func(p part) string { return p.shape.String() })}
+		for _, p := range m.kernel.parts {
+			own.Parts = append(own.Parts, savedPart{p.values, p.apart, p.along})
+		}
+		s.Ensemble = append(s.Ensemble, own)
 	}
 	return json.Marshal(s)
 }
@@ -56,18 +65,22 @@ func Decode(text []byte) (occam.Model, error) {
 	if !s.hasRows() {
 		return nil, errors.New("its rows do not match its features")
 	}
-	if !s.findings.valid() || s.Memory <= 0 {
+	if !s.findings.valid() || s.Memory <= 0 || len(s.Ensemble) == 0 || len(s.Ensemble) > maxMembers || !s.Fixed && len(s.Y) < 3 {
 		return nil, errors.New("its findings are not valid")
 	}
 	d, err := newData(context.Background(), s.Features, feature{Name: s.Target, Kind: table.Numbers}, s.X, s.Y, s.Memory)
 	if err != nil {
 		return nil, err
 	}
-	k, err := s.kernel()
-	if err != nil {
-		return nil, fmt.Errorf("its kernel is not valid: %w", err)
+	var ensemble []member
+	for _, m := range s.Ensemble {
+		k, err := m.kernel(s.Features)
+		if err != nil {
+			return nil, fmt.Errorf("its kernel is not valid: %w", err)
+		}
+		ensemble = append(ensemble, member{k, m.Weight})
 	}
-	fit, err := newFit(d, s.findings, k)
+	fit, err := newFit(d, s.findings, ensemble)
 	if err != nil {
 		return nil, err
 	}
@@ -103,12 +116,14 @@ func (f findings) valid() bool {
 		!slices.ContainsFunc(f.Estimates, func(e estimate) bool { return e.Value <= 0 || e.LogSD < 0 })
 }
 
-func (s saved) kernel() (*kernel, error) {
+func (s savedMember) kernel(features []feature) (*kernel, error) {
 	k, err := parseKernel(s.Kernel)
 	if err != nil {
 		return nil, err
 	} else if len(k.parts) != len(s.Parts) {
 		return nil, errors.New("its parts do not match their values")
+	} else if !(0 < s.Weight && s.Weight <= maxMembers) {
+		return nil, errors.New("its weight is out of range")
 	}
 	for i, stored := range s.Parts {
 		p := &k.parts[i]
@@ -119,5 +134,5 @@ func (s saved) kernel() (*kernel, error) {
 			}
 		}
 	}
-	return k, cmp.Or(k.check(), k.bind(s.Features))
+	return k, cmp.Or(k.check(), k.bind(features))
 }

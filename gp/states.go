@@ -61,11 +61,6 @@ func componentsOf(k *kernel, features []feature) (components []component, states
 	return components, states, all, states <= maxStates
 }
 
-func countStates(k *kernel, features []feature) (int, bool) {
-	_, states, _, ok := componentsOf(k, features)
-	return states, ok
-}
-
 func rateOf(matern part) float64 { return math.Sqrt(matern.twiceNu()) / matern.get(keyLength) }
 
 func maternPolynomial(s shape) []float64 { return []float64{1, 1, 1.0 / 3}[:1+matern12-s] }
