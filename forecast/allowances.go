@@ -30,39 +30,59 @@ func (m *mixture) allowReturn(best *candidate, l leaps) {
 }
 
 // excesses returns how far each spike lies from the line between its neighbours, in the calm values that lack it.
+// A lone one that is many times that line is taken for an error, such as a slipped decimal point.
 func (l leaps) excesses(values, calm []float64) (sizes []float64) {
+	const slip = 5
 	first := slices.IndexFunc(calm, func(v float64) bool { return !math.IsNaN(v) })
 	line := bridged(calm[first:])
 	for _, step := range l.spikes {
-		sizes = append(sizes, values[len(values)+step]-line[max(len(line)+step, 0)])
+		usual := line[max(len(line)+step, 0)]
+		if size := values[len(values)+step] - usual; len(l.spikes) > 1 || math.Abs(size) < slip*math.Abs(usual) {
+			sizes = append(sizes, size)
+		}
 	}
 	return sizes
 }
 
-// allowSpikes lets the total hold spikes like those that were left out of so many values, unless there was only one.
-// They are too rare to matter to the interval of a step, but a sum of many steps is likely to have some.
+// rareSpikes is the share of the values up to which spikes do not matter to the interval of a step.
+const rareSpikes = 0.02
+
+// allowSpikes lets spikes like those that were left out of so many values come again as often: in the
+// total, since a sum of many steps is likely to have some, and in each step unless they are rare.
 func (m *mixture) allowSpikes(sizes []float64, values int) {
-	if len(sizes) < 2 {
+	if len(sizes) == 0 {
 		return
 	}
 	// Each comes again a Poisson number of times. These are the moments of their sum, given that there is any.
-	horizon := len(m.Parts[0].Locations) - 1
-	each := float64(horizon) / float64(values)
-	chance := -math.Expm1(-each * float64(len(sizes)))
-	mean, root := each/chance*simd.Sum(sizes), math.Sqrt(each/chance)*floats.Norm(sizes, 2)
-	sd := root * math.Sqrt(max(1-(1-chance)*(mean/root)*(mean/root), 0))
+	horizon, count := len(m.Parts[0].Locations)-1, float64(len(sizes))
+	moments := func(steps int) (chance, mean, sd float64) {
+		each := float64(steps) / float64(values)
+		chance = -math.Expm1(-each * count)
+		mean, root := each/chance*simd.Sum(sizes), math.Sqrt(each/chance)*floats.Norm(sizes, 2)
+		return chance, mean, root * math.Sqrt(max(1-(1-chance)*(mean/root)*(mean/root), 0))
+	}
+	inTotal, totalMean, totalSD := moments(horizon)
+	inStep, mean, sd := moments(1)
+	if count < 2 || count <= rareSpikes*float64(values) {
+		inStep = 0
+	}
 	var spiked []part
 	for _, p := range m.Parts {
 		p = p.clone()
-		p.addToTotal(mean, sd)
-		spiked = append(spiked, p)
+		p.add(horizon, totalMean, totalSD)
+		everywhere := p.clone()
+		for step := range horizon {
+			everywhere.add(step, mean, sd)
+		}
+		p.Weight, everywhere.Weight = p.Weight*(1-inStep/inTotal), p.Weight*inStep/inTotal
+		spiked = append(spiked, p, everywhere)
 	}
-	m.admit(min(chance, 1-negligible), spiked...)
+	m.admit(min(inTotal, 1-negligible), slices.DeleteFunc(spiked, func(p part) bool { return p.Weight <= 0 })...)
 }
 
-// addToTotal adds an independent amount to a Gaussian model's total, by its moments.
-func (p part) addToTotal(mean, sd float64) {
-	location, scale := &p.Locations[len(p.Locations)-1], &p.Scales[len(p.Scales)-1]
+// add adds an independent amount to a step of a Gaussian model, or to its total, by its moments.
+func (p part) add(step int, mean, sd float64) {
+	location, scale := &p.Locations[step], &p.Scales[step]
 	if p.Law == plainLaw {
 		*location, *scale = *location+mean, math.Hypot(*scale, sd)
 		return

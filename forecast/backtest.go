@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/occam/occam"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/timeline"
 )
@@ -43,7 +44,7 @@ func newRecord(name string, trials []trial, scale float64) record {
 
 // backtest does all the work again from each origin, with none of the later
 // values. It returns the record of these models, and then that of the seasonal naive forecast.
-func (m Models) backtest(ctx context.Context, grid timeline.Grid, period float64, advance func()) []record {
+func (m Forecaster) backtest(ctx context.Context, grid timeline.Grid, period float64, advance func()) []record {
 	values, lag := grid.Values, int(math.Round(period))
 	var origins []int // the last step that each knows
 	for t := len(values) - 2; t >= 0 && len(origins) < m.Backtest; t-- {
@@ -56,7 +57,7 @@ func (m Models) backtest(ctx context.Context, grid timeline.Grid, period float64
 		defer advance()
 		known, later, short := values[:origins[i]+1], values[origins[i]+1:], m
 		short.Horizon = min(m.Horizon, len(later))
-		s, err := short.forecast(parallel.WithThreads(ctx, 1), known, grid.Calendar)
+		s, err := short.forecast(occam.WithThreads(ctx, 1), known, grid.Calendar)
 		if err != nil {
 			return
 		}

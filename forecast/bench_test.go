@@ -16,7 +16,7 @@ func BenchmarkFit(b *testing.B) {
 				seed++
 				src := tableOf(b, seasonal(seed, shape.steps, shape.period))
 				b.StartTimer()
-				fit, err := Models{}.Fit(ctx, src)
+				fit, err := Forecaster{}.Fit(ctx, src)
 				if err != nil {
 					b.Fatal(err)
 				}

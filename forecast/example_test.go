@@ -16,7 +16,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fit, err := forecast.Models{Horizon: 4}.Fit(context.Background(), src)
+	fit, err := forecast.Forecaster{Horizon: 4}.Fit(context.Background(), src)
 	if err != nil {
 		log.Fatal(err)
 	}

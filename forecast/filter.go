@@ -39,6 +39,25 @@ type filter struct {
 	// of each other and of the state, so that their number costs nothing.
 	places             []struct{ mean, variance simd.Octet }
 	rough, persistence simd.Octet
+
+	growth growth
+}
+
+// A growth is a logistic curve, whose log odds of its ceiling are start + rate·t.
+type growth struct {
+	start, rate, work simd.Octet
+	unit              float64 // of the logarithms
+}
+
+// add adds sign times the curve's logarithm at a step.
+func (g *growth) add(dst *simd.Octet, t int, sign float64) {
+	w := g.work[:]
+	simd.AddScaled(w, g.start[:], g.rate[:], float64(t))
+	simd.Scale(w, w, -1)
+	simd.Exp(w, w)
+	simd.Affine(w, w, 0, 1, 1)
+	simd.Log(w, w)
+	simd.AddScaled(dst[:], dst[:], w, -sign/g.unit)
 }
 
 func newFilter(sh shape, s *season, shifts []float64) *filter {
@@ -171,6 +190,9 @@ func (f *filter) start(first float64) {
 	}
 	simd.Add(f.moment(f.levelAt, f.levelAt)[:], f.gain[f.states+1][:], f.rough[:])
 	simd.Scale(f.moment(f.states, f.levelAt)[:], f.one[:], first)
+	if f.saturates {
+		f.growth.add(f.moment(f.states, f.levelAt), 0, -1)
+	}
 	for i := range f.places {
 		f.places[i].mean, f.places[i].variance = simd.Octet{}, f.rough
 	}
@@ -192,6 +214,9 @@ func (f *filter) step(t int) (mean, variance *simd.Octet) {
 	f.z[f.xAt+previous], f.z[f.xAt+newest] = 0, 1
 	simd.Downdate(f.gain, f.moments, f.update, f.z, f.scale)
 	mean, variance, *f.scale = &f.gain[f.states], &f.gain[f.states+1], simd.Octet{}
+	if f.saturates {
+		f.growth.add(mean, t, 1)
+	}
 	if f.places != nil {
 		place := &f.places[f.season.place(t)]
 		for lane, kept := range f.persistence {

@@ -48,9 +48,9 @@ const (
 	Keep Spikes = "keep"
 )
 
-// Models says what to forecast. The zero value takes the only column of
+// A Forecaster says what to forecast. The zero value takes the only column of
 // numbers, in the order of its rows, for [DefaultHorizon] steps.
-type Models struct {
+type Forecaster struct {
 	// Value is the column to forecast, Time that of its times, and By the one that tells several series apart.
 	Value string `json:"value"`
 	Time  string `json:"time,omitempty"`
@@ -74,7 +74,7 @@ type Models struct {
 }
 
 // Check finds the faults in the settings that need no data to show.
-func (m Models) Check() error {
+func (m Forecaster) Check() error {
 	repeats := func(list []float64) bool { return len(slices.Compact(slices.Sorted(slices.Values(list)))) < len(list) }
 	switch {
 	case m.Horizon < 0 || m.Horizon > MaxHorizon:
@@ -110,12 +110,12 @@ type Fit struct {
 	Rows, RowsSkipped int64
 	Warnings          []occam.Warning
 
-	settings Models
+	settings Forecaster
 	failed   int
 }
 
 // Fit forecasts each series. It fails only if all do.
-func (m Models) Fit(ctx context.Context, src table.Source) (*Fit, error) {
+func (m Forecaster) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 	if err := m.Check(); err != nil {
 		return nil, err
 	}
@@ -163,7 +163,7 @@ type outcome struct {
 	steps, gaps int
 }
 
-func (m Models) fitSeries(ctx context.Context, o *outcome, grid timeline.Grid, advance func()) {
+func (m Forecaster) fitSeries(ctx context.Context, o *outcome, grid timeline.Grid, advance func()) {
 	n := len(grid.Values)
 	if !grid.Calendar.Reaches(n + m.Horizon - 1) {
 		o.err = errors.New("the times to come are too large to write; shorten --horizon, or count time from a nearer start")
@@ -185,7 +185,7 @@ func (m Models) fitSeries(ctx context.Context, o *outcome, grid timeline.Grid, a
 	s.backtest = m.backtest(ctx, grid, s.Period(), advance)
 }
 
-func (m Models) gather(set *timeline.Set, outcomes []outcome) (*Fit, error) {
+func (m Forecaster) gather(set *timeline.Set, outcomes []outcome) (*Fit, error) {
 	f := &Fit{settings: m, RowsSkipped: set.Skipped, Warnings: set.Warnings}
 	for i, o := range outcomes {
 		if rows := int64(len(set.Series[i].Values)); o.err == nil {

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/special"
 )
 
 func draw(seed uint64, n int, value func(rng *rand.Rand, t float64) float64) []float64 {
@@ -47,7 +48,7 @@ func TestFindsPeriods(t *testing.T) {
 			}
 			return y
 		})
-		if got := fitOf(t, Models{}, values).Series[0].Periods; !slices.EqualFunc(got, c.periods, func(a, b float64) bool { return near(a, b, 0.05) }) {
+		if got := fitOf(t, Forecaster{}, values).Series[0].Periods; !slices.EqualFunc(got, c.periods, func(a, b float64) bool { return near(a, b, 0.05) }) {
 			t.Errorf("periods %v, want %v", got, c.periods)
 		}
 	}
@@ -78,7 +79,7 @@ func TestIntervalsCover(t *testing.T) {
 		for seed := range uint64(seeds) {
 			x = 0
 			values, total := draw(seed, steps+horizon, value), 0.0
-			fit := fitOf(t, Models{Horizon: horizon}, values[:steps])
+			fit := fitOf(t, Forecaster{Horizon: horizon}, values[:steps])
 			s := fit.Series[0]
 			for h, y := range values[steps:] {
 				count(&held, holds(s.At(h+1), y))
@@ -96,9 +97,9 @@ func TestIntervalsCover(t *testing.T) {
 
 func TestUnitsDoNotMatter(t *testing.T) {
 	values := seasonal(5, 72, 12)
-	want := fitOf(t, Models{}, values).Series[0]
+	want := fitOf(t, Forecaster{}, values).Series[0]
 	for _, unit := range []float64{1e-300, 1e-9, 1e9, 1e300} {
-		got := fitOf(t, Models{}, draw(0, len(values), func(_ *rand.Rand, t float64) float64 { return values[int(t)] * unit })).Series[0]
+		got := fitOf(t, Forecaster{}, draw(0, len(values), func(_ *rand.Rand, t float64) float64 { return values[int(t)] * unit })).Series[0]
 		if got.Models[0].Name != want.Models[0].Name || !near(got.Models[0].Probability, want.Models[0].Probability, 1e-3) ||
 			!near(got.At(12).Quantile(0.9)/unit, want.At(12).Quantile(0.9), 1e-3) || !near(got.Total().Mean()/unit, want.Total().Mean(), 1e-2) {
 			t.Errorf("in units of %v: %v and %v, want %v and %v", unit, got.Models[0], got.At(12).Quantile(0.9)/unit, want.Models[0], want.At(12).Quantile(0.9))
@@ -109,7 +110,7 @@ func TestUnitsDoNotMatter(t *testing.T) {
 func TestQuantilesInvertTheCDF(t *testing.T) {
 	skewed := draw(1, 8, func(rng *rand.Rand, _ float64) float64 { return math.Exp(2 * rng.NormFloat64()) })
 	for _, values := range [][]float64{seasonal(1, 48, 12), skewed, {1.5, 2.5, 2.25}} {
-		s := fitOf(t, Models{}, values).Series[0]
+		s := fitOf(t, Forecaster{}, values).Series[0]
 		for _, p := range []Prediction{s.At(1), s.At(12), s.Total()} {
 			for _, probability := range []float64{1e-6, 0.025, 0.5, 0.9, 0.9999} {
 				if got := p.CDF(p.Quantile(probability)); !near(got, probability, 1e-6*min(probability, 1-probability)) {
@@ -125,7 +126,7 @@ func TestCountsFollowTheirSeasons(t *testing.T) {
 		7:  func(t float64) float64 { return []float64{1, 1, 2, 2, 5, 9, 0.01}[int(t)%7] },
 		52: func(t float64) float64 { return 3 * math.Exp(sine(t, 52)) },
 	} {
-		s := fitOf(t, Models{Horizon: 52}, draw(1, 364, func(rng *rand.Rand, t float64) float64 { return poisson(rng, mean(t)) })).Series[0]
+		s := fitOf(t, Forecaster{Horizon: 52}, draw(1, 364, func(rng *rand.Rand, t float64) float64 { return poisson(rng, mean(t)) })).Series[0]
 		if s.Period() != period || s.Models[0].Name != "poisson + season" {
 			t.Errorf("period %v of %s, want %v", s.Period(), s.Models[0].Name, period)
 		}
@@ -137,7 +138,7 @@ func TestCountsFollowTheirSeasons(t *testing.T) {
 		}
 	}
 	falling := draw(1, 30, func(rng *rand.Rand, t float64) float64 { return math.Round(3100 - 100*t + 20*rng.NormFloat64()) })
-	s, sum := fitOf(t, Models{}, falling).Series[0], 0.0
+	s, sum := fitOf(t, Forecaster{}, falling).Series[0], 0.0
 	for h := range 12 {
 		sum += s.At(h + 1).Mean()
 	}
@@ -148,7 +149,7 @@ func TestCountsFollowTheirSeasons(t *testing.T) {
 
 func TestZerosDoNotRaiseTheMean(t *testing.T) {
 	mean := 0.0
-	s := fitOf(t, Models{Periods: []float64{1}}, draw(1, 1000, func(rng *rand.Rand, _ float64) float64 {
+	s := fitOf(t, Forecaster{Periods: []float64{1}}, draw(1, 1000, func(rng *rand.Rand, _ float64) float64 {
 		rain := math.Floor(rng.Float64()+0.3) * 5 * rng.ExpFloat64()
 		mean += rain / 1000
 		return rain
@@ -160,7 +161,7 @@ func TestZerosDoNotRaiseTheMean(t *testing.T) {
 
 func TestAnAcceleratingSeriesKeepsItsSlope(t *testing.T) {
 	curve := func(t float64) float64 { return 0.3*t*t + t - 50 }
-	s := fitOf(t, Models{}, draw(1, 40, func(rng *rand.Rand, t float64) float64 { return curve(t) + 2*rng.NormFloat64() })).Series[0]
+	s := fitOf(t, Forecaster{}, draw(1, 40, func(rng *rand.Rand, t float64) float64 { return curve(t) + 2*rng.NormFloat64() })).Series[0]
 	if p := s.At(12); s.Models[0].Name != "level + trend" || s.Period() != 1 || p.Quantile(0.975) < curve(51) {
 		t.Errorf("%s with the period %v reaches at most %v, want %v", s.Models[0].Name, s.Period(), p.Quantile(0.975), curve(51))
 	}
@@ -178,33 +179,33 @@ func TestLeapsAndMisfits(t *testing.T) {
 	}
 	once := func(at int) []float64 { return bumped(600, func(t int) bool { return t == at }) }
 	for name, c := range map[string]struct {
-		models Models
+		models Forecaster
 		values []float64
 		want   []string
 	}{
-		"a spike":      {Models{}, once(70), []string{"spikes"}},
-		"a first one":  {Models{}, once(0), []string{"spikes"}},
-		"a last one":   {Models{}, once(95), []string{"last-value"}},
-		"one kept":     {Models{Spikes: Keep}, once(70), []string{"jumps"}},
-		"a yearly one": {Models{}, bumped(100, func(t int) bool { return t%12 == 5 }), nil},
-		"a new level":  {Models{}, bumped(40, func(t int) bool { return t > 60 }), []string{"jumps"}},
-		"a late one":   {Models{}, bumped(40, func(t int) bool { return t > 90 }), []string{"shift"}},
-		"no season":    {Models{Periods: []float64{1}}, draw(1, 400, func(rng *rand.Rand, t float64) float64 { return float64(int(t)%21*8%21) + rng.NormFloat64()/5 }), []string{"pattern"}},
+		"a spike":      {Forecaster{}, once(70), []string{"spikes"}},
+		"a first one":  {Forecaster{}, once(0), []string{"spikes"}},
+		"a last one":   {Forecaster{}, once(95), []string{"last-value"}},
+		"one kept":     {Forecaster{Spikes: Keep}, once(70), []string{"jumps"}},
+		"a yearly one": {Forecaster{}, bumped(100, func(t int) bool { return t%12 == 5 }), nil},
+		"a new level":  {Forecaster{}, bumped(40, func(t int) bool { return t > 60 }), []string{"jumps"}},
+		"a late one":   {Forecaster{}, bumped(40, func(t int) bool { return t > 90 }), []string{"shift"}},
+		"no season":    {Forecaster{Periods: []float64{1}}, draw(1, 400, func(rng *rand.Rand, t float64) float64 { return float64(int(t)%21*8%21) + rng.NormFloat64()/5 }), []string{"pattern"}},
 	} {
 		if got := codes(fitOf(t, c.models, c.values)); len(got) < len(c.want) || c.want == nil && got != nil || !slices.Equal(got[:len(c.want)], c.want) {
 			t.Errorf("%s: warnings %v, want %v", name, got, c.want)
 		}
 	}
 	for _, since := range []int{80, 90, 94} {
-		p := fitOf(t, Models{}, bumped(40, func(t int) bool { return t >= since })).Series[0].At(1)
+		p := fitOf(t, Forecaster{}, bumped(40, func(t int) bool { return t >= since })).Series[0].At(1)
 		if !near(p.Quantile(0.5), 90, 2.5) {
 			t.Errorf("after a shift at %d the median is %v, want 90", since, p.Quantile(0.5))
 		}
 	}
 	blank := once(70)
 	blank[70] = math.NaN()
-	fit := fitOf(t, Models{}, once(70))
-	if got, want := fit.Series[0].At(3).Mean(), fitOf(t, Models{}, blank).Series[0].At(3).Mean(); got != want || !strings.Contains(fit.Warnings[0].Message, "row 71") {
+	fit := fitOf(t, Forecaster{}, once(70))
+	if got, want := fit.Series[0].At(3).Mean(), fitOf(t, Forecaster{}, blank).Series[0].At(3).Mean(); got != want || !strings.Contains(fit.Warnings[0].Message, "row 71") {
 		t.Errorf("without its spike the mean is %v, want %v; %v", got, want, fit.Warnings)
 	}
 }
@@ -213,13 +214,13 @@ func TestBacktestEqualsFitsOfEarlierValues(t *testing.T) {
 	values := seasonal(3, 50, 4)
 	var ours, naive []float64
 	for known := 47; known < 50; known++ {
-		s := fitOf(t, Models{Horizon: min(2, 50-known)}, values[:known]).Series[0]
+		s := fitOf(t, Forecaster{Horizon: min(2, 50-known)}, values[:known]).Series[0]
 		for h := range s.Horizon() {
 			y := values[known+h]
 			ours, naive = append(ours, math.Abs(y-s.At(h+1).Quantile(0.5))/5), append(naive, math.Abs(y-values[known+h-4])/5)
 		}
 	}
-	for i, r := range fitOf(t, Models{Horizon: 2, Backtest: 3}, values).Series[0].backtest {
+	for i, r := range fitOf(t, Forecaster{Horizon: 2, Backtest: 3}, values).Series[0].backtest {
 		want := 0.0
 		for _, share := range [][]float64{ours, naive}[i] {
 			want += share
@@ -245,7 +246,7 @@ func TestAwkwardSeriesGetAnswers(t *testing.T) {
 		"wide":        {1e-300, 1e300, 1, 1e-200, 1e100, 5},
 		"lumpy":       {0, 0, 0, 5e6, 0, 0, 0, 0, 2e6, 0, 0, 0},
 	} {
-		fit, err := Models{Total: true, Backtest: 2}.Fit(t.Context(), tableOf(t, values))
+		fit, err := Forecaster{Total: true, Backtest: 2}.Fit(t.Context(), tableOf(t, values))
 		if err != nil {
 			if !strings.Contains(err.Error(), "beyond the range") || name != "wide" {
 				t.Errorf("%s: %v", name, err)
@@ -255,7 +256,7 @@ func TestAwkwardSeriesGetAnswers(t *testing.T) {
 		for _, table := range fit.Result(0).Tables[:2] {
 			for _, row := range table.Rows {
 				cells := row[len(row)-4:]
-				if mean, median := cells[0].(float64), cells[1].(float64); !finite(mean+median) || !(cells[2].(float64) <= median && median <= cells[3].(float64)) {
+				if mean, median := cells[0].(float64), cells[1].(float64); !special.Finite(mean+median) || !(cells[2].(float64) <= median && median <= cells[3].(float64)) {
 					t.Errorf("%s: %s has the row %v", name, table.Name, row)
 					break
 				}
@@ -265,18 +266,30 @@ func TestAwkwardSeriesGetAnswers(t *testing.T) {
 }
 
 func TestErrorsNameTheirCause(t *testing.T) {
-	for want, m := range map[string]Models{"--horizon": {Horizon: -1}, "--period is 1.5": {Periods: []float64{1.5}}, "--quantiles": {Quantiles: []float64{95}},
+	for want, m := range map[string]Forecaster{"--horizon": {Horizon: -1}, "--period is 1.5": {Periods: []float64{1.5}}, "--quantiles": {Quantiles: []float64{95}},
 		"needs --time": {Absent: Zero}, "--spikes": {Spikes: "drop"}, "--backtest": {Backtest: 1e6}, "do not complete": {Periods: []float64{40}}} {
 		if _, err := m.Fit(t.Context(), tableOf(t, seasonal(1, 20, 4))); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error %v, want %q", err, want)
 		}
 	}
-	if _, err := (Models{}).Fit(t.Context(), tableOf(t, []float64{1, 2})); err == nil || !strings.Contains(err.Error(), "only 2 values") {
+	if _, err := (Forecaster{}).Fit(t.Context(), tableOf(t, []float64{1, 2})); err == nil || !strings.Contains(err.Error(), "only 2 values") {
 		t.Errorf("error %v for two values", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if _, err := (Models{}).Fit(occam.WithProgress(ctx, func(occam.Progress) { cancel() }), tableOf(t, seasonal(1, 20, 4))); !errors.Is(err, context.Canceled) {
+	if _, err := (Forecaster{}).Fit(occam.WithProgress(ctx, func(occam.Progress) { cancel() }), tableOf(t, seasonal(1, 20, 4))); !errors.Is(err, context.Canceled) {
 		t.Errorf("error %v once cancelled", err)
+	}
+}
+
+func TestGrowthSlowsOnlyIfItHasBegunTo(t *testing.T) {
+	for name, curve := range map[string]func(t float64) float64{
+		"logistic":    func(t float64) float64 { return 1000 / (1 + math.Exp(5-t/7)) },
+		"exponential": func(t float64) float64 { return math.Exp(t / 7) },
+	} {
+		s := fitOf(t, Forecaster{}, draw(1, 40, func(rng *rand.Rand, t float64) float64 { return curve(t) * math.Exp(rng.NormFloat64()/50) })).Series[0]
+		if p := s.At(12); !near(p.Quantile(0.5)/curve(51), 1, 0.1) || !near(p.CDF(curve(51)), 0.5, 0.475) {
+			t.Errorf("%s growth reaches %v, at the quantile %v of a forecast of %v", name, curve(51), p.CDF(curve(51)), p.Quantile(0.5))
+		}
 	}
 }

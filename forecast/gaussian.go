@@ -19,7 +19,9 @@ type shape struct {
 	wanders, summed bool
 	// drift is constant unless it bends, and slope is damped.
 	drift, bends, slope bool
-	order               int
+	// saturates adds the logarithm of a logistic curve.
+	saturates bool
+	order     int
 }
 
 // A gaussian is a state-space model of a series, or of its logarithm.
@@ -55,6 +57,9 @@ func (g *gaussian) name() string {
 		parts = append(parts, "trend")
 	} else if g.drift {
 		parts = append(parts, "drift")
+	}
+	if g.saturates {
+		parts = append(parts, "logistic growth")
 	}
 	if g.slope {
 		parts = append(parts, "damped trend")
@@ -99,6 +104,11 @@ func (g *gaussian) build(lane int, next func(parameter) float64) {
 		change, damping := variance(parameter{key{"slope", 0}, -2, 1.5}), logistic(next(parameter{key{"damping", 0}, 2, 1}))
 		set(f.slopeAt, change/(1-damping*damping), change)
 		f.damping[lane] = damping
+	}
+	if g.saturates {
+		steps := float64(len(g.data.values))
+		f.growth.rate[lane] = math.Exp(next(parameter{key{"growth", 0}, 1, 1})) / steps
+		f.growth.start[lane], f.growth.unit = next(parameter{key{"saturation", 0}, -1, 2})-steps*f.growth.rate[lane], g.data.unit
 	}
 	var partials, coefficients, covariances [maxOrder + 1]float64
 	for lag := range g.order {

@@ -31,7 +31,7 @@ func tableOf(t testing.TB, values []float64, more ...table.Column) *table.Table 
 	return src
 }
 
-func fitOf(t testing.TB, m Models, values []float64, more ...table.Column) *Fit {
+func fitOf(t testing.TB, m Forecaster, values []float64, more ...table.Column) *Fit {
 	t.Helper()
 	m.Value = "y"
 	fit, err := m.Fit(t.Context(), tableOf(t, values, more...))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 )
 
 // A model predicts each point of a series from those before it. It is for one goroutine at a time.
@@ -123,7 +124,7 @@ func (s *surface) survey(theta []float64) survey {
 		found.gradient[i] = (s.traces[i+1].log-here.log)/nudge - z/p.sd
 		found.information.Row(i)[i] += 1 / (p.sd * p.sd)
 	}
-	if !finite(found.height + simd.Sum(found.gradient) + simd.Sum(found.information.Data)) {
+	if !special.Finite(found.height + simd.Sum(found.gradient) + simd.Sum(found.information.Data)) {
 		found.height = math.Inf(-1)
 	}
 	return found
@@ -148,7 +149,7 @@ func fitModel(ctx context.Context, m model, points int, start guess, toBeat floa
 	var path []survey
 	closeness := max(0.03, float64(points)/20_000) // to the peak; the models of a long series are further apart
 	for climbs := range mostClimbs {
-		if !finite(here.height) || !c.precision.Factor(here.information) || ctx.Err() != nil {
+		if !special.Finite(here.height) || !c.precision.Factor(here.information) || ctx.Err() != nil {
 			return nil
 		}
 		c.mode, c.logPeak, c.logMass = here.theta, here.log, here.height-c.precision.LogDet()/2
@@ -200,8 +201,6 @@ func (here survey) direct(step []float64, information *linalg.Cholesky, path []s
 	simd.AddScaled(step, step, moved, along-simd.Dot(turned, step)/curvature)
 }
 
-func finite(x float64) bool { return x-x == 0 }
-
 // forecast predicts from the mode, widened by how far the predictions move with
 // a standard deviation of the posterior, either way along each of its axes.
 func (c *candidate) forecast(horizon int) part {
@@ -215,7 +214,7 @@ func (c *candidate) forecast(horizon int) part {
 	p.Locations = locations[0]
 	for _, shifted := range locations[1:] {
 		for h, location := range shifted {
-			if shift := location - p.Locations[h]; finite(shift) {
+			if shift := location - p.Locations[h]; special.Finite(shift) {
 				p.Scales[h] = math.Hypot(p.Scales[h], shift/math.Sqrt2)
 			}
 		}

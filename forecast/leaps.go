@@ -9,7 +9,7 @@ const (
 	// leapSize is the least leap, in standard deviations of the usual change.
 	leapSize = 6
 	// More than one spike in spikeRarity values is the way of the series, and none is left out.
-	spikeRarity = 50
+	spikeRarity = 12
 	// nearby is how many changes on each side set the local standard.
 	nearby = 10
 	// lately is how many values back a shift is sought. Any level has caught up with an earlier one.
@@ -71,7 +71,7 @@ func findLeaps(rest, periods []float64) (found leaps) {
 			found.shift, found.size = t-len(rest), math.Abs(rises[t])/usual
 		}
 	}
-	if len(found.spikes) > max(n/spikeRarity, 1) {
+	if len(found.spikes) > max(n/spikeRarity, 2) {
 		found.spikes = nil
 	}
 	return found

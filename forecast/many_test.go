@@ -34,7 +34,7 @@ func shop(t testing.TB, seed uint64) *table.Table {
 	return src
 }
 
-var byItem = Models{Value: "Y", Time: "Day", By: "Item", Horizon: 3, Total: true, Backtest: 2, Quantiles: []float64{0.9}}
+var byItem = Forecaster{Value: "Y", Time: "Day", By: "Item", Horizon: 3, Total: true, Backtest: 2, Quantiles: []float64{0.9}}
 
 func savedBytes(t testing.TB, threads int, src table.Source) (*Fit, []byte) {
 	fit, err := byItem.Fit(occam.WithThreads(t.Context(), threads), src)
@@ -56,7 +56,7 @@ func TestManySeries(t *testing.T) {
 	if len(fit.Series) != 2 || !strings.Contains(fit.Warnings[0].Message, `"lone"`) || fit.RowsSkipped != 1 {
 		t.Errorf("%d series, %d rows skipped, warnings %v", len(fit.Series), fit.RowsSkipped, fit.Warnings)
 	}
-	if got, want := fit.Series[0].At(3).Mean(), fitOf(t, Models{Horizon: 3}, seasonal(1, 40, 4)).Series[0].At(3).Mean(); got != want {
+	if got, want := fit.Series[0].At(3).Mean(), fitOf(t, Forecaster{Horizon: 3}, seasonal(1, 40, 4)).Series[0].At(3).Mean(); got != want {
 		t.Errorf("among others the mean is %v, and alone %v", got, want)
 	}
 	filled := byItem

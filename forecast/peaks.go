@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/internal/timeline"
 )
 
@@ -46,7 +47,7 @@ func findPeaks(values, rest []float64, data *scaled, recurring []int, calendar t
 				mark(t)
 			}
 		}
-		if finite(height(leap)) && !finite(height(calendar.Anniversary(leap, -1))) && !finite(height(calendar.Anniversary(leap, 1))) {
+		if special.Finite(height(leap)) && !special.Finite(height(calendar.Anniversary(leap, -1))) && !special.Finite(height(calendar.Anniversary(leap, 1))) {
 			untold = append(untold, leap)
 		}
 	}
@@ -91,9 +92,9 @@ func (m *mixture) addPeaks(peaks yearlyPeaks, values []float64, calendar timelin
 			spread := math.Hypot(sd, mean/10) * (1 + 1/float64(len(steps)))
 			if p.Law == logLaw {
 				usual := math.Exp(p.Locations[h])
-				p.addToTotal(usual*math.Expm1(mean), usual*math.Exp(mean)*spread)
+				p.add(horizon, usual*math.Expm1(mean), usual*math.Exp(mean)*spread)
 			} else {
-				p.addToTotal(mean, spread)
+				p.add(horizon, mean, spread)
 			}
 			p.Locations[h], p.Scales[h] = p.Locations[h]+mean, math.Hypot(p.Scales[h], spread)
 		}

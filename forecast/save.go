@@ -18,7 +18,7 @@ const Kind = "forecast"
 func (f *Fit) Kind() string { return Kind }
 
 type saved struct {
-	Settings Models          `json:"settings"`
+	Settings Forecaster      `json:"settings"`
 	Rows     int64           `json:"rows"`
 	Skipped  int64           `json:"skipped"`
 	Failed   int             `json:"failed"`
@@ -67,7 +67,7 @@ func Decode(data []byte) (occam.Model, error) {
 	}
 	m := from.Settings
 	if err := errors.Join(m.Check(), occam.CheckLevel(m.Level)); err != nil {
-		return nil, fmt.Errorf("its settings are not valid: %v", err) // the file is at fault, not a setting
+		return nil, fmt.Errorf("its settings are not valid: %w", err)
 	}
 	if m.Horizon == 0 || len(from.Series) == 0 || m.By == "" && len(from.Series) > 1 || min(from.Rows, from.Skipped, int64(from.Failed)) < 0 {
 		return nil, errors.New("its counts are not valid")
@@ -83,7 +83,7 @@ func Decode(data []byte) (occam.Model, error) {
 	return f, nil
 }
 
-func (from savedSeries) restore(m Models) (s *Series, err error) {
+func (from savedSeries) restore(m Forecaster) (s *Series, err error) {
 	s = &Series{Name: from.Name, Rows: from.Rows, Periods: from.Periods, calendar: from.Calendar, mixture: from.Mixture, backtest: from.Backtest}
 	var evidences []occam.Evidence
 	for _, model := range from.Models {
@@ -97,7 +97,7 @@ func (from savedSeries) restore(m Models) (s *Series, err error) {
 	switch {
 	case !from.Calendar.Reaches(0) || !from.Calendar.Reaches(m.Horizon-1):
 		return nil, errors.New("its times are out of range")
-	case s.Rows < leastPoints || (Models{Periods: s.Periods}).Check() != nil || slices.Contains(s.Periods, 1):
+	case s.Rows < leastPoints || (Forecaster{Periods: s.Periods}).Check() != nil || slices.Contains(s.Periods, 1):
 		return nil, errors.New("its rows or periods are not valid")
 	case len(evidences) == 0 || slices.ContainsFunc(evidences, func(e occam.Evidence) bool {
 		return e.Log > evidences[0].Log || e.Method != occam.Laplace && e.Method != occam.Exact

@@ -8,6 +8,7 @@ import (
 
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 )
 
 // pilot is the shape that tries out seasons and scales, since it can pass for most others.
@@ -50,7 +51,7 @@ func (s *search) candidates(cycles []cycle, given bool) []*candidate {
 		rounded := c.model.(*gaussian).logRounded(c.mode, s.values)
 		c.logMass, c.logPeak = c.logMass+rounded-c.logPeak, rounded
 	}
-	return append(slices.DeleteFunc(s.found, func(c *candidate) bool { return !finite(c.logMass) }), s.countModels(seasons...)...)
+	return append(slices.DeleteFunc(s.found, func(c *candidate) bool { return !special.Finite(c.logMass) }), s.countModels(seasons...)...)
 }
 
 func highest(candidates []*candidate) float64 {
@@ -141,10 +142,17 @@ func (s *search) explore(pilots []*candidate) {
 			continue
 		}
 		for _, v := range variants {
-			if v.logMass-behind/2+outsider > toBeat {
-				twin := newGaussian(v.model.(*gaussian).shape, other.model.(*gaussian).data, v.season)
-				tasks = append(tasks, s.task(twin, v.season, v.guess(), toBeat))
+			if sh := v.model.(*gaussian).shape; v.logMass-behind/2+outsider > toBeat {
+				tasks = append(tasks, s.task(newGaussian(sh, other.model.(*gaussian).data, v.season), v.season, v.guess(), toBeat))
 			}
+		}
+	}
+	for _, p := range pilots { // growth by a constant factor must end some time, and may have begun to
+		if g := p.model.(*gaussian); g.data.grows() && s.work(p.season) < dearest {
+			start := p.guess()
+			start[key{"growth", 0}] = math.Log(2.5 * g.data.unit)
+			delete(start, key{"level", 0})
+			tasks = append(tasks, s.task(newGaussian(shape{wanders: true, saturates: true}, g.data, p.season), p.season, start, highest(s.found)))
 		}
 	}
 	s.found = append(s.found, s.run(tasks)...)

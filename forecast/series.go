@@ -10,6 +10,7 @@ import (
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/internal/timeline"
 )
 
@@ -64,7 +65,7 @@ const negligible = 1e-3
 
 // forecast fits the models to values, which end with one that is present. If that shows up leaps, it fits
 // them again without the spikes and peaks and allowing for the shift, and then adds what may come of those.
-func (m Models) forecast(ctx context.Context, values []float64, calendar timeline.Calendar) (*Series, error) {
+func (m Forecaster) forecast(ctx context.Context, values []float64, calendar timeline.Calendar) (*Series, error) {
 	cycles := calendar.Cycles()
 	s, best, err := m.fitOnce(ctx, values, cycles, leaps{})
 	if err != nil || best == nil || s.mixture.Whole {
@@ -113,7 +114,7 @@ func (m Models) forecast(ctx context.Context, values []float64, calendar timelin
 
 // fitOnce takes the calendar's cycles as proposals, beside any that the values suggest.
 // It also returns the best model, unless the series is constant.
-func (m Models) fitOnce(ctx context.Context, values, calendar []float64, known leaps) (*Series, *candidate, error) {
+func (m Forecaster) fitOnce(ctx context.Context, values, calendar []float64, known leaps) (*Series, *candidate, error) {
 	h := newHistory(values, mostSteps)
 	if n := len(h.present); n < leastPoints && len(values) > mostSteps {
 		return nil, nil, fmt.Errorf("its last %s steps hold only %s; correct any stray time", phrase.Whole(mostSteps), phrase.Count(n, "value"))
@@ -148,7 +149,7 @@ func (m Models) fitOnce(ctx context.Context, values, calendar []float64, known l
 		return nil, nil, err
 	}
 	best := slices.MinFunc(candidates, byEvidence)
-	s.misfit = best.misfit(h.small)
+	s.misfit = best.misfit(h)
 	return s, best, s.mixture.checkRange()
 }
 
@@ -174,8 +175,8 @@ func (s *Series) repeat(value float64, horizon int) error {
 
 func (m *mixture) checkRange() error {
 	for i, p := range m.Parts {
-		if i == 0 && p.Law == logLaw && !finite(math.Exp(simd.Max(p.Locations))) || !finite(simd.Max(p.Locations)+simd.Max(p.Scales)) ||
-			!finite(simd.Min(p.Locations)) || slices.ContainsFunc(p.Scales, math.IsNaN) {
+		if i == 0 && p.Law == logLaw && !special.Finite(math.Exp(simd.Max(p.Locations))) || !special.Finite(simd.Max(p.Locations)+simd.Max(p.Scales)) ||
+			!special.Finite(simd.Min(p.Locations)) || slices.ContainsFunc(p.Scales, math.IsNaN) {
 			return errors.New("its forecast is beyond the range of numbers; divide the column by a power of ten, or shorten --horizon")
 		}
 	}
@@ -183,7 +184,7 @@ func (m *mixture) checkRange() error {
 }
 
 // average ranks the candidates, and mixes their forecasts by their probabilities.
-func (s *Series) average(h *history, candidates []*candidate, m Models) (err error) {
+func (s *Series) average(h *history, candidates []*candidate, m Forecaster) (err error) {
 	data := occam.Data{Response: m.Value, Measure: occam.Density}
 	if data.Add(h.present[1:]...); h.small {
 		data.Measure = occam.Mass

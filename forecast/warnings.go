@@ -7,11 +7,11 @@ import (
 	"github.com/occam/occam/internal/phrase"
 )
 
-// fewPoints is the number of values below which the priors show in a forecast.
-const fewPoints = 10
+// fewPoints is the number of values below which the priors show in a forecast, and fewForTotals that below which rare spikes often go unseen.
+const fewPoints, fewForTotals = 10, 50
 
 // warnings gives one for each kind of trouble, naming the series that have it.
-func (m Models) warnings(outcomes []outcome) (all []occam.Warning) {
+func (m Forecaster) warnings(outcomes []outcome) (all []occam.Warning) {
 	var reasons []string
 	failed := map[string][]string{}
 	for _, o := range outcomes {
@@ -35,6 +35,8 @@ func (m Models) warnings(outcomes []outcome) (all []occam.Warning) {
 			func(o outcome) bool { return o.series.Models[0].Name == constantModel }},
 		{"short", fmt.Sprintf("With fewer than %d values, the forecast of %%s rests largely on the priors.", fewPoints),
 			func(o outcome) bool { return o.series.Rows < fewPoints }},
+		{"short", fmt.Sprintf("With fewer than %d values, %%s may not have shown its rare spikes, and the total allows only for those seen.", fewForTotals),
+			func(o outcome) bool { return m.Total && fewPoints <= o.series.Rows && o.series.Rows < fewForTotals }},
 		{"uneven", "The times of %s are uneven, so each was moved to the nearest step of their usual spacing, and values that met there were " + m.merging() + ".",
 			func(o outcome) bool { return o.series.calendar.Uneven }},
 		{"gaps", "Many steps of %s have no row, and count as unknown; if they mean that nothing happened, pass --absent zero.",
@@ -68,7 +70,7 @@ func (m Models) warnings(outcomes []outcome) (all []occam.Warning) {
 	return all
 }
 
-func (m Models) leapWarnings(outcomes []outcome) (all []occam.Warning) {
+func (m Forecaster) leapWarnings(outcomes []outcome) (all []occam.Warning) {
 	var spikes, shifts []string
 	for _, o := range outcomes {
 		if o.err != nil {
@@ -88,7 +90,7 @@ func (m Models) leapWarnings(outcomes []outcome) (all []occam.Warning) {
 		}
 	}
 	if len(spikes) > 0 {
-		all = append(all, occam.Warn("spikes", "Left out %s far from both neighbours, at %s; the forecast of a step allows for such spikes only if you pass --spikes keep.",
+		all = append(all, occam.Warn("spikes", "Left out %s far from both neighbours, at %s; a total allows for their coming again, and so does each step if they are over 1 in 50. To fit them like the rest, pass --spikes keep.",
 			phrase.Count(len(spikes), "value"), phrase.And(spikes)))
 	}
 	if len(shifts) > 0 {
@@ -97,7 +99,7 @@ func (m Models) leapWarnings(outcomes []outcome) (all []occam.Warning) {
 	return all
 }
 
-func (m Models) merging() string {
+func (m Forecaster) merging() string {
 	if m.Absent == Zero {
 		return "added"
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/forecast"
-	"github.com/occam/occam/table"
 )
 
 func (a *app) forecast() *cobra.Command {
@@ -24,11 +23,9 @@ Rows may come in any order and with gaps. The forecast continues their calendar.
     --horizon 28 --quantiles 0.95 --total --table total`,
 		Args: needs(1, true, "a FILE to read, or - for standard input"),
 	}
-	var settings forecast.Models
+	var settings forecast.Forecaster
 	flags := command.Flags()
-	flags.StringVar(&settings.Value, "value", "", "the `COLUMN` to forecast (default the only other one of numbers)")
-	flags.StringVar(&settings.Time, "time", "", "the `COLUMN` of dates or numbers that orders the rows (default their own order)")
-	flags.StringVar(&settings.By, "by", "", "forecast a series for each level of this `COLUMN`")
+	seriesFlags(command, &settings.Value, &settings.Time, &settings.By, &settings.Case)
 	flags.IntVar(&settings.Horizon, "horizon", forecast.DefaultHorizon, "how many `STEPS` to forecast")
 	flags.Float64SliceVar(&settings.Periods, "period", nil, "the season's length in `STEPS`, such as 12 or 24,168; 1 for none (default found)")
 	flags.Float64SliceVar(&settings.Quantiles, "quantiles", nil, "add a column for each of these `PROBABILITIES`, such as q95 for 0.95")
@@ -37,9 +34,6 @@ Rows may come in any order and with gaps. The forecast continues their calendar.
 	flags.IntVar(&settings.Backtest, "backtest", 0, "forecast again from the last `N` origins, and compare with the seasonal naive forecast")
 	choice(command, &settings.Absent, "absent", "what a time without a row means (default unknown)", forecast.Unknown, forecast.Zero)
 	choice(command, &settings.Spikes, "spikes", "what to do with a rare value far from both its neighbours (default skip)", forecast.Skip, forecast.Keep)
-	choice(command, &settings.Case, "case", "whether Tea and tea are one series or two", table.FoldCase, table.KeepCase)
-	flags.Uint64("seed", 1, "has no effect, since nothing is random")
-	_ = flags.MarkHidden("seed") // the flag exists
 	out := a.modelFlags(command, occam.DefaultLevel, true)
 	reading := a.fileFlags(command)
 
