@@ -36,11 +36,12 @@ type Search struct {
 type Fit struct {
 	// Series are in the order of their names. Without By there is one.
 	Series []*Series
+	// Rows counts those of these series, and RowsSkipped all others.
+	Rows, RowsSkipped int64
+	Warnings          []occam.Warning
 
 	settings Search
 	spelling timeline.Spelling
-	skipped  int64
-	warnings []occam.Warning
 }
 
 // Check refuses settings that no data could suit.
@@ -67,7 +68,7 @@ func (s Search) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 		return nil, err
 	}
 	s.Value, s.Time, s.By, s.Level = set.Value, set.Time, set.By, cmp.Or(s.Level, occam.DefaultLevel)
-	fit := &Fit{Series: make([]*Series, len(set.Series)), settings: s, spelling: set.Spelling, skipped: set.Skipped, warnings: set.Warnings}
+	fit := &Fit{Series: make([]*Series, len(set.Series)), settings: s, spelling: set.Spelling, RowsSkipped: set.Skipped, Warnings: set.Warnings}
 
 	each := ctx
 	if len(set.Series) > 1 {
@@ -90,10 +91,14 @@ func (s Search) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 		case len(fit.Series) == 0:
 			return nil, fmt.Errorf("no level of %q can be searched for changes; for %q, %w", s.By, name, failure)
 		default:
-			fit.skipped += int64(len(set.Series[i].Values))
-			fit.warnings = append(fit.warnings, occam.Warn("series-failed", "Left out the series %q: %v.", name, failure))
+			fit.RowsSkipped += int64(len(set.Series[i].Values))
+			fit.Warnings = append(fit.Warnings, occam.Warn("series-failed", "Left out the series %q: %v.", name, failure))
 		}
 	}
+	for _, series := range fit.Series {
+		fit.Rows += int64(len(series.Values))
+	}
+	fit.Warnings = append(fit.Warnings, fit.doubts()...)
 	return fit, nil
 }
 

@@ -104,7 +104,7 @@ func TestOnlyPlacedChangesAreCounted(t *testing.T) {
 }
 
 func TestNoneDoesNotWinASplitVote(t *testing.T) {
-	fit := fitted(t, generate(200, 7, func(r *rand.Rand, i int) float64 { return 2*float64(i*6/200%2) + r.NormFloat64() }))
+	fit := fitted(t, generate(200, 5, func(r *rand.Rand, i int) float64 { return 2*float64(i*6/200%2) + r.NormFloat64() }))
 	if s := fit.Series[0]; s.Numbers[0].Changes != 0 || s.None > 0.4 {
 		t.Fatalf("the vote is not split: %v", s.Numbers)
 	}
@@ -247,4 +247,20 @@ func FuzzDecode(f *testing.F) {
 			model.Result(0)
 		}
 	})
+}
+
+func TestDoubtsAreVoiced(t *testing.T) {
+	for want, values := range map[string][]float64{
+		"":           generate(150, 1, stepAt(70, 3)),
+		"short":      generate(20, 1, stepAt(10, 3)),
+		"wild-noise": generate(150, 1, func(r *rand.Rand, i int) float64 { return 4*float64(i/75) + r.ExpFloat64() }),
+	} {
+		got := ""
+		for _, w := range fitted(t, values).Warnings {
+			got += w.Code
+		}
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }

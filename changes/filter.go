@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/simd"
 )
 
@@ -24,6 +25,8 @@ type filter struct {
 	backward bool
 	// beyond, if set, holds the other direction's totals, and has the changes counted.
 	beyond []float64
+	// busy, if set, gets the bounds that stand out.
+	busy map[int]bool
 
 	pools      []pool
 	stats      columns   // of each pool's segment, less pending
@@ -59,51 +62,66 @@ func (f *filter) run(ctx context.Context) error {
 	f.totals, f.likeliest = make([]float64, f.n+1), make([]int32, f.n+1)
 	f.stats, f.recent = f.stats.resized(len(f.rows), 0), make([]tally, f.span+1)
 	f.recent[0] = tally{shares: []float64{1}}
-	for i := 1; i <= f.n; i++ {
-		offset := f.advance(i)
-		f.weigh(i, offset)
-		if f.beyond != nil {
+	for i, weighed := 1, 0; i <= f.n && (i%4096 != 0 || ctx.Err() == nil); i++ {
+		if f.advance(i); f.width(i) == 0 {
+			f.totals[i] = math.Inf(-1)
+			continue
+		}
+		offset := f.pending // what the statistics of all the pools' segments lack
+		if f.backward {
+			offset.add(f.heads.at(f.n - i))
+		}
+		if f.weigh(i, offset); f.beyond != nil {
 			f.count(i)
 		}
-		if i%poolEvery == 0 && i < f.n {
+		if weighed++; weighed%poolEvery == 0 && i < f.n {
 			f.pool(i, offset)
-		}
-		if i%4096 == 0 && ctx.Err() != nil {
-			break
 		}
 	}
 	return ctx.Err()
 }
 
-// advance takes in a row, and admits the candidate whose opening it completes.
-// It returns what the statistics of all the pools' segments lack.
-func (f *filter) advance(i int) (offset stats) {
-	far := i - f.span
-	if far < 0 {
-		return offset
-	}
-	var own stats
-	row := i - 1
+// width returns how many bounds are stood for by the one i rows from where the filter began.
+func (f *filter) width(i int) int {
 	if f.backward {
-		row, offset = f.n-far, f.heads.at(f.n-i)
-	} else {
-		own = f.heads.at(far)
+		i = f.n - i
 	}
-	if far > 0 {
-		f.pending.add(f.rows.at(row))
+	return int(f.widths[i])
+}
+
+// logOddsAt returns those of a change at the bounds that one stands for.
+func (f *filter) logOddsAt(i int) float64 {
+	if f.width(i) > 1 {
+		return f.logOdds + logBlockRows
 	}
-	for j := range own {
-		own[j] -= f.pending[j]
+	return f.logOdds
+}
+
+// advance takes in a row, and admits the candidate whose opening it completes.
+func (f *filter) advance(i int) {
+	far, row := i-f.span, i-1
+	if f.backward {
+		row = f.n - far
 	}
-	f.stats.push(own)
+	for j := 0; far > 0 && j < len(f.rows); j++ {
+		f.pending[j] += f.rows[j][row]
+	}
+	if far < 0 || f.width(far) == 0 {
+		return
+	}
+	for j := range f.stats {
+		own := -f.pending[j]
+		if !f.backward {
+			own += f.heads[j][far]
+		}
+		f.stats[j] = append(f.stats[j], own)
+	}
 	f.base = append(f.base, f.totals[far])
 	f.pools = append(f.pools, pool{far, far, far, f.recent[far%len(f.recent)]})
-	offset.add(f.pending)
-	return offset
 }
 
 func (f *filter) weigh(i int, offset stats) {
-	f.logs = slices.Grow(f.logs[:0], len(f.pools))[:len(f.pools)]
+	f.logs = bulk.Resized(f.logs, len(f.pools))
 	f.score(f.logs, f.stats, offset, &f.work)
 	simd.Add(f.logs, f.logs, f.base)
 	for length := 1; length < f.span && length <= i; length++ {
@@ -111,11 +129,15 @@ func (f *filter) weigh(i int, offset stats) {
 		if f.backward {
 			start = f.n - i
 		}
-		f.logs = append(f.logs, f.totals[i-length]+f.brief[start*(f.span-1)+length-1])
+		log := f.totals[i-length]
+		if f.width(i-length) > 0 {
+			log += f.brief[start*(f.span-1)+length-1]
+		}
+		f.logs = append(f.logs, log)
 	}
-	f.part = slices.Grow(f.part[:0], len(f.logs))[:len(f.logs)]
+	f.part = bulk.Resized(f.part, len(f.logs))
 	if f.totals[i] = toShares(f.part, f.logs); i < f.n {
-		f.totals[i] += f.logOdds
+		f.totals[i] += f.logOddsAt(i)
 	}
 	if !f.backward {
 		far, _ := f.candidate(i, max(slices.Index(f.part, simd.Max(f.part)), 0))
@@ -132,9 +154,9 @@ func (f *filter) candidate(i, c int) (int, tally) {
 	return far, f.recent[far%len(f.recent)]
 }
 
-// probability returns that of a change before row i, given the other direction's totals.
+// probability returns that of a change at the bounds that i stands for, given the other direction's totals.
 func (f *filter) probability(i int) float64 {
-	return min(math.Exp(f.totals[i]+f.beyond[f.n-i]-f.logOdds-f.beyond[f.n]), 1)
+	return min(math.Exp(f.totals[i]+f.beyond[f.n-i]-f.logOddsAt(i)-f.beyond[f.n]), 1)
 }
 
 // count tallies the changes up to bound i, by way of the segments that have any probability to speak of.
@@ -171,7 +193,10 @@ func (f *filter) alike(older, newer, i int) bool {
 
 // pool drops the hopeless candidates and joins old neighbours.
 func (f *filter) pool(i int, offset stats) {
-	floor, kept := f.totals[i]-f.logOdds-hopeless, 0
+	if f.busy != nil {
+		f.noteBusy()
+	}
+	floor, kept := f.totals[i]-f.logOddsAt(i)-hopeless, 0
 	for c, next := range f.pools {
 		if f.logs[c] < floor {
 			continue
@@ -222,52 +247,3 @@ func (f *filter) bounds() []int {
 	slices.Reverse(bounds)
 	return bounds
 }
-
-// A tally is a distribution of a count: shares[i] is for fewest + i. Copies share their memory.
-type tally struct {
-	fewest int
-	shares []float64
-}
-
-func (t *tally) add(other tally, weight float64) {
-	if t.shares == nil {
-		t.fewest = other.fewest
-	}
-	from, to := min(t.fewest, other.fewest), max(t.fewest+len(t.shares), other.fewest+len(other.shares))
-	if to-from > len(t.shares) {
-		wider := make([]float64, to-from)
-		copy(wider[t.fewest-from:], t.shares)
-		t.fewest, t.shares = from, wider
-	}
-	part := t.shares[other.fewest-from:][:len(other.shares)]
-	simd.AddScaled(part, part, other.shares, weight)
-}
-
-// normalise makes the shares sum to 1, and trims their tails.
-func (t *tally) normalise() {
-	const negligible = 1e-10
-	simd.Scale(t.shares, t.shares, 1/simd.Sum(t.shares))
-	for len(t.shares) > 1 && t.shares[0] < negligible {
-		t.fewest, t.shares = t.fewest+1, t.shares[1:]
-	}
-	for len(t.shares) > 1 && t.shares[len(t.shares)-1] < negligible {
-		t.shares = t.shares[:len(t.shares)-1]
-	}
-}
-
-// blend mixes in a share of another tally.
-func (t tally) blend(other tally, share float64) (mixed tally) {
-	mixed.add(t, 1-share)
-	mixed.add(other, share)
-	mixed.normalise()
-	return mixed
-}
-
-func (t tally) of(count int) float64 {
-	if i := count - t.fewest; 0 <= i && i < len(t.shares) {
-		return t.shares[i]
-	}
-	return 0
-}
-
-func (t tally) mode() int { return t.fewest + slices.Index(t.shares, slices.Max(t.shares)) }

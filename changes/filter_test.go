@@ -22,7 +22,7 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 func tabulated(l law, n int) *scorer {
 	s := new(scorer)
 	s.use(l, n)
-	s.tabulate()
+	s.tabulate(mesh(nil).widths(&view{n: n}))
 	return s
 }
 
@@ -142,11 +142,14 @@ func TestPosteriorMatchesBruteForce(t *testing.T) {
 			walk = func(start int, weight float64) {
 				whole := weight * evidence[rows*rows+start] * priors[len(starts)]
 				total, numbers[len(starts)], groups[m.group.name] = total+whole, numbers[len(starts)]+whole, groups[m.group.name]+whole
-				for _, row := range starts {
-					probabilities[row] += whole
+				for _, bound := range starts { // an outlier between two segments is in either
+					from, to := m.view.row(bound-1)+1, m.view.row(bound)+1
+					for row := from; row < to; row++ {
+						probabilities[row] += whole / float64(to-from)
+					}
 				}
 				for end := start + 1; end < rows; end++ {
-					starts = append(starts, m.view.row(end))
+					starts = append(starts, end)
 					walk(end, weight*evidence[end*rows+start])
 					starts = starts[:len(starts)-1]
 				}
@@ -199,6 +202,44 @@ func TestPoolingLosesLittle(t *testing.T) {
 			if len(pooled.pools) > 500 {
 				t.Errorf("%s: %d pools remain", name, len(pooled.pools))
 			}
+		}
+	}
+}
+
+// The mesh against every row, where some changes are sharp, some faint and some brief.
+func TestTheMeshLosesLittle(t *testing.T) {
+	const n = mostUnmeshed + 5000
+	values := generate(n, 5, func(r *rand.Rand, i int) float64 {
+		mean := 2*float64(i/7003%2) + 0.1*float64(i/17_500)
+		if 3000 <= i && i < 3006 {
+			mean += 2.5
+		}
+		return mean + r.NormFloat64()
+	})
+	v := newView(cells{values, generate(n, 0, func(*rand.Rand, int) float64 { return 1e-6 })}, nil)
+	for _, m := range []*memory{newMemory(), noisyMemory(0.8, 0.1)} {
+		s := newSearch(t.Context(), nil, n)
+		p := &part{model: &model{law: newNormal(v, m), view: v, group: &group{weight: 1, members: 1}}, rate: rate{chance: 4.0 / n}}
+		if err := s.sum(t.Context(), nil, p); err != nil {
+			t.Fatal(err)
+		}
+		full, _ := smooth(t.Context(), tabulated(p.law, n), p.rate.logOdds(), fineGrain)
+		meshed, _ := smooth(t.Context(), s.scorer(0, p, s.mesh), p.rate.logOdds(), fineGrain)
+		near(t, "the log evidence", meshed.totals[n], full.totals[n], 0.1)
+		for changes := range 12 {
+			near(t, "a number's probability", meshed.changes().of(changes), full.changes().of(changes), 0.02)
+		}
+		kept := 0
+		for i := 1; i < n; i++ {
+			if meshed.width(i) == 1 {
+				kept++
+				near(t, "a row's probability", meshed.probability(i), full.probability(i), 0.005)
+			} else {
+				near(t, "the probability of a row that is passed over", full.probability(i), 0, 0.005)
+			}
+		}
+		if kept > n/5 {
+			t.Errorf("%d rows are kept", kept)
 		}
 	}
 }

@@ -17,6 +17,7 @@ type model struct {
 	group *group
 	// elaborate models are many, and are tried only on the views where plain ones do well.
 	elaborate bool
+	position  int // in the catalogue
 }
 
 // A group is the models that go by one name, and have equal shares of its prior weight.
@@ -65,7 +66,7 @@ type catalogue []*model
 func (c *catalogue) add(g group, v *view, elaborate bool, laws ...law) {
 	g.members = len(laws)
 	for _, l := range laws {
-		*c = append(*c, &model{l, v, &g, elaborate})
+		*c = append(*c, &model{l, v, &g, elaborate, len(*c)})
 	}
 }
 
@@ -146,8 +147,8 @@ func (c *catalogue) addNormal(g group, v *view, suffix string) {
 		c.add(group{name: g.name + d.name + suffix, weight: g.weight * d.weight, independent: i == 0, whole: cmp.Or(g.whole, v)}, v, i > 1, laws...)
 	}
 	if v.shocks == nil {
-		// It is centred on an estimate of the variance, which its small weight pays for.
-		c.add(group{name: g.name + " of steady spread" + suffix, weight: g.weight, independent: true, whole: cmp.Or(g.whole, v)}, v, false, newSteadyNormal(v))
+		// It is centred on an estimate of the variance, which its smaller weight pays for.
+		c.add(group{name: g.name + " of steady spread" + suffix, weight: 3 * g.weight, independent: true, whole: cmp.Or(g.whole, v)}, v, false, newSteadyNormal(v))
 	}
 }
 
@@ -245,25 +246,3 @@ func (c *catalogue) addCounts(v, whole *view, suffix string, weight float64) {
 
 // mostFedMean is the mean count from which the normal models' memories serve as well as feedback.
 const mostFedMean = 30
-
-// A rate is a chance of a change at each row, with its prior probability.
-type rate struct{ chance, logPrior float64 }
-
-// newRates returns those that expect 1/16, ½, 4, 32… changes, with weights of 14, 1, ½, ¼….
-func newRates(rows int) []rate {
-	rates, total := []rate{{1.0 / 16 / float64(rows), math.Log(14)}}, 14.0
-	for expected, weight := 0.5, 1.0; expected <= max(float64(rows)/20, 0.5); expected, weight = 8*expected, weight/2 {
-		rates, total = append(rates, rate{expected / float64(rows), math.Log(weight)}), total+weight
-	}
-	for i := range rates {
-		rates[i].logPrior -= math.Log(total)
-	}
-	return rates
-}
-
-func (r rate) logOdds() float64 { return math.Log(r.chance / (1 - r.chance)) }
-
-// logWeight returns the log prior of the rate and of one partition of so many rows.
-func (r rate) logWeight(changes, rows int) float64 {
-	return r.logPrior + float64(changes)*r.logOdds() + float64(rows-1)*math.Log1p(-r.chance)
-}

@@ -103,17 +103,19 @@ func (n *normal) worth(segment stats, _ int) float64 {
 }
 
 func (n *normal) settled(dst columns) {
-	const block = 1024 // stays in the cache for all the taps
+	const block = 1024 // stays in the cache
 	p := n.last()
+	lags, taps, tapSquares := len(p.taps)-1, slices.Clone(p.taps), make([]float64, len(p.taps))
+	slices.Reverse(taps)
+	simd.Mul(tapSquares, taps, taps)
 	for from := 0; from < n.n; from += block {
 		to := min(from+block, n.n)
 		u, sum := dst[products][from:to], dst[squares][from:to]
 		clear(u)
 		clear(sum)
-		for lag, tap := range p.taps[:min(len(p.taps), to)] {
-			skip := max(lag-from, 0)
-			simd.AddScaled(u[skip:], u[skip:], n.z[from+skip-lag:], tap)
-			simd.AddScaled(sum[skip:], sum[skip:], n.rounding[from+skip-lag:], tap*tap)
+		if first := max(from, lags); first < to { // the earlier rows are always in an opening
+			simd.Eliminate(u[first-from:], n.z[first-lags:], 1, taps, 1, len(taps), -1)
+			simd.Eliminate(sum[first-from:], n.rounding[first-lags:], 1, tapSquares, 1, len(taps), -1)
 		}
 		simd.MulAdd(sum, sum, u, u)
 		simd.Scale(u, u, p.gain)

@@ -21,7 +21,7 @@ func (f *Fit) plots(level float64) (plots []occam.Plot) {
 	drawn := slices.SortedStableFunc(slices.Values(f.Series), func(a, b *Series) int { return cmp.Compare(a.None, b.None) })
 	for _, s := range drawn[:min(len(drawn), mostDrawn)] {
 		for _, plot := range []occam.Plot{f.seriesPlot(s, level), f.probabilityPlot(s)} {
-			if plot.X, plot.Dates = cmp.Or(f.settings.Time, "row"), f.spelling.Dates(); s.Name != "" {
+			if plot.X, plot.Dates, plot.Wide = cmp.Or(f.settings.Time, "row"), f.spelling.Dates(), true; s.Name != "" {
 				plot.Title += ": " + s.Name
 			}
 			plots = append(plots, plot)

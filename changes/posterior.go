@@ -1,7 +1,6 @@
 package changes
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -21,17 +20,20 @@ type posterior struct {
 	changes       tally
 }
 
-// leftOut is the total weight of the lightest parts, which are not mixed in, relative to the heaviest's.
-const leftOut = 1e-3
+// leftOut is the share of the weight, of the lightest parts, that is not mixed in.
+const leftOut = 5e-4
 
 // mix filters the heaviest parts in both directions.
 func (s *search) mix(ctx context.Context, parts []*part, rows int) (*posterior, error) {
-	top := parts[0].logWeight
-	for light := 0.0; ; parts = parts[:len(parts)-1] {
-		if light += math.Exp(parts[len(parts)-1].logWeight - top); light > leftOut {
-			break
-		}
+	shares := make([]float64, len(parts))
+	for i, p := range parts {
+		shares[i] = p.logWeight
 	}
+	roughTotal := toShares(shares, shares)
+	for light := shares[len(parts)-1]; light <= leftOut; light += shares[len(parts)-1] {
+		parts = parts[:len(parts)-1]
+	}
+	slices.SortStableFunc(parts, func(a, b *part) int { return a.position - b.position }) // so that a model is tabulated once
 	post := &posterior{parts: parts, probabilities: make([]float64, rows)}
 	next, total := 0, math.Inf(-1)
 	err := parallel.Ordered(ctx, func(worker int) (parallel.Work, error) {
@@ -41,7 +43,7 @@ func (s *search) mix(ctx context.Context, parts []*part, rows int) (*posterior, 
 		p := parts[next]
 		next++
 		return func() (func() error, error) {
-			forward, err := smooth(ctx, s.scorer(worker, p), p.rate.logOdds(), grainFor(rows, p.logWeight-top))
+			forward, err := smooth(ctx, s.scorer(worker, p, s.mesh), p.rate.logOdds(), grainFor(rows, p.changed*math.Exp(p.logWeight-roughTotal)))
 			if err != nil {
 				return nil, err
 			}
@@ -52,7 +54,11 @@ func (s *search) mix(ctx context.Context, parts []*part, rows int) (*posterior, 
 				total = toShares(shares, shares)
 				simd.Scale(post.probabilities, post.probabilities, shares[0])
 				for i := 1; i < forward.n; i++ {
-					post.probabilities[p.view.row(i)] += shares[1] * forward.probability(i)
+					if width := forward.width(i); width > 0 {
+						// It stands for a block of rows, and for any outliers just before, which could be in either segment.
+						rows := post.probabilities[p.view.row(i-width/2-1)+1 : p.view.row(i-width/2+width-1)+1]
+						simd.Affine(rows, rows, 0, 1, shares[1]*forward.probability(i)/float64(len(rows)))
+					}
 				}
 				post.counts = append(post.counts, forward.changes())
 				occam.ReportProgress(ctx, "summing over changes", float64(len(post.counts))/float64(len(parts)))
@@ -71,12 +77,12 @@ func (s *search) mix(ctx context.Context, parts []*part, rows int) (*posterior, 
 	return post, nil
 }
 
-// grainFor spends less on a light part, whose error counts for less.
-func grainFor(rows int, logWeight float64) int {
-	if rows <= mostUnpooled && logWeight > -4 {
+// grainFor spends less on a part that holds little of the probability of a change, since its error counts for less.
+func grainFor(rows int, share float64) int {
+	if rows <= mostUnpooled && share > 0.02 {
 		return rows
 	}
-	return max(int(fineGrain*math.Exp(logWeight/3)), roughGrain)
+	return max(int(fineGrain*math.Cbrt(share)+0.5), roughGrain)
 }
 
 // smooth runs a filter backward and then forward, and returns the latter.
@@ -119,112 +125,4 @@ func (p *posterior) ranking(of occam.Data) (occam.Ranking, error) {
 		evidences[i].Log = toShares(logs, logs)
 	}
 	return occam.CompareWithPriors(evidences, priors)
-}
-
-// mostNumbers is how many of the probable numbers of changes are given a partition.
-const mostNumbers = 8
-
-// place returns a partition with the most probable number of changes, less the faint ones, and its part.
-// So that "none" cannot win a split vote, against it the numbers that differ only by faint changes count together.
-func (s *search) place(ctx context.Context, post *posterior, numbers []Number) (*part, []int) {
-	type placing struct {
-		part        *part
-		bounds      []int
-		probability float64
-	}
-	best, bySize := &placing{}, map[int]*placing{}
-	for _, number := range numbers[:min(len(numbers), mostNumbers)] {
-		p := post.likeliest(number.Changes)
-		scorer := s.scorer(0, p)
-		bounds := scorer.thin(scorer.arrange(ctx, p.view.bounds(p.starts), number.Changes), p.rate.logOdds())
-		same := cmp.Or(bySize[len(bounds)], &placing{part: p, bounds: bounds})
-		bySize[len(bounds)] = same
-		if same.probability += number.Probability; same.probability > best.probability {
-			best = same
-		}
-		if best.probability > 0.5 || numbers[0].Changes > 0 {
-			break
-		}
-	}
-	return best.part, best.bounds
-}
-
-// arrange moves from a probable partition to one with so many changes, each at its
-// most probable row given the others. It adds or removes the best change, one at a time.
-func (s *scorer) arrange(ctx context.Context, bounds []int, changes int) []int {
-	s.settle(bounds)
-	type move struct {
-		gain float64
-		at   int
-	}
-	known := map[[3]int]move{}
-	for len(bounds)-2 != changes && ctx.Err() == nil {
-		adding := len(bounds)-2 < changes
-		best, where := move{gain: math.Inf(-1)}, 0
-		for i := 1; i < len(bounds); i++ {
-			start, end := bounds[i-1], bounds[i]
-			if adding && end-start < 2 || !adding && end == s.n {
-				continue
-			}
-			key := [3]int{start, end}
-			if !adding {
-				key[2] = bounds[i+1]
-			}
-			m, ok := known[key]
-			if !ok && adding {
-				cuts := s.cuts(start, end)
-				m.at = start + 1 + slices.Index(cuts, simd.Max(cuts))
-				m.gain = toShares(cuts, cuts) - s.partition(start, end)
-			} else if !ok {
-				m.gain = s.partition(start, key[2]) - s.partition(key[:]...)
-			}
-			if !ok {
-				known[key] = m
-			}
-			if m.gain > best.gain {
-				best, where = m, i
-			}
-		}
-		switch {
-		case where == 0:
-			return bounds
-		case adding:
-			bounds = slices.Insert(bounds, where, best.at)
-		default:
-			bounds = slices.Delete(bounds, where, where+1)
-		}
-	}
-	s.settle(bounds)
-	return bounds
-}
-
-// thin drops the changes that are more likely absent than anywhere between their neighbours, but not the last.
-// A series with many changes probably has a few more that are too small to see, and those have no place.
-func (s *scorer) thin(bounds []int, logOdds float64) []int {
-	for {
-		kept := []int{0}
-		for i := 1; i < len(bounds)-1; i++ {
-			start, end := kept[len(kept)-1], bounds[i+1]
-			if cuts := s.cuts(start, end); start == 0 && end == s.n || toShares(cuts, cuts)+logOdds > s.partition(start, end) {
-				kept = append(kept, bounds[i])
-			}
-		}
-		if kept = append(kept, s.n); len(kept) == len(bounds) {
-			return bounds
-		}
-		bounds = kept
-		s.settle(bounds)
-	}
-}
-
-// settle moves each change to its most probable row between its neighbours.
-func (s *scorer) settle(bounds []int) {
-	for sweep, moved := 0, true; moved && sweep < 4; sweep++ {
-		moved = false
-		for i := 1; i < len(bounds)-1; i++ {
-			cuts := s.cuts(bounds[i-1], bounds[i+1])
-			at := bounds[i-1] + 1 + slices.Index(cuts, simd.Max(cuts))
-			bounds[i], moved = at, moved || at != bounds[i]
-		}
-	}
 }

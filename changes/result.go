@@ -9,33 +9,23 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/phrase"
+	"github.com/occam/occam/internal/timeline"
 )
 
 // Result implements [occam.Model].
 func (f *Fit) Result(level float64) occam.Result {
 	level = cmp.Or(level, f.settings.Level)
-	r := occam.Result{Command: "changes", Warnings: slices.Clone(f.warnings), Plots: f.plots(level)}
-	var rows, changes int
-	var changed, drifting []string
+	r := occam.Result{Command: "changes", Warnings: slices.Clone(f.Warnings), Plots: f.plots(level)}
+	var changes int
+	var changed []string
 	for _, s := range f.Series {
-		for _, segment := range s.Segments {
-			rows += segment.Rows
-		}
 		if changes += len(s.Segments) - 1; len(s.Segments) > 1 {
 			changed = append(changed, s.Name)
 		}
-		if s.Drifts {
-			drifting = append(drifting, cmp.Or(s.Name, f.settings.Value))
-		}
-		for i, t := range f.tables(s, level) {
-			if i == len(r.Tables) {
-				r.Tables = append(r.Tables, occam.Table{Name: t.Name, Title: t.Title, Columns: t.Columns})
-			}
-			r.Tables[i].Rows = append(r.Tables[i].Rows, t.Rows...)
-		}
 	}
+	r.Tables = timeline.Stack(f.settings.By, len(f.Series), func(i int) (string, []occam.Table) { return f.Series[i].Name, f.tables(f.Series[i], level) })
 	r.Tables = slices.DeleteFunc(r.Tables, func(t occam.Table) bool { return t.Name == "outliers" && t.Rows == nil })
-	r.Summary = []occam.Fact{{Name: "rows", Value: rows}, {Name: "rows_skipped", Value: f.skipped}, {Name: "changes", Value: changes}}
+	r.Summary = []occam.Fact{{Name: "rows", Value: f.Rows}, {Name: "rows_skipped", Value: f.RowsSkipped}, {Name: "changes", Value: changes}}
 	if s := f.Series[0]; f.settings.By == "" {
 		r.Answer = f.answer(s, level)
 		r.Summary = append(r.Summary, occam.Fact{Name: "probability", Value: s.probabilityOf(changes)},
@@ -51,10 +41,6 @@ func (f *Fit) Result(level float64) occam.Result {
 	if changes > 0 {
 		r.Notes = []string{fmt.Sprintf("A time's probability is that a new segment starts at exactly that row, so a sure change may be spread over several. "+
 			"From earliest to latest is a %s interval for a segment's start, and from lower to upper one for its mean.", phrase.Level(level))}
-	}
-	if len(drifting) > 0 {
-		r.Warnings = append(r.Warnings, occam.Warn("drift", "%s %s gradually, which is not a step: a trend shows as no change or as a staircase. To find where a trend bends, give the differences between rows.",
-			few(phrase.Quoted(drifting)), phrase.Agree(len(drifting), "rises or falls", "rise or fall")))
 	}
 	return r
 }
@@ -169,17 +155,5 @@ func (f *Fit) tables(s *Series, level float64) []occam.Table {
 	for _, time := range s.Outliers {
 		outliers.Rows = append(outliers.Rows, []any{cell(time)})
 	}
-	tables := []occam.Table{changes, segments, numbers, models, outliers}
-	if by := f.settings.By; by != "" {
-		if slices.ContainsFunc(tables, func(t occam.Table) bool { return slices.Contains(t.Columns, by) }) {
-			by += "_input"
-		}
-		for i, t := range tables {
-			tables[i].Columns = slices.Insert(t.Columns, 0, by)
-			for j, row := range t.Rows {
-				t.Rows[j] = slices.Insert(row, 0, any(s.Name))
-			}
-		}
-	}
-	return tables
+	return []occam.Table{changes, segments, numbers, models, outliers}
 }

@@ -39,7 +39,7 @@ type savedModel struct {
 
 // MarshalJSON saves what was found, and not the series.
 func (f *Fit) MarshalJSON() ([]byte, error) {
-	to := saved{f.settings, f.spelling, f.skipped, f.warnings, nil}
+	to := saved{f.settings, f.spelling, f.RowsSkipped, f.Warnings, nil}
 	for _, s := range f.Series {
 		series := savedSeries{Series: *s}
 		for _, m := range s.Models {
@@ -57,12 +57,12 @@ func Decode(data []byte) (occam.Model, error) {
 		return nil, err
 	}
 	if err := errors.Join(from.Settings.Check(), occam.CheckLevel(from.Settings.Level), from.Spelling.Check()); err != nil {
-		return nil, fmt.Errorf("its settings are not valid: %v", err) // the file is at fault, not a setting
+		return nil, fmt.Errorf("its settings are not valid: %w", err)
 	}
 	if len(from.Series) == 0 || len(from.Series) > 1 && from.Settings.By == "" || from.Skipped < 0 {
 		return nil, errors.New("its count of series or of rows is not valid")
 	}
-	fit := &Fit{settings: from.Settings, spelling: from.Spelling, skipped: from.Skipped, warnings: from.Warnings}
+	fit := &Fit{settings: from.Settings, spelling: from.Spelling, RowsSkipped: from.Skipped, Warnings: from.Warnings}
 	for _, s := range from.Series {
 		for _, m := range s.Models {
 			of := occam.Data{Response: from.Settings.Value, Measure: occam.Mass, Fingerprint: m.Of}
@@ -71,6 +71,9 @@ func Decode(data []byte) (occam.Model, error) {
 		}
 		if !s.valid() {
 			return nil, errors.New("its segments or probabilities are not valid")
+		}
+		for _, segment := range s.Segments {
+			fit.Rows += int64(segment.Rows)
 		}
 		fit.Series = append(fit.Series, &s.Series)
 	}

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/occam/occam"
 	"github.com/occam/occam/internal/parallel"
 )
 
@@ -18,6 +17,8 @@ type part struct {
 	floor, logWeight float64
 	summed           bool
 	starts           []int // of a probable partition
+	// changed is the probability of any change, once summed.
+	changed float64
 }
 
 // A search finds the parts that have weight. A series has hundreds of models, and summing one over
@@ -26,15 +27,21 @@ type part struct {
 type search struct {
 	models  catalogue
 	parts   [][]*part // by model and rate
-	scorers []scorer  // for each worker
-	tried   [][]int
-	leaders []*part // for each partition tried
+	workers []worker
+	tried   []*trial
+	mesh    mesh
 	// margin is how far below the best a part's log weight may seem to be, and still be summed.
 	margin float64
 }
 
+// A worker's scorer may have been left tabulated for a model, at every row.
+type worker struct {
+	scorer
+	tabulated *model
+}
+
 func newSearch(ctx context.Context, models catalogue, rows int) *search {
-	s := &search{models: models, scorers: make([]scorer, parallel.Threads(ctx)), margin: 10}
+	s := &search{models: models, workers: make([]worker, parallel.Threads(ctx)), mesh: newMesh(rows), margin: 10}
 	if rows <= 64 { // little is ruled out, and a sum is cheap
 		s.margin = 15
 	}
@@ -68,8 +75,14 @@ func (s *search) run(ctx context.Context) ([]*part, error) {
 			seeds = append(seeds, seed)
 		}
 	}
-	if last := s.parts[len(s.parts)-1]; s.models[len(s.models)-1].group.name == noiselessModel { // no other partition suits it
+	if last := s.parts[len(s.parts)-1]; last[0].group.name == noiselessModel { // no other partition suits it
 		seeds = append(seeds, last[0])
+	}
+	if slices.Contains(seeds[1:], steady) {
+		seeds = seeds[1:]
+	}
+	if err := s.sum(ctx, nil, seeds...); err != nil { // at every row, to find where the mesh must be fine
+		return nil, err
 	}
 	for _, seed := range seeds {
 		if err := s.climb(ctx, seed); err != nil {
@@ -97,106 +110,62 @@ func (s *search) run(ctx context.Context) ([]*part, error) {
 		if len(near) == 0 {
 			return summed, nil
 		}
-		if err := s.sum(ctx, near...); err != nil {
+		if err := s.sum(ctx, s.mesh, near...); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// climb goes from a part to its probable partition, to the part that suits that best, and so on.
+// climb goes from a summed part to its probable partition, to the part that suits that best, and so on.
 func (s *search) climb(ctx context.Context, p *part) (err error) {
-	for step := 0; step < 8 && !p.summed; step++ {
-		if err = s.sum(ctx, p); err != nil {
+	for range 8 {
+		if p, err = s.try(ctx, p.starts); err != nil || p.summed {
 			return err
 		}
-		if p, err = s.try(ctx, p.starts); err != nil {
+		if err = s.sum(ctx, s.mesh, p); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// try scores one partition under the models, and returns the part that suits it best.
-func (s *search) try(ctx context.Context, starts []int) (*part, error) {
-	if i := slices.IndexFunc(s.tried, func(other []int) bool { return slices.Equal(starts, other) }); i >= 0 {
-		return s.leaders[i], nil
-	}
-	occam.ReportProgress(ctx, "comparing models", -1)
-	scores := slices.Repeat([]float64{math.Inf(-1)}, len(s.models))
-	score := func(wanted func(*model) bool) error {
-		return parallel.For(ctx, len(s.models), func(worker, i int) {
-			if m, scorer := s.models[i], &s.scorers[worker]; wanted(m) {
-				scorer.use(m.law, m.view.n)
-				scores[i] = m.logPrior() + m.constant() + scorer.partition(m.view.bounds(starts)...)
-			}
-		})
-	}
-	if err := score(func(m *model) bool { return !m.elaborate }); err != nil {
-		return nil, err
-	}
-	promising := s.promising(scores)
-	if err := score(func(m *model) bool { return m.elaborate && promising[outlook{m.view, m.group.discrete}] }); err != nil {
-		return nil, err
-	}
-	leader, top := s.parts[0][0], math.Inf(-1)
-	for i, parts := range s.parts {
-		changes := len(s.models[i].view.bounds(starts)) - 2
-		for _, p := range parts {
-			weight := scores[i] + p.rate.logWeight(changes, p.view.n)
-			if p.floor = max(p.floor, weight); weight > top {
-				leader, top = p, weight
-			}
+// sum weighs parts over all their partitions on a mesh, roughly, and refines the search's own by what stood out.
+func (s *search) sum(ctx context.Context, on mesh, parts ...*part) error {
+	busy := make([]map[int]bool, len(parts))
+	err := parallel.For(ctx, len(parts), func(worker, i int) {
+		if s.mesh != nil {
+			busy[i] = map[int]bool{}
 		}
-	}
-	s.tried, s.leaders = append(s.tried, starts), append(s.leaders, leader)
-	return leader, nil
-}
-
-// An outlook is a view, as laws of counts or as normal laws see it.
-type outlook struct {
-	view     *view
-	discrete bool
-}
-
-// promising returns the outlooks in which a plain model comes near the best of its kind, and their whole views.
-func (s *search) promising(scores []float64) map[outlook]bool {
-	promising := map[outlook]bool{}
-	for _, discrete := range []bool{false, true} {
-		top := math.Inf(-1)
-		for i, m := range s.models {
-			if m.group.discrete == discrete {
-				top = max(top, scores[i])
-			}
-		}
-		for i, m := range s.models {
-			if m.group.discrete == discrete && scores[i] > top-s.margin {
-				promising[outlook{m.view, discrete}], promising[outlook{m.group.whole, discrete}] = true, true
-			}
-		}
-	}
-	return promising
-}
-
-// sum weighs parts over all their partitions, roughly.
-func (s *search) sum(ctx context.Context, parts ...*part) error {
-	return cmp.Or(parallel.For(ctx, len(parts), func(worker, i int) {
 		p := parts[i]
-		f := filter{scorer: s.scorer(worker, p), logOdds: p.rate.logOdds(), grain: roughGrain}
+		f := filter{scorer: s.scorer(worker, p, on), logOdds: p.rate.logOdds(), grain: roughGrain, busy: busy[i]}
 		if f.run(ctx) == nil {
 			p.weigh(&f)
 			p.summed, p.starts = true, p.view.starts(f.bounds())
 		}
-	}), ctx.Err())
+	})
+	for i, p := range parts {
+		for bound := range busy[i] {
+			s.mesh.refine(p.view.row(bound))
+		}
+	}
+	return cmp.Or(err, ctx.Err())
 }
 
 func (p *part) weigh(f *filter) {
 	p.logWeight = p.logPrior() + p.constant() + p.rate.logWeight(0, f.n) + f.totals[f.n]
+	p.changed = max(-math.Expm1(f.partition(0, f.n)-f.totals[f.n]), 0)
 }
 
 // scorer readies a worker's scorer for filtering.
-func (s *search) scorer(worker int, p *part) *scorer {
-	scorer := &s.scorers[worker]
-	scorer.use(p.law, p.view.n)
-	scorer.tabulate()
-	return scorer
+func (s *search) scorer(worker int, p *part, on mesh) *scorer {
+	w := &s.workers[worker]
+	if w.tabulated != p.model || on != nil {
+		w.use(p.law, p.view.n)
+		if w.tabulate(on.widths(p.view)); on == nil {
+			w.tabulated = p.model
+		} else {
+			w.tabulated = nil
+		}
+	}
+	return &w.scorer
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
@@ -34,8 +35,9 @@ type view struct {
 
 // newView standardises the cells of the kept rows.
 func newView(c cells, kept []int) *view {
-	z, widths := pick(c.middles, kept), pick(c.widths, kept)
-	v := &view{n: len(z), kept: kept, z: z, rounding: widths}
+	v := &view{kept: kept}
+	z, widths := v.pick(c.middles), v.pick(c.widths)
+	v.n, v.z, v.rounding = len(z), z, widths
 	centre := roughQuantile(z, 0.5)
 	reach := max(simd.Max(z)-centre, centre-simd.Min(z), simd.Max(widths))
 	simd.Affine(z, z, centre, 1/reach, 0)
@@ -73,7 +75,7 @@ func (v *view) measureJitter() {
 
 // setCounts gives the view its whole numbers.
 func (v *view) setCounts(values []float64) {
-	v.counts = pick(values, v.kept)
+	v.counts = v.pick(values)
 	v.mean = max(simd.Sum(v.counts), 0.5) / float64(v.n)
 	for _, y := range v.counts {
 		v.logFactorials += special.LogGamma(y + 1)
@@ -108,16 +110,12 @@ func (v *view) starts(bounds []int) (starts []int) {
 	return starts
 }
 
-// pick copies the values of some rows, or of all for nil.
-func pick(values []float64, rows []int) []float64 {
-	if rows == nil {
+// pick copies the values of the view's rows.
+func (v *view) pick(values []float64) []float64 {
+	if v.kept == nil {
 		return slices.Clone(values)
 	}
-	picked := make([]float64, len(rows))
-	for i, row := range rows {
-		picked[i] = values[row]
-	}
-	return picked
+	return index.Pick(values, v.kept)
 }
 
 // quantile sorts its values.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/changes"
-	"github.com/occam/occam/table"
 )
 
 func (a *app) changes() *cobra.Command {
@@ -22,13 +21,7 @@ that autocorrelation, overdispersion, skew and outliers are not taken for change
 		Args: needs(1, true, "a FILE to read, or - for standard input"),
 	}
 	var settings changes.Search
-	flags := command.Flags()
-	flags.StringVar(&settings.Value, "value", "", "the `COLUMN` of the series (default the only other one of numbers)")
-	flags.StringVar(&settings.Time, "time", "", "the `COLUMN` of dates or numbers that orders the rows (default their own order)")
-	flags.StringVar(&settings.By, "by", "", "search a series for each level of this `COLUMN`")
-	choice(command, &settings.Case, "case", "whether Tea and tea are one series or two", table.FoldCase, table.KeepCase)
-	flags.Uint64("seed", 1, "has no effect, since nothing is random")
-	_ = flags.MarkHidden("seed") // the flag exists
+	seriesFlags(command, &settings.Value, &settings.Time, &settings.By, &settings.Case)
 	out := a.modelFlags(command, occam.DefaultLevel, true)
 	reading := a.fileFlags(command)
 
