@@ -136,13 +136,7 @@ func (l Linear) gather(ctx context.Context, src table.Source) (s *Stats, sample 
 }
 
 // Add counts rows. Each has the target and the features; nil marks a missing cell.
-func (s *Stats) Add(rows ...table.Row) error {
-	t, err := table.FromRows(rows...)
-	if err != nil || len(rows) == 0 {
-		return err
-	}
-	return s.AddTable(context.Background(), t)
-}
+func (s *Stats) Add(rows ...table.Row) error { return table.AddRows(s.AddTable, rows...) }
 
 // AddTable counts the rows of a table, or after an error none of them.
 func (s *Stats) AddTable(ctx context.Context, src table.Source) error {

@@ -2,6 +2,7 @@ package table
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"math"
@@ -136,4 +137,13 @@ func placed[T any](cells []T, rows, row int, value T) []T {
 	}
 	cells[row] = value
 	return cells
+}
+
+// AddRows gives any rows, as one table, to the AddTable of some statistics.
+func AddRows(addTable func(context.Context, Source) error, rows ...Row) error {
+	t, err := FromRows(rows...)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	return addTable(context.Background(), t)
 }
