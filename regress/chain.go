@@ -39,7 +39,7 @@ const visitsPerRun = 2048
 // newChain starts from the kept terms alone or, for an odd index, from a large random subset.
 func newChain(p *problem, pairs [][2]int, index int) *chain {
 	c := &chain{state: newState(p), random: rand.New(rand.NewPCG(p.settings.Seed, uint64(index)+1)), pairs: pairs}
-	if 1<<min(30, len(p.free)) <= mostSeen { // a cursor that needs a screen soon remembers them all
+	if math.Exp2(float64(len(p.free))) <= mostSeen { // the cursor will soon remember every subset
 		c.screener = nil
 	}
 	var start []int

@@ -48,20 +48,6 @@ func (p *problem) findGeneralised(ctx context.Context, plan *design.Plan, src ta
 	return found, ctx.Err()
 }
 
-const fewEvents = "few-events"
-
-// fewEvents warns if the rarer class has so few rows that the g-prior's large slopes can fit its luck.
-func (l *laplace) fewEvents(best scored) []occam.Warning {
-	const leastPerCoefficient = 5
-	slopes := len(l.ColumnsOf(best.Terms))
-	rarer := math.Round(l.n / (1 + math.Exp(math.Abs(l.null.Beta[0]))))
-	if l.settings.Family != Logistic || l.settings.Prior != G || slopes == 0 || rarer >= float64(leastPerCoefficient*(slopes+1)) {
-		return nil
-	}
-	return []occam.Warning{occam.Warn(fewEvents, "The rarer class has %s for the best model's %s, so high inclusions and predicted probabilities may be too certain. "+
-		"Give fewer terms with --features, or predict with --prior ridge.", phrase.Count(int(rarer), "row"), phrase.Count(slopes, "slope"))}
-}
-
 func (p *problem) load(ctx context.Context, plan *design.Plan, src table.Source) (*glm.Data, error) {
 	data := &glm.Data{Link: glm.Logit, Weight: 1}
 	if p.settings.Family.counts() {

@@ -416,7 +416,9 @@ func TestEffectsCoverWhenVarianceGrowsFasterThanTheMean(t *testing.T) {
 func TestFewEventsAndSmallSlopesAreOwnedUpTo(t *testing.T) {
 	for rows, want := range map[int]bool{18: true, 300: false} {
 		data := simulate(1, rows, 6)
-		data = data.with("y", func(row int) float64 { return max(0, math.Copysign(1, data.terms[0][0][row]+math.Sin(float64(row*row))/2)) })
+		data = data.with("y", func(row int) float64 {
+			return max(0, math.Copysign(1, data.terms[0][0][row]+math.Sin(float64(row*row))/2))
+		})
 		fit := must(Linear{Target: "y"}.Fit(t.Context(), data.table()))
 		if slices.Contains(codes(fit.PredictionWarnings()), fewEvents) != want || !want && !strings.Contains(fmt.Sprint(fit.Result(0).Notes), "only a large slope") {
 			t.Error(rows, fit.Warnings, fit.Result(0).Notes)

@@ -155,10 +155,11 @@ func (l *laplace) logFactor(logPrior float64, mode glm.Mode) float64 {
 }
 
 func (l *laplace) climb(ctx context.Context, g guess, tolerance float64) (glm.Mode, error) {
-	if len(g.columns) == 0 {
-		null := l.null
-		null.Beta, null.Covariance = slices.Clone(null.Beta), null.Covariance.Clone()
-		return null, nil
+	switch {
+	case len(g.columns) == 0:
+		return l.null.Clone(), nil
+	case len(g.columns) == l.y && l.full != nil:
+		return l.full.Clone(), nil
 	}
 	solver := l.solvers.Get().(*glm.Solver)
 	defer l.solvers.Put(solver)
@@ -181,10 +182,7 @@ func (l *laplace) fitEach(ctx context.Context, count int, terms func(i int) []in
 		return func() (_ func() error, err error) {
 			g, ok := l.guess(terms(i))
 			mode, err := glm.Mode{}, glm.ErrNoMode
-			if ok && len(g.columns) == l.y && l.y > 0 && l.full != nil {
-				mode, err = *l.full, nil
-				mode.Beta, mode.Covariance = slices.Clone(mode.Beta), mode.Covariance.Clone()
-			} else if ok {
+			if ok {
 				mode, err = l.climb(ctx, g, glm.Precise)
 			}
 			if err != nil {
@@ -246,13 +244,13 @@ func (l *laplace) keep(ctx context.Context, found *findings) error {
 		}
 		return nil
 	}
-	if len(found.Sample) > keptNormals {
-		all, weights := found.Sample, make([]float64, len(found.Sample))
+	if all := found.Sample; all != nil {
+		weights := make([]float64, len(all))
 		for i, subset := range all {
 			weights[i] = subset.Weight
 		}
-		found.Sample = nil
-		drawEvenly(weights, 0, 1, keptNormals, func(i int, weight float64) { found.Sample = append(found.Sample, weighted{all[i].Terms, weight}) })
+		resample(weights, keptNormals, 0)
+		found.Sample = weightedSubsets(weights, func(i int) []int { return all[i].Terms })
 	}
 	components, err := l.componentsOf(ctx, found.subsets(), false)
 	for i := 0; i < len(components) && err == nil; i++ {

@@ -152,10 +152,6 @@ func (s *laplaceSearch) enumerate(ctx context.Context) (*findings, error) {
 		least = 0.5 / float64(draws)
 	}
 	resample(weights, draws, least)
-	for mask, weight := range weights {
-		if weight > 0 {
-			found.Sample = append(found.Sample, weighted{s.subset(s.freeIn(mask)), min(1, weight)})
-		}
-	}
+	found.Sample = weightedSubsets(weights, func(mask int) []int { return s.subset(s.freeIn(mask)) })
 	return found, s.averageSample(ctx, found)
 }

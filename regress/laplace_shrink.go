@@ -10,6 +10,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/glm"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
@@ -99,10 +100,9 @@ func (f *penalisedFit) rotate(ctx context.Context) linalg.Matrix {
 	d := len(f.columns)
 	blocks, span := glm.Rotate(f.data.Blocks, f.columns)
 	rotated := &glm.Data{Link: f.data.Link, Weight: f.data.Weight, Blocks: blocks}
-	f.solver, f.columns, f.mode.Beta = rotated.NewSolver(parallel.Threads(ctx)), make([]int, span.Rows), f.nullStart(span.Rows)
+	f.solver, f.columns, f.mode.Beta = rotated.NewSolver(parallel.Threads(ctx)), index.UpTo[int](span.Rows), f.nullStart(span.Rows)
 	basis := linalg.New(d+1, span.Rows+1)
 	for i := range span.Rows {
-		f.columns[i] = i
 		for j, v := range span.Row(i) {
 			basis.Row(j)[i] = v
 		}

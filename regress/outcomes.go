@@ -2,6 +2,7 @@ package regress
 
 import (
 	"math"
+	"slices"
 
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/internal/special"
@@ -136,4 +137,36 @@ func (c *counts) quantileNear(p, z float64) float64 {
 		}
 	}
 	return math.Ceil(high)
+}
+
+// skew mends a linear predictor's wide normals under separation, in place.
+//
+// Such a posterior is flat on one side and falls off a cliff on the other, where
+// a normal would put much of its mass. Let δ run from the mode towards the
+// overall centre, a distance Δ away. Then a group without events has the log density
+// −E(e^δ − 1 − δ) − δ²/2σ², where E = Δ/σ² at a mode, and 1/sd² = E + 1/σ².
+func (f *Fit) skew(eta *family.TMixture, centre float64) {
+	const narrow, wide = 2, 3 // sds between which the normal gives way
+	for i, part := range eta.Parts {
+		distance, towards := math.Abs(centre-part.Centre), math.Copysign(1, centre-part.Centre)
+		share := min(1, (part.Scale-narrow)/(wide-narrow))
+		if !(share > 0 && distance > 0.1 && part.Scale < 1e3) || f.Family != Logistic && towards < 0 {
+			continue
+		}
+		variance := part.Scale * part.Scale * (1 + distance)
+		events, first, total := distance/variance, len(eta.Parts), 0.0
+		// Steps are short at the cliff, and lengthen away from it.
+		for delta, step := 3-math.Log(events), 0.5; delta > -5*math.Sqrt(variance); delta -= step {
+			if len(eta.Parts)-first > 16 {
+				step = min(1.3*step, math.Sqrt(variance)/2)
+			}
+			weight := step * math.Exp(-events*(math.Expm1(delta)-delta)-delta*delta/(2*variance))
+			eta.Parts, total = append(eta.Parts, family.TPart{Weight: weight, Centre: part.Centre + towards*delta, Scale: 0.25}), total+weight
+		}
+		for j := first; j < len(eta.Parts); j++ {
+			eta.Parts[j].Weight *= share * part.Weight / total
+		}
+		eta.Parts[i].Weight *= 1 - share
+	}
+	eta.Parts = slices.DeleteFunc(eta.Parts, func(part family.TPart) bool { return part.Weight == 0 })
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 )
@@ -97,12 +98,10 @@ func (f *Fit) slopePlot(slopes []Coefficient, level float64) occam.Plot {
 		response = "the log " + name + " of " + response
 	}
 	// Slopes in different units share an axis as the change over a column's sd, or from the baseline level.
-	steps, order := make([]float64, len(slopes)), make([]int, len(slopes))
-	for i, c := range p.Coefficients {
-		steps[i], order[i] = c.Step, i
-	}
+	order := index.UpTo[int](len(slopes))
+	step := func(i int) float64 { return p.Coefficients[i].Step }
 	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Compare(math.Abs(slopes[b].Mean*steps[b]), math.Abs(slopes[a].Mean*steps[a]))
+		return cmp.Compare(math.Abs(slopes[b].Mean*step(b)), math.Abs(slopes[a].Mean*step(a)))
 	})
 	order = order[:min(len(order), mostPlotRows)]
 	plot := occam.Plot{Title: "Coefficients", X: "change in " + response,
@@ -111,8 +110,8 @@ func (f *Fit) slopePlot(slopes []Coefficient, level float64) occam.Plot {
 	ranges, means := occam.Layer{Mark: occam.Ranges}, occam.Layer{Mark: occam.Points}
 	for row, i := range order {
 		plot.Rows = append(plot.Rows, slopes[i].Name)
-		ranges.AddSpan(slopes[i].Lower*steps[i], slopes[i].Upper*steps[i], row)
-		means.Add(slopes[i].Mean*steps[i], float64(row))
+		ranges.AddSpan(slopes[i].Lower*step(i), slopes[i].Upper*step(i), row)
+		means.Add(slopes[i].Mean*step(i), float64(row))
 	}
 	plot.Layers = []occam.Layer{{Mark: occam.Guide, Tone: occam.Muted, X: []float64{0}}, ranges, means}
 	return plot
@@ -138,10 +137,7 @@ func (r *residuals) againstFitted(response, residual string, rows int64) occam.P
 
 // trend joins the means of values over rows with neighbouring fitted values.
 func (r *residuals) trend(values []float64) occam.Layer {
-	order := make([]int, len(r.fitted))
-	for i := range order {
-		order[i] = i
-	}
+	order := index.UpTo[int](len(r.fitted))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(r.fitted[a], r.fitted[b]) })
 	trend, bins := occam.Layer{Mark: occam.Line, Tone: occam.Contrast}, int(math.Cbrt(float64(len(order)))+1)
 	for bin := range bins {

@@ -104,36 +104,22 @@ func (p *problem) componentsIn(ctx context.Context, found *findings) (all []*com
 	return all
 }
 
-// subsets returns those that stand for the posterior.
-func (f *findings) subsets() (subsets []weighted) {
-	if f.Sample != nil {
-		return f.Sample
-	}
-	for _, model := range f.Models {
-		if model.Probability > 0 {
-			subsets = append(subsets, weighted{model.Terms, model.Probability})
-		}
-	}
-	return subsets
-}
-
 func normalComponent(n weightedNormal) *component {
 	return &component{solution{n.normal, 1}, n.Weight, []zellner.Shrinkage{{Weight: 1}}}
 }
 
-func thin(all []*component, draws int) (few []*component) {
-	if len(all) <= draws {
-		return all
-	}
+// thin returns about so many of the components, reweighed to stand for all.
+func thin(all []*component, count int) (few []*component) {
 	weights := make([]float64, len(all))
 	for i, c := range all {
 		weights[i] = c.weight
 	}
-	drawEvenly(weights, 0, 1, draws, func(i int, weight float64) {
-		c := *all[i]
-		c.weight = weight
-		few = append(few, &c)
-	})
+	resample(weights, count, 0)
+	for i, c := range all {
+		if weights[i] > 0 {
+			few = append(few, &component{c.solution, weights[i], c.shrinkages})
+		}
+	}
 	return few
 }
 

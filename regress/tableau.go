@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 )
@@ -90,7 +91,7 @@ func (t *tableau) pivot(j int, row []float64, pivot, sign float64) {
 		eliminate(t.rows[a])
 	}
 	eliminate(t.response)
-	t.small = slices.Grow(t.small[:0], len(row))[:len(row)]
+	t.small = bulk.Resized(t.small, len(row))
 	simd.Scale(t.small, row, 1/pivot)
 	simd.MulSub(t.diagonal, t.diagonal, t.small, row)
 	t.diagonal[j] = -1 / pivot
@@ -124,7 +125,7 @@ func (t *tableau) rssAfter(columns []int) float64 {
 	}
 	// An upper triangle, each row followed by its element of the response.
 	k, rss := len(columns), t.rss()
-	t.small = slices.Grow(t.small[:0], k*(k+1))[:k*(k+1)]
+	t.small = bulk.Resized(t.small, k*(k+1))
 	m := linalg.Matrix{Rows: k, Columns: k + 1, Data: t.small}
 	for a, i := range columns {
 		row := m.Row(a)

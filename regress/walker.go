@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 )
@@ -129,10 +130,7 @@ func (w *walker) moments(block int, weights []float64) *average {
 	}
 	l.average(weights, spreads)
 	total := weights[0]
-	var swept []int
-	for c := range w.starts[0] {
-		swept = append(swept, c)
-	}
+	swept := index.UpTo[int](w.starts[0])
 	for level := range w.head {
 		if w.has(block, level) {
 			for c := w.starts[level]; c < w.starts[level+1]; c++ {

@@ -65,6 +65,9 @@ func drawEvenly(weights []float64, from, to float64, draws int, visit func(i int
 // over a threshold, which is at least least, stay as they are, and the rest are drawn
 // evenly to share their own total (Fearnhead and Clifford's optimal resampling).
 func resample(weights []float64, count int, least float64) {
+	if len(weights) <= count && least == 0 {
+		return
+	}
 	light, heavy, threshold := simd.Sum(weights), 0, math.Inf(1)
 	for before := -1; heavy > before && heavy < count-1; {
 		threshold, before = max(least, light/float64(count-heavy)), heavy

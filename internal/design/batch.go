@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/occam/occam/family"
+	"github.com/occam/occam/internal/bulk"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
@@ -27,7 +29,7 @@ func (a *arena) vector(n int) []float64 {
 	if a.lent == len(a.vectors) {
 		a.vectors = append(a.vectors, nil)
 	}
-	a.vectors[a.lent] = slices.Grow(a.vectors[a.lent][:0], n)[:n]
+	a.vectors[a.lent] = bulk.Resized(a.vectors[a.lent], n)
 	a.lent++
 	return a.vectors[a.lent-1]
 }
@@ -118,13 +120,6 @@ func (p *Plan) completeRows(batch *table.Batch, gaps map[string]int64) (rows []i
 	return rows
 }
 
-func pick[T any](dst, from []T, rows []int32) []T {
-	for i, row := range rows {
-		dst[i] = from[row]
-	}
-	return dst
-}
-
 // complete returns which rows have no missing cell, and the inputs of just those.
 func (p *Plan) complete(batch *table.Batch, gaps map[string]int64, a *arena) (used []int32, inputs []table.Column) {
 	if used = p.completeRows(batch, gaps); len(used) == batch.Rows {
@@ -133,9 +128,13 @@ func (p *Plan) complete(batch *table.Batch, gaps map[string]int64, a *arena) (us
 	inputs = slices.Clone(batch.Columns)
 	for i, column := range inputs {
 		if column.Kind == table.Levels {
-			inputs[i].Codes = pick(make([]int32, len(used)), column.Codes, used)
+			inputs[i].Codes = index.Pick(column.Codes, used)
 		} else {
-			inputs[i].Values = pick(a.vector(len(used)), column.Values, used)
+			values := a.vector(len(used))
+			for n, row := range used {
+				values[n] = column.Values[row]
+			}
+			inputs[i].Values = values
 		}
 	}
 	return used, inputs

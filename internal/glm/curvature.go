@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
@@ -66,7 +67,7 @@ func (m *Multinomial) gram(first, count int, weigh func(dst []float64, p linalg.
 	packed := make([]float64, linalg.PackedSize(count))
 	var root []float64
 	for i, b := range m.solver.Blocks {
-		root = slices.Grow(root[:0], b.Len())[:b.Len()]
+		root = bulk.Resized(root, b.Len())
 		weigh(root, m.p[i])
 		simd.Mul(root, root, m.totals[i])
 		simd.Sqrt(root, root)

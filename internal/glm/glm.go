@@ -5,8 +5,8 @@ import (
 	"context"
 	"iter"
 	"math"
-	"slices"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
@@ -150,7 +150,7 @@ type vectors struct {
 
 func (v *vectors) resize(rows int) {
 	for _, vector := range []*[]float64{&v.eta, &v.mean, &v.root, &v.residual, &v.work} {
-		*vector = slices.Grow((*vector)[:0], rows)[:rows]
+		*vector = bulk.Resized(*vector, rows)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 )
@@ -65,7 +66,7 @@ func (v *vectors) leverages(b Block, columns []int, root linalg.Matrix, weight f
 	leverages, k := v.eta, len(columns)
 	clear(leverages)
 	n := len(leverages)
-	v.rows = slices.Grow(v.rows[:0], simd.ProductRows*n)[:simd.ProductRows*n]
+	v.rows = bulk.Resized(v.rows, simd.ProductRows*n)
 	for top := 0; top <= k; top += simd.ProductRows {
 		strip := linalg.Matrix{Rows: min(simd.ProductRows, k+1-top), Columns: n, Data: v.rows}
 		for i := range strip.Rows {

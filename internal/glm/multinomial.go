@@ -2,8 +2,9 @@ package glm
 
 import (
 	"context"
-	"slices"
 
+	"github.com/occam/occam/internal/bulk"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
@@ -39,10 +40,7 @@ func NewMultinomial(blocks []Block, columns []int, classes, threads int) *Multin
 	if len(columns) > data.Rows() {
 		m.span = new(linalg.Matrix)
 		data.Blocks, *m.span = Rotate(data.Blocks, columns)
-		columns = make([]int, m.span.Rows)
-		for j := range columns {
-			columns[j] = j
-		}
+		columns = index.UpTo[int](m.span.Rows)
 	}
 	for i, b := range data.Blocks {
 		x := b.gather(columns, 1)
@@ -120,7 +118,7 @@ func (m *Multinomial) matrix(v []float64) linalg.Matrix {
 // scratch returns a matrix of zeros with a row for each class, and sizes the other vectors.
 func (v *vectors) scratch(classes, rows int) linalg.Matrix {
 	v.resize(rows)
-	v.rows = slices.Grow(v.rows[:0], classes*rows)[:classes*rows]
+	v.rows = bulk.Resized(v.rows, classes*rows)
 	clear(v.rows)
 	return linalg.Matrix{Rows: classes, Columns: rows, Data: v.rows}
 }

@@ -23,6 +23,12 @@ type Mode struct {
 	LogDet float64
 }
 
+// Clone returns an independent copy.
+func (m Mode) Clone() Mode {
+	m.Beta, m.Covariance = slices.Clone(m.Beta), m.Covariance.Clone()
+	return m
+}
+
 // A trial is an objective at some coefficients, with the Newton step from there.
 type trial struct {
 	Mode

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
@@ -223,7 +224,7 @@ func (s mixing) logIntegrand(slopes, f float64) func(dst, u []float64) {
 	var work []float64
 	return func(dst, u []float64) {
 		n := len(u)
-		work = slices.Grow(work[:0], 3*n)[:3*n]
+		work = bulk.Resized(work, 3*n)
 		g, logs := work[:n], work[n:]
 		simd.Exp(g, u)
 		for i, v := range g {

@@ -2,8 +2,8 @@ package zellner
 
 import (
 	"math"
-	"slices"
 
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
@@ -45,7 +45,7 @@ func stretchedIntegral(rule *special.Rule, f func(dst, u []float64), peak float6
 	const a, b = 0.2, 1.5
 	var work []float64
 	h, _ := rule.LogIntegral(func(dst, v []float64) {
-		work = slices.Grow(work[:0], 2*len(v))[:2*len(v)]
+		work = bulk.Resized(work, 2*len(v))
 		u, slope := work[:len(v)], work[len(v):]
 		simd.Scale(slope, v, 1/b)
 		simd.Exp(slope, slope)
