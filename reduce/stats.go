@@ -99,13 +99,7 @@ func scan(ctx context.Context, src table.Source, columns []string) (*patterns, e
 }
 
 // Add counts rows. Each names all the columns; nil marks a missing cell.
-func (s *Stats) Add(rows ...table.Row) error {
-	t, err := table.FromRows(rows...)
-	if err != nil || len(rows) == 0 {
-		return err
-	}
-	return s.AddTable(context.Background(), t)
-}
+func (s *Stats) Add(rows ...table.Row) error { return table.AddRows(s.AddTable, rows...) }
 
 // AddTable counts the rows of a table, or after an error none of them.
 func (s *Stats) AddTable(ctx context.Context, src table.Source) error {
