@@ -49,8 +49,8 @@ const (
 // GapLevel is the name of the level that stands for gaps.
 const GapLevel = "(missing)"
 
-// MaxColumns is the most columns of a network that is learned.
-const MaxColumns = 2000
+// maxColumns is the most columns of a network that is learned.
+const maxColumns = 2000
 
 // A Learner holds the settings of a fit. The zero value searches all graphs on all columns.
 type Learner struct {

@@ -97,8 +97,8 @@ func (l Learner) choose(ctx context.Context, src table.Source) (*reading, error)
 		}
 	}
 	switch numbers := r.namesOf(table.Numbers); {
-	case len(r.Fields) > MaxColumns:
-		return nil, fmt.Errorf("there are %s columns, and the limit is %s; choose some with --features", phrase.Whole(len(r.Fields)), phrase.Whole(MaxColumns))
+	case len(r.Fields) > maxColumns:
+		return nil, fmt.Errorf("there are %s columns, and the limit is %s; choose some with --features", phrase.Whole(len(r.Fields)), phrase.Whole(maxColumns))
 	case l.Score == BGe && len(numbers) == 0 && len(r.Fields) > 0:
 		return nil, occam.BadSetting("--score bge is for numbers, but all columns hold levels, such as %.80q; use bdeu or jeffreys", r.Fields[0].Name)
 	case l.Count != "" && len(numbers) > 0:

@@ -83,7 +83,7 @@ func (s saved) check() error {
 	if !slices.Contains([]Score{BDeu, Jeffreys, BGe}, s.Score) || occam.OneOf("", s.Case, table.FoldCase, table.KeepCase) != nil || occam.CheckLevel(s.Level) != nil {
 		return errors.New("its settings are not valid")
 	}
-	if len(s.Variables) == 0 || len(s.Variables) > MaxColumns || slices.Contains(s.Variables, nil) || !distinct(namesOf(s.Variables)) {
+	if len(s.Variables) == 0 || len(s.Variables) > maxColumns || slices.Contains(s.Variables, nil) || !distinct(namesOf(s.Variables)) {
 		return errors.New("its variables are not those of any table")
 	}
 	for _, v := range s.Variables {

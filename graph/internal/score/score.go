@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/occam/occam/graph/internal/dag"
+	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
@@ -206,7 +207,7 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // sized returns n elements, in the memory of buffer if that is enough, and as they happen to be.
 func sized[T any](buffer *[]T, n int) []T {
-	*buffer = slices.Grow((*buffer)[:0], n)[:n]
+	*buffer = bulk.Resized(*buffer, n)
 	return *buffer
 }
 

@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/occam/occam"
@@ -25,14 +24,17 @@ func (p *Problem) climb(ctx context.Context, start dag.Graph) (*heuristic, error
 	const mostRounds = 12
 	d := p.Table.Columns()
 	h := &heuristic{Problem: p, graph: start, nodes: make([]*node, d)}
-	best, random := p.LogEvidence(h.graph), rand.New(rand.NewPCG(p.Seed, 0))
+	best := p.LogEvidence(h.graph)
 	for round := range mostRounds {
 		occam.ReportProgress(ctx, "searching for the best graph", -1)
 		if err := h.chooseCandidates(ctx); err != nil {
 			return nil, err
 		}
 		// The first candidates are poor, and not worth a long search.
-		g := newOrder(h, random).improve(ctx, min(round, 2)*kicks(d)/2)
+		g, err := h.searchOrders(ctx, round, min(round, 2)*kicks(d)/2)
+		if err != nil {
+			return nil, err
+		}
 		gain := p.LogEvidence(g) - best
 		if gain > rounding(best) {
 			h.graph, best = g, best+gain
@@ -135,7 +137,7 @@ func (h *heuristic) nodeFor(child int, columns []int) *node {
 		n.required, _ = n.maskOf(h.Required[child])
 	}
 	if present, _ := n.maskOf(h.graph[child]); present != n.present {
-		n.present, n.choices = present, memo[choice]{}
+		n.present, n.choices = present, memo[datedChoice]{}
 	}
 	return n
 }

@@ -23,6 +23,16 @@ func (m *memo[V]) find(set uint64) *slot[V] {
 	}
 }
 
+// slot returns that of a set, or nil if it is not known.
+func (m *memo[V]) slot(set uint64) *slot[V] {
+	if m.count > 0 {
+		if s := m.find(set); s.key != 0 {
+			return s
+		}
+	}
+	return nil
+}
+
 func (m *memo[V]) get(set uint64) (value V, known bool) {
 	if m.count == 0 {
 		return value, false
@@ -33,16 +43,20 @@ func (m *memo[V]) get(set uint64) (value V, known bool) {
 
 // put takes a set that is not known.
 func (m *memo[V]) put(set uint64, value V) {
-	if 3*m.count >= 2*len(m.slots) {
-		size := max(64, 2*len(m.slots))
-		larger := memo[V]{slots: make([]slot[V], size), shift: 64 - bits.TrailingZeros(uint(size))}
+	m.reserve(1)
+	*m.find(set) = slot[V]{^set, value}
+	m.count++
+}
+
+func (m *memo[V]) reserve(more int) {
+	if wanted := 3 * (m.count + more) / 2; wanted >= len(m.slots) {
+		width := bits.Len(uint(wanted | 63))
+		larger := memo[V]{slots: make([]slot[V], 1<<width), shift: 64 - width, count: m.count}
 		for set, value := range m.all {
-			larger.put(set, value)
+			*larger.find(set) = slot[V]{^set, value}
 		}
 		*m = larger
 	}
-	*m.find(set) = slot[V]{^set, value}
-	m.count++
 }
 
 func (m *memo[V]) all(yield func(uint64, V) bool) {

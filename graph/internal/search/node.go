@@ -19,15 +19,41 @@ type node struct {
 	// present is the parents in the best graph so far.
 	present  uint64
 	families memo[float64]
-	choices  memo[choice]
-	// peaks are the sets that ascents have ended at, the best first.
-	peaks []choice
+	choices  memo[datedChoice]
+	// peaks are the sets that ascents have ended at, the best first, and arrivals the same in the order that they were found.
+	peaks, arrivals []choice
+}
+
+// A datedChoice has been compared with so many of the arrivals.
+type datedChoice struct {
+	choice
+	arrivals int
 }
 
 // A choice is a set of parents and their log evidence.
 type choice struct {
 	parents uint64
 	log     float64
+}
+
+func (n *node) clone() *node {
+	c := *n
+	c.families.slots, c.choices.slots, c.peaks = slices.Clone(n.families.slots), slices.Clone(n.choices.slots), slices.Clone(n.peaks)
+	c.arrivals = slices.Clone(n.arrivals)
+	return &c
+}
+
+// learn takes over the scores and peaks of a clone.
+func (n *node) learn(clone *node) {
+	n.families.reserve(clone.families.count)
+	for parents, log := range clone.families.all {
+		if _, known := n.families.get(parents); !known {
+			n.families.put(parents, log)
+		}
+	}
+	for _, peak := range clone.arrivals {
+		n.remember(peak)
+	}
 }
 
 // maskOf returns the set of some columns, which must be in order, if they are all the node's.
@@ -83,11 +109,15 @@ func (n *node) family(parents uint64) choice {
 // choose returns good parents from among some candidates: the best of the
 // ascents from none, from the present ones, and from the best peak that is known.
 func (n *node) choose(among uint64) choice {
-	best, known := n.choices.get(among)
-	if known {
-		return best
+	if s := n.choices.slot(among); s != nil {
+		for known := &s.value; known.arrivals < len(n.arrivals); known.arrivals++ {
+			if peak := n.arrivals[known.arrivals]; peak.parents&^among == 0 && peak.log > known.log+rounding(0) {
+				known.choice = peak
+			}
+		}
+		return s.value.choice
 	}
-	best = n.ascend(n.required, among)
+	best := n.ascend(n.required, among)
 	try := func(start uint64) {
 		if start != best.parents && start != n.required {
 			if other := n.ascend(start, among); other.log > best.log {
@@ -99,28 +129,24 @@ func (n *node) choose(among uint64) choice {
 	if i := slices.IndexFunc(n.peaks, func(peak choice) bool { return peak.parents&^among == 0 }); i >= 0 && n.peaks[i].log > best.log {
 		try(n.peaks[i].parents)
 	}
-	n.choices.put(among, best)
 	n.remember(best)
+	n.choices.put(among, datedChoice{best, len(n.arrivals)})
 	return best
 }
 
-// remember adds a peak, and lets it replace the earlier choices that it beats.
+// remember adds a peak, which will replace the earlier choices that it beats.
 func (n *node) remember(peak choice) {
-	at, known := slices.BinarySearchFunc(n.peaks, peak, compareChoices)
-	if known {
-		return
-	}
-	n.peaks = slices.Insert(n.peaks, at, peak)
-	for among, chosen := range n.choices.all {
-		if peak.parents&^among == 0 && peak.log > chosen.log+rounding(0) {
-			n.choices.find(among).value = peak
-		}
+	if at, known := slices.BinarySearchFunc(n.peaks, peak, compareChoices); !known {
+		n.peaks, n.arrivals = slices.Insert(n.peaks, at, peak), append(n.arrivals, peak)
 	}
 }
 
 // compareChoices puts the best first.
 func compareChoices(a, b choice) int {
-	return cmp.Or(cmp.Compare(b.log, a.log), cmp.Compare(a.parents, b.parents))
+	if a.log != b.log {
+		return cmp.Compare(b.log, a.log)
+	}
+	return cmp.Compare(a.parents, b.parents)
 }
 
 // ascend adds or drops the parent that gains most, until none gains.

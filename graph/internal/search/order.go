@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
@@ -9,11 +8,11 @@ import (
 	"github.com/occam/occam/graph/internal/dag"
 )
 
-// patience is how many kicks for each column may fail in a row.
-const patience = 20
+// patience is how many kicks for each column may fail in a row, in each searcher.
+const patience = 10 / searchers
 
 // kicks bounds the length of a round's search, for so many columns.
-func kicks(columns int) int { return min(40*columns, 3000+4*columns) }
+func kicks(columns int) int { return min(24*columns, 3000+4*columns) }
 
 // An order of the columns lets each choose its parents among the candidates
 // before it, so no cycle can arise, and moving one column turns many arrows at once.
@@ -102,8 +101,10 @@ func (o *order) improve(ctx context.Context, kicks int) dag.Graph {
 }
 
 func (o *order) compare(a, b int) int {
-	if x, y := o.state[a].at, o.state[b].at; x != y {
-		return cmp.Compare(x, y)
+	if x, y := o.state[a].at, o.state[b].at; x < y {
+		return -1
+	} else if x > y {
+		return 1
 	}
 	return a - b
 }
@@ -156,7 +157,11 @@ func (o *order) settle(ctx context.Context) (gain float64) {
 // move puts a column in one of its best places among its ties, or in any, and returns the gain.
 func (o *order) move(column int, anywhere bool) float64 {
 	ties, n := o.ties[column], o.nodes[column]
-	slices.SortFunc(ties, func(a, b tie) int { return o.compare(a.other, b.other) })
+	for i := 1; i < len(ties); i++ { // an insertion sort, since few have moved
+		for j := i; j > 0 && o.compare(ties[j].other, ties[j-1].other) < 0; j-- {
+			ties[j], ties[j-1] = ties[j-1], ties[j]
+		}
+	}
 	// Slot i is just before tie i. Required arrows bound the slots.
 	present, first, last := 0, 0, len(ties)
 	for i, t := range ties {
