@@ -9,12 +9,10 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/glm"
-	"github.com/occam/occam/internal/markov"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
-	"github.com/occam/occam/table"
 )
 
 // A Score is how well a model predicted rows that it had not seen.
@@ -201,94 +199,4 @@ func (c *contest) judge(e *entry) {
 		}
 	}
 	e.LogScore, e.Accuracy = simd.Sum(e.logs)/n, right/n
-}
-
-// heldOut returns the scores of each fold under the model of the other parts.
-func (c *contest) heldOut(ctx context.Context, m Model) (scores [][]float64, err error) {
-	var without func(fold int) (scorer, error)
-	outer := ctx
-	switch m {
-	case Naive:
-		without, err = c.naiveFolds(ctx)
-	case Logistic:
-		outer = parallel.WithThreads(ctx, 1) // the folds share a solver, which has its own threads
-		without, err = c.logisticFolds(ctx)
-	default:
-		without = func(fold int) (scorer, error) {
-			return c.train(parallel.WithThreads(ctx, 1), m, c.encoder, c.allBut(fold), nil)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	scores, failures := newScores(len(c.classes), len(c.truth)), make([]error, len(c.tests))
-	err = parallel.For(outer, len(failures), func(_, fold int) {
-		var model scorer
-		if model, failures[fold] = without(fold); failures[fold] != nil {
-			return
-		}
-		from, own := 0, make([][]float64, len(scores))
-		for _, part := range c.tests[:fold] {
-			from += len(part.classes)
-		}
-		for class := range own {
-			own[class] = scores[class][from:][:len(c.tests[fold].classes)]
-		}
-		model.score(own, c.tests[fold].columns)
-	})
-	return scores, cmp.Or(err, cmp.Or(failures...))
-}
-
-func (c *contest) allBut(fold int) blocks {
-	return func(visit func(block)) error {
-		for i, b := range c.blocks {
-			if i != fold && len(b.classes) > 0 {
-				visit(b)
-			}
-		}
-		return nil
-	}
-}
-
-// naiveFolds counts each part once, and merges. The order of a chain is set once, on all rows.
-func (c *contest) naiveFolds(ctx context.Context) (func(int) (scorer, error), error) {
-	counted, blank := make([]*Stats, len(c.parts)), c.stats.empty()
-	for i := range c.Features {
-		if chain, ok := c.tokensOf(i).(*markov.Scorer); ok {
-			blank.settings.Order = &chain.Chosen.Order
-		}
-	}
-	err := parallel.For(ctx, len(counted), func(_, i int) {
-		part := c.parts[i]
-		target := table.Column{Kind: table.Levels, Codes: part.classes, Labels: c.classes}
-		counted[i] = blank.empty()
-		_ = counted[i].addBatch(&table.Batch{Rows: len(part.classes), Columns: append(slices.Clip(part.columns), target)}, counted[i]) // they were counted before
-	})
-	return func(fold int) (scorer, error) {
-		others := blank.empty(c.classes...)
-		for i, s := range counted {
-			if i != fold {
-				others.copy(s, others.meet(s.classes.Names...))
-			}
-		}
-		return fitNaive(parallel.WithThreads(ctx, 1), others, c.levels)
-	}, err
-}
-
-// logisticFolds sets the prior's scale once, on all the parts.
-func (c *contest) logisticFolds(ctx context.Context) (_ func(int) (scorer, error), err error) {
-	var all []glm.Block
-	_ = c.allBut(-1)(func(b block) { all = append(all, b.forLogit()) }) // it cannot fail
-	solver := c.newLogit(ctx, c.encoder, all)
-	c.logit, err = solver.Tune(ctx, nil)
-	solver.Tolerance = 1e-3
-	return func(fold int) (scorer, error) {
-		clear(all[fold].Weights)
-		defer fill(all[fold].Weights, 1)
-		fit, err := solver.Fit(ctx, c.logit.Precision, c.logit)
-		if err != nil {
-			return nil, err
-		}
-		return c.logistic(c.encoder, fit), nil
-	}, err
 }

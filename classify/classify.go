@@ -64,9 +64,6 @@ type Classifier struct {
 	Seed uint64 `json:"seed,string"`
 }
 
-// MaxOrder is the most states that a chain may remember.
-const MaxOrder = markov.MaxOrder
-
 // Check reports a fault in the settings that no table could mend.
 func (c Classifier) Check() error {
 	_, err := c.withDefaults()
@@ -93,8 +90,8 @@ func (c Classifier) withDefaults() (Classifier, error) {
 		conflict = occam.BadSetting("--id and --order need --sequence to name the column of states")
 	case c.ID != "" && len(c.Text)+len(c.Features)+len(c.Categorical) > 0:
 		conflict = occam.BadSetting("an event log is classified by its sequences alone, so --id does not go with --text, --features or --categorical")
-	case c.Order != nil && (*c.Order < 0 || *c.Order > MaxOrder):
-		conflict = occam.BadSetting("--order is %d, but must be from 0 to %d", *c.Order, MaxOrder)
+	case c.Order != nil && (*c.Order < 0 || *c.Order > markov.MaxOrder):
+		conflict = occam.BadSetting("--order is %d, but must be from 0 to %d", *c.Order, markov.MaxOrder)
 	}
 	return c, cmp.Or(occam.OneOf("--model", c.Model, Auto, Naive, Linear, Quadratic, Logistic),
 		occam.OneOf("--estimator", c.Estimator, Bayes, ML, KDE), occam.OneOf("--case", c.Case, table.FoldCase, table.KeepCase), conflict)

@@ -134,7 +134,7 @@ func (c *logCounter) add(e event) error {
 
 // start counts a sequence whose class has become known, with the states that were waiting for that.
 func (c *logCounter) start(e event) error {
-	if c.classes.refuses(e.class, MaxClasses) {
+	if c.classes.refuses(e.class, maxClasses) {
 		return c.tooManyClasses()
 	}
 	t, class := &c.trails[e.id], c.classNumber(e.class)

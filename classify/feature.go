@@ -22,8 +22,8 @@ type feature struct {
 	Chains  *markov.Stats `json:"chains,omitempty"`
 }
 
-// MaxLevels is the most labels that a feature may have.
-const MaxLevels = 200_000
+// maxLevels is the most labels that a feature may have.
+const maxLevels = 200_000
 
 // newFeature returns the statistics of no rows.
 func (c *Classifier) newFeature(field table.Field) feature {
@@ -125,7 +125,7 @@ func (f feature) tooLarge(x float64) error {
 }
 
 func (f feature) tooManyLevels() error {
-	return fmt.Errorf("%q has more than %s levels; leave it out with --ignore, or count its words with --text", f.Name, phrase.Whole(MaxLevels))
+	return fmt.Errorf("%q has more than %s levels; leave it out with --ignore, or count its words with --text", f.Name, phrase.Whole(maxLevels))
 }
 
 // Why a feature has no part in any model.

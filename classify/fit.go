@@ -160,6 +160,9 @@ func (f *Fit) warnOfOutliers() {
 	}
 }
 
+// fewRows is how many it takes for calibrated probabilities to come true.
+const fewRows = 50
+
 func (f *Fit) warnOfClasses() {
 	s := f.stats
 	warn := func(code, format string, args ...any) {
@@ -167,6 +170,9 @@ func (f *Fit) warnOfClasses() {
 	}
 	if s.skipped > 0 {
 		warn("skipped", "Skipped %s in which %q is missing.", phrase.Count(s.skipped, f.unit()), s.settings.Target)
+	}
+	if f.Models != nil && s.rows < fewRows {
+		warn("few-rows", "With only %s to calibrate on, the probabilities are rough, and may be a little too sure.", phrase.Count(s.rows, f.unit()))
 	}
 	var lone []string
 	for class, count := range s.counts {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/glm"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/phrase"
@@ -239,11 +240,7 @@ func (b block) forLogit() glm.Block {
 }
 
 func (f *Fit) newLogit(ctx context.Context, e *encoder, all []glm.Block) *glm.Multinomial {
-	columns := make([]int, e.width())
-	for j := range columns {
-		columns[j] = j
-	}
-	return glm.NewMultinomial(all, columns, len(f.classes), parallel.Threads(ctx))
+	return glm.NewMultinomial(all, index.UpTo[int](e.width()), len(f.classes), parallel.Threads(ctx))
 }
 
 func (f *Fit) logistic(e *encoder, fit *glm.MultinomialFit) *joint {

@@ -9,11 +9,11 @@ import (
 
 // join counts the rows of other, whose features are given in the order of those of s.
 func (s *Stats) join(other *Stats, features []feature) error {
-	if s.classes.overflows(other.classes, MaxClasses) {
+	if s.classes.overflows(other.classes, maxClasses) {
 		return s.tooManyClasses()
 	}
 	for i, f := range s.features {
-		if theirs := features[i].Levels; f.Levels != nil && theirs != nil && f.Levels.overflows(theirs.labels, MaxLevels) {
+		if theirs := features[i].Levels; f.Levels != nil && theirs != nil && f.Levels.overflows(theirs.labels, maxLevels) {
 			return f.tooManyLevels()
 		}
 	}

@@ -70,7 +70,7 @@ func (saved savedStats) restore() (*Stats, error) {
 		return nil, fmt.Errorf("its settings are not valid: %w", err)
 	}
 	s := &Stats{settings, saved.Features, labels{Names: saved.Classes}, saved.Counts, saved.Rows, saved.Skipped, saved.LeftOut}
-	if !s.classes.restore() || len(s.counts) != len(saved.Classes) || len(s.counts) > MaxClasses || !areWeights(s.counts) ||
+	if !s.classes.restore() || len(s.counts) != len(saved.Classes) || len(s.counts) > maxClasses || !areWeights(s.counts) ||
 		s.skipped < 0 || s.rows < 0 || (s.rows == 0) != (len(s.counts) == 0) {
 		return nil, errors.New("its classes are not those of any rows")
 	}

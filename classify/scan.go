@@ -64,7 +64,7 @@ func (s *Stats) addBatch(batch *table.Batch, lane *Stats) error {
 	g := groupPool.Get().(*groups)
 	defer groupPool.Put(g)
 	names := g.split(batch.Columns[len(s.features)])
-	if len(names) > MaxClasses {
+	if len(names) > maxClasses {
 		return s.tooManyClasses()
 	}
 	s.meet(names...)

@@ -30,8 +30,8 @@ func (s *Stats) isZero() bool { return s.settings.Target == "" }
 
 var errZero = errors.New("these statistics have no settings; start them with Classifier.NewStats")
 
-// MaxClasses is the most classes that a target may have.
-const MaxClasses = table.MaxLevels
+// maxClasses is the most classes that a target may have.
+const maxClasses = table.MaxLevels
 
 // NewStats returns the statistics of no rows, for tables with these columns.
 func (c Classifier) NewStats(schema table.Schema) (*Stats, error) {
@@ -42,8 +42,7 @@ func (c Classifier) NewStats(schema table.Schema) (*Stats, error) {
 	return c.start(schema, func(*table.Choice) error { return nil })
 }
 
-// StatsFor is [Classifier.NewStats] without the columns of a table in which no label
-// repeats, for gathering that table in parts. It reads few rows, and counts none.
+// StatsFor returns the empty statistics that [Classifier.Gather] would start from, for gathering a table in parts.
 func (c Classifier) StatsFor(ctx context.Context, src table.Source) (*Stats, error) {
 	c, err := c.forStats()
 	if err != nil {
@@ -106,7 +105,7 @@ func (s *Stats) classNumber(name string) int {
 }
 
 func (s *Stats) tooManyClasses() error {
-	return fmt.Errorf("the target %q has more than %s classes; if it is a quantity, use regress", s.settings.Target, phrase.Whole(MaxClasses))
+	return fmt.Errorf("the target %q has more than %s classes; if it is a quantity, use regress", s.settings.Target, phrase.Whole(maxClasses))
 }
 
 // A Row holds the features of one case in the order of the schema, for the
@@ -185,13 +184,13 @@ func (s *Stats) admit(class string, row Row) error {
 	if class == "" {
 		return errors.New("the row has no class")
 	}
-	if s.classes.refuses(class, MaxClasses) {
+	if s.classes.refuses(class, maxClasses) {
 		return s.tooManyClasses()
 	}
 	for _, f := range s.features {
 		if x, label := row.cell(f.Numbers != nil); math.Abs(x) > family.Largest {
 			return f.tooLarge(x)
-		} else if f.Levels != nil && label != "" && f.Levels.refuses(label, MaxLevels) {
+		} else if f.Levels != nil && label != "" && f.Levels.refuses(label, maxLevels) {
 			return f.tooManyLevels()
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
 
@@ -63,7 +64,7 @@ func (l Losses) For(classes []string) (Losses, error) {
 			return Losses{}, fmt.Errorf("the class %.80q has no row of losses; name it in the first column", class)
 		}
 		for a, action := range l.Actions {
-			if values := l.Values[row]; a >= len(values) || math.IsNaN(values[a]) || math.IsInf(values[a], 0) {
+			if values := l.Values[row]; a >= len(values) || !special.Finite(values[a]) {
 				return Losses{}, fmt.Errorf("the action %.80q has no loss for the class %.80q", action, class)
 			}
 		}

@@ -3,7 +3,6 @@ package words
 
 import (
 	"math"
-	"math/bits"
 	"sync"
 
 	"github.com/occam/occam/internal/simd"
@@ -21,58 +20,12 @@ type Stats struct {
 	listed *listing
 }
 
-// A tally is how often a word came up, and in how many texts.
-type tally struct{ count, texts float64 }
-
-// counts are the tallies of one class, by the word's number.
-type counts struct {
-	// Those of the words below reach are packed in near, as count·2³² + texts, and the others are in far.
-	near  []uint64
-	far   map[uint32]tally
-	reach int
-	// sum bounds any count in near.
-	sum float64
-}
-
 // class returns the counts of a class. Later ones reach less far, so that many classes with many words still fit in memory.
 func (s *Stats) class(class int) *counts {
 	for len(s.classes) <= class {
 		s.classes = append(s.classes, counts{reach: 1 << 20 / (len(s.classes) + 1)})
 	}
 	return &s.classes[class]
-}
-
-// expect prepares for tallies of this total, and unpacks all counts for good if they would not stay whole and small.
-func (c *counts) expect(total float64, whole bool) {
-	if c.sum += total; c.reach > 0 && (!whole || c.sum > math.MaxUint32) {
-		near := c.near
-		c.near, c.reach = nil, 0
-		for number, packed := range near {
-			if packed != 0 {
-				c.add(uint32(number), unpack(packed))
-			}
-		}
-	}
-}
-
-func unpack(packed uint64) tally {
-	return tally{float64(uint32(packed >> 32)), float64(uint32(packed))}
-}
-
-func (c *counts) add(number uint32, v tally) {
-	if int(number) >= c.reach {
-		if c.far == nil {
-			c.far = map[uint32]tally{}
-		}
-		old := c.far[number]
-		c.far[number] = tally{old.count + v.count, old.texts + v.texts}
-		return
-	}
-	if int(number) >= len(c.near) {
-		longer := make([]uint64, min(c.reach, 1<<bits.Len32(number|63)))
-		c.near = longer[:copy(longer, c.near)][:cap(longer)]
-	}
-	c.near[number] += uint64(uint32(v.count))<<32 | uint64(uint32(v.texts))
 }
 
 // Add counts the words of texts of one class. It allocates only for words new to the class.
@@ -84,7 +37,6 @@ func (s *Stats) Add(class int, texts ...string) {
 	for text := ""; pending > 0 || text != "" || len(texts) > 0; step++ {
 		if text == "" && len(texts) > 0 {
 			text, texts, s.text = texts[0], texts[1:], max(1, s.text+1)
-			c.expect(float64(len(text)), s.unit.Size() == 1)
 		}
 		if p := &stages[step%3]; text != "" {
 			text, p.serial, pending = p.next(text), s.text, pending+1
@@ -113,6 +65,7 @@ type piece struct {
 var pipelines = sync.Pool{New: func() any { return new([3]piece) }}
 
 func (s *Stats) count(c *counts, p *piece) {
+	c.expect(float64(len(p.keys)), s.unit.Size() == 1)
 	for i := 0; ; i++ {
 		if i += countGuessed(c.near, s.words.entries, p.keys[i:], p.numbers[i:], p.serial); i == len(p.keys) {
 			return
@@ -178,8 +131,15 @@ func (s *Stats) Merge(other *Stats, classes []int) {
 		s.words.copyAll(numbers, &other.words)
 	}
 	for from := range other.classes {
-		s.listed = nil
+		if other.classes[from].sum == 0 {
+			continue
+		}
 		class := tokens.Class(classes, from)
+		s.listed = nil
+		if c, more := s.class(class), &other.classes[from]; c.reach >= len(s.words.entries) && more.far == nil && s.unit.Size() == 1 && c.sum+more.sum <= math.MaxUint32 {
+			c.addNear(more, numbers, len(s.words.entries))
+			continue
+		}
 		other.each(from, func(number uint32, v tally) {
 			if numbers[number] == 0 {
 				numbers[number] = s.words.copy(&other.words, number)
