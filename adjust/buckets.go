@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/occam/occam/internal/bulk"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/parallel"
 )
 
@@ -43,7 +44,7 @@ func (m Method) overwrite(ctx context.Context, pieces [][]float64) error {
 		})
 	}
 	bounds := make([]float64, len(d.starts)-1)
-	dealt, err := d.eachBucket(ctx, func(b int, bucket []float64, sorted []entry) { bounds[b] = r.step(bucket, sorted, d.starts[b]) })
+	dealt, err := d.eachBucket(ctx, func(b int, bucket []float64, sorted []index.Entry) { bounds[b] = r.step(bucket, sorted, d.starts[b]) })
 	if err != nil {
 		return err
 	}
@@ -124,14 +125,14 @@ func (d *deal) eachPiece(ctx context.Context, visit func(piece []float64, next [
 }
 
 // eachBucket deals the values, and visits each bucket with its entries in order. It returns the buckets, end to end.
-func (d *deal) eachBucket(ctx context.Context, visit func(b int, bucket []float64, sorted []entry)) ([]float64, error) {
-	dealt, sorters := bulk.Make[float64](d.tests()), make([]sorter, len(d.hands))
+func (d *deal) eachBucket(ctx context.Context, visit func(b int, bucket []float64, sorted []index.Entry)) ([]float64, error) {
+	dealt, sorters := bulk.Make[float64](d.tests()), make([]index.Sorter, len(d.hands))
 	if err := d.eachPiece(ctx, func(piece []float64, next []int) { scatter(dealt, piece, next, d.shift) }); err != nil {
 		return nil, err
 	}
 	return dealt, parallel.For(parallel.WithThreads(ctx, len(sorters)), len(d.starts)-1, func(worker, b int) {
 		bucket := dealt[d.starts[b]:d.starts[b+1]]
-		visit(b, bucket, sorters[worker].sort(bucket))
+		visit(b, bucket, sorters[worker].Sort(bucket))
 	})
 }
 
@@ -141,9 +142,9 @@ func sortedValues(ctx context.Context, pieces [][]float64) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.eachBucket(ctx, func(_ int, bucket []float64, sorted []entry) {
+	return d.eachBucket(ctx, func(_ int, bucket []float64, sorted []index.Entry) {
 		for i, e := range sorted {
-			bucket[i] = math.Float64frombits(e.key)
+			bucket[i] = e.Value()
 		}
 	})
 }
@@ -160,15 +161,15 @@ func scatter(dealt, piece []float64, next []int, shift uint) {
 
 // step adjusts a bucket as if no other bounded it, given how many p-values are
 // below it, and returns the bound that it sets on those that come later in the stepping.
-func (r rule) step(bucket []float64, sorted []entry, below int) float64 {
+func (r rule) step(bucket []float64, sorted []index.Entry, below int) float64 {
 	bound := r.firstBound()
 	for n := range sorted {
 		i := n
 		if r.stepsUp {
 			i = len(sorted) - 1 - n
 		}
-		bound = r.tighter(bound, r.factor(below+i+1)*math.Float64frombits(sorted[i].key))
-		bucket[sorted[i].from] = bound
+		bound = r.tighter(bound, r.factor(below+i+1)*sorted[i].Value())
+		bucket[sorted[i].From] = bound
 	}
 	return bound
 }

@@ -45,7 +45,7 @@ func readData(ctx context.Context, src table.Source, fields []table.Field, selec
 	if err != nil {
 		return nil, err
 	}
-	sortRows(d.origins, columns)
+	sortRows(new(index.Sorter), d.origins, columns)
 	for i, field := range fields {
 		d.columns[field.Name] = index.Pick(columns[i], d.origins)
 	}
@@ -129,8 +129,21 @@ func compareRows(columns [][]float64, a, b int) int {
 	return 0
 }
 
-func sortRows(rows []int, columns [][]float64) {
-	slices.SortFunc(rows, func(a, b int) int { return cmp.Or(compareRows(columns, a, b), a-b) })
+// sortRows orders rows by the first column, those that tie by the next, and so on.
+func sortRows(sorter *index.Sorter, rows []int, columns [][]float64) {
+	if len(rows) < 2 || len(columns) == 0 {
+		return
+	}
+	column, before := columns[0], slices.Clone(rows)
+	for i, e := range sorter.Sort(index.Pick(column, rows)) {
+		rows[i] = before[e.From]
+	}
+	for start, end := 0, 1; start < len(rows); end++ {
+		if end == len(rows) || column[rows[end]] != column[rows[start]] {
+			sortRows(sorter, rows[start:end], columns[1:])
+			start = end
+		}
+	}
 }
 
 func gatherAll(columns [][]float64, rows []int) (picked [][]float64) {

@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -110,7 +111,7 @@ func shapiroFrancia(z []float64) float64 {
 // trend returns the p-value of the differences between the mean residuals of runs of rows along x.
 func trend(z, x []float64, r *rand.Rand) float64 {
 	order := r.Perm(len(z)) // the rows are sorted, so ties would otherwise be in order of the response
-	slices.SortStableFunc(order, func(a, b int) int { return compareRows([][]float64{x}, a, b) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(x[a], x[b]) })
 	runs, mean, squares := int(math.Cbrt(float64(len(z))))+2, simd.Sum(z)/float64(len(z)), 0.0
 	for run := range runs {
 		if members := index.Pick(z, order[run*len(z)/runs:(run+1)*len(z)/runs]); len(members) > 0 {

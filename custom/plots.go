@@ -147,7 +147,7 @@ func (m *fitted) calibrationPlot(t *term, inputs [][]float64, level float64) occ
 	all := m.view(t, inputs)
 	fitted := m.band(all, level, all.centreOf)[1]
 	order := random(0).Perm(len(fitted))
-	sortRows(order, [][]float64{fitted})
+	sortRows(new(index.Sorter), order, [][]float64{fitted})
 	var picked []int
 	for i := range gridSize {
 		picked = append(picked, order[i*(len(order)-1)/(gridSize-1)])

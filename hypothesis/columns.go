@@ -170,7 +170,7 @@ func (e *examiner) means(f *Finding, names []string, samples []Sample) error {
 func (e *examiner) quantiles(f *Finding, names []string, groups []numbers) error {
 	t, sorted := &e.tester, make([]ordered, len(groups))
 	for i, g := range groups {
-		s := newOrdered(e.Quantile, g.values, g.weights)
+		s := t.newOrdered(e.Quantile, g.values, g.weights)
 		if sorted[i] = s; e.describesGroups() {
 			f.Groups = append(f.Groups, Group{Name: names[i], N: int64(s.n), Estimate: s.estimate(), Interval: s.interval(t.tail())})
 		}

@@ -12,6 +12,7 @@ import (
 	"math"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/special"
 )
 
@@ -106,6 +107,7 @@ func finished(outcome Outcome, err error) (Outcome, error) {
 type tester struct {
 	Options
 	outer, inner special.Rule
+	sorter       index.Sorter
 	// oddsFactors are remembered, since many columns have the same counts, and most do about a quantile.
 	oddsFactors map[[2]tosses]float64
 	// last is the latest critical value, which the next column is likely to need too.

@@ -1,7 +1,6 @@
 package hypothesis
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -35,7 +34,7 @@ func (o Options) onOrdered(q float64, groups [][]float64, test func(*tester, []o
 			if len(values) == 0 || slices.ContainsFunc(values, func(v float64) bool { return !special.Finite(v) }) {
 				return Outcome{}, fmt.Errorf("group %d must have values, all of them finite", i+1)
 			}
-			sorted = append(sorted, newOrdered(q, slices.Clone(values), nil))
+			sorted = append(sorted, t.newOrdered(q, slices.Clone(values), nil))
 		}
 		if err := checkQuantile(q); err != nil {
 			return Outcome{}, err
@@ -59,23 +58,18 @@ type ordered struct {
 	ranks []float64
 }
 
-// newOrdered sorts values in place, with their counts unless those are nil.
-func newOrdered(q float64, values, counts []float64) ordered {
+// newOrdered sorts values in place. Nil counts are all 1.
+func (t *tester) newOrdered(q float64, values, counts []float64) ordered {
 	if counts == nil {
-		slices.Sort(values)
+		t.sorter.SortValues(values)
 		return ordered{q, float64(len(values)), values, nil}
 	}
-	pairs := make([][2]float64, len(values))
-	for i := range pairs {
-		pairs[i] = [2]float64{values[i], counts[i]}
+	s := ordered{q: q, values: values}
+	for i, e := range t.sorter.Sort(values) {
+		s.n += counts[e.From]
+		values[i], s.ranks = e.Value(), append(s.ranks, s.n)
 	}
-	slices.SortFunc(pairs, func(a, b [2]float64) int { return cmp.Compare(a[0], b[0]) })
-	var n float64
-	for i, pair := range pairs {
-		n += pair[1]
-		values[i], counts[i] = pair[0], n
-	}
-	return ordered{q, n, values, counts}
+	return s
 }
 
 // at returns the value of a rank from 1 to n, and an infinity beyond.

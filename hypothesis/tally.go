@@ -156,13 +156,20 @@ func (c *column) indicator(cells *table.Column) []float64 {
 // pick copies into room those of the rows that have a value and count, and returns how many have a value.
 func (s *study) pick(room sample, g *grouped, values []float64, rows []int32) (picked sample, present int64) {
 	n := 0
-	if room.x == nil && room.weights == nil { // the usual case, in a tighter loop
+	if room.weights == nil { // the usual case, in a tighter loop
+		var x []float64
+		if room.x != nil {
+			x = g.Columns[s.by].Values
+		}
 		for _, row := range rows {
+			if x != nil {
+				room.x[n] = x[row]
+			}
 			if room.y[n] = values[row]; !math.IsNaN(values[row]) {
 				n++
 			}
 		}
-		return sample{y: room.y[:n]}, int64(n)
+		return sample{y: room.y[:n], x: room.x[:min(n, len(room.x))]}, int64(n)
 	}
 	for _, row := range rows {
 		if math.IsNaN(values[row]) {
@@ -171,14 +178,12 @@ func (s *study) pick(room sample, g *grouped, values []float64, rows []int32) (p
 		if room.y[n] = values[row]; room.x != nil {
 			room.x[n] = g.Columns[s.by].Values[row]
 		}
-		if room.weights != nil {
-			room.weights[n] = g.counts[row]
-		}
-		if present++; g.weight(row) > 0 {
+		room.weights[n] = g.counts[row]
+		if present++; g.counts[row] > 0 {
 			n++
 		}
 	}
-	return sample{room.y[:n], room.x[:min(n, len(room.x))], room.weights[:min(n, len(room.weights))]}, present
+	return sample{room.y[:n], room.x[:min(n, len(room.x))], room.weights[:n]}, present
 }
 
 // countLabels counts a column's labels in each run, and the rows that have one.

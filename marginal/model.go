@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/index"
 )
 
 // A Model is a prior and a likelihood. Its evidence is the integral of their
@@ -110,12 +111,13 @@ func (p *Posterior) keep(m Model, particles []particle, r *rand.Rand) {
 
 // summariseDraws takes the means and quantiles from the draws.
 func (p *Posterior) summariseDraws() {
+	var sorter index.Sorter
 	for i := range p.Draws[0] {
 		values := make([]float64, len(p.Draws))
 		for j, theta := range p.Draws {
 			values[j] = theta[i]
 		}
-		slices.Sort(values)
+		sorter.SortValues(values)
 		p.means = append(p.means, meanOfSorted(values))
 		p.quantiles = append(p.quantiles, func(probability float64) float64 {
 			at := min(max(probability*float64(len(values))-0.5, 0), float64(len(values)-1))
@@ -128,7 +130,7 @@ func (p *Posterior) summariseDraws() {
 // meanOfSorted is NaN if Hill's estimate of the tails' index is near 1, at which the mean ceases to exist.
 func meanOfSorted(values []float64) float64 {
 	median, tail := values[len(values)/2], make([]float64, len(values)/50+1)
-	var mean, index float64
+	var mean, hill float64
 	for _, v := range values {
 		mean += (v - median) / float64(len(values))
 	}
@@ -142,10 +144,10 @@ func meanOfSorted(values []float64) float64 {
 		}
 	}
 	for _, size := range tail {
-		index += math.Log(size/tail[0]) / float64(len(tail))
+		hill += math.Log(size/tail[0]) / float64(len(tail))
 	}
 	// A small, distant mode lifts the estimate too, but unlike a heavy tail it ends abruptly.
-	if index > 0.75 && tail[len(tail)*9/10] > 2*tail[len(tail)*6/10] {
+	if hill > 0.75 && tail[len(tail)*9/10] > 2*tail[len(tail)*6/10] {
 		return math.NaN()
 	}
 	return median + mean
@@ -157,5 +159,6 @@ func stream(seed uint64, path ...int) *rand.Rand {
 	for _, step := range path {
 		r.Seed(r.Uint64()+uint64(step), r.Uint64()^uint64(step))
 	}
+	r.Seed(r.Uint64(), r.Uint64()) // or neighbouring tasks would start from neighbouring states
 	return rand.New(r)
 }

@@ -129,29 +129,33 @@ func bounded() known {
 func TestSMCErrorsAreHonest(t *testing.T) {
 	var all []float64
 	for _, k := range []known{conjugate(1, 30), conjugate(5, 10), conjugate(20, 1), bimodal(), funnel(3), funnel(10), plateau(), bounded()} {
-		var scores []float64
-		var covered, errors float64
-		for seed := range max(k.seeds, *seeds) {
-			p, err := marginal.SMC{Seed: uint64(seed)}.Estimate(t.Context(), k.model)
-			if err != nil {
-				t.Fatalf("%s: %v", k.name, err)
-			}
-			score := (p.Log - k.log) / p.Error
-			if p.Error > 0.1 || math.Abs(score) > 5 {
-				t.Errorf("%s, seed %d: got %v ± %v, want %v", k.name, seed, p.Log, p.Error, k.log)
-			}
-			if scores, errors = append(scores, score), errors+p.Error; math.Abs(score) <= 2 {
-				covered++
-			}
-		}
-		n := float64(len(scores))
-		t.Logf("%s: %v of %v within two errors; mean error %.3f; z has mean %.2f and sd %.2f", k.name, covered, n, errors/n, stat.Mean(scores, nil), stat.StdDev(scores, nil))
-		all = append(all, scores...)
+		t.Run(k.name, func(t *testing.T) { all = append(all, scoresOf(t, k)...) })
 	}
 	near(t, "the mean of z", stat.Mean(all, nil), 0, 0.3)
 	near(t, "the sd of z", stat.StdDev(all, nil), 1.03, 0.2)
 	outside := slices.DeleteFunc(slices.Clone(all), func(z float64) bool { return math.Abs(z) <= 2 })
 	near(t, "the share outside two errors", float64(len(outside))/float64(len(all)), 0.05, 0.05)
+}
+
+// scoresOf returns how many errors each seed's estimate is from the truth.
+func scoresOf(t *testing.T, k known) (scores []float64) {
+	var covered, errors float64
+	for seed := range max(k.seeds, *seeds) {
+		p, err := marginal.SMC{Seed: uint64(seed)}.Estimate(t.Context(), k.model)
+		if err != nil {
+			t.Fatalf("%s: %v", k.name, err)
+		}
+		score := (p.Log - k.log) / p.Error
+		if p.Error > 0.1 || math.Abs(score) > 5 {
+			t.Errorf("%s, seed %d: got %v ± %v, want %v", k.name, seed, p.Log, p.Error, k.log)
+		}
+		if scores, errors = append(scores, score), errors+p.Error; math.Abs(score) <= 2 {
+			covered++
+		}
+	}
+	n := float64(len(scores))
+	t.Logf("%s: %v of %v within two errors; mean error %.3f; z has mean %.2f and sd %.2f", k.name, covered, n, errors/n, stat.Mean(scores, nil), stat.StdDev(scores, nil))
+	return scores
 }
 
 func TestSMCWeighsModes(t *testing.T) {

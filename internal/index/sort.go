@@ -1,4 +1,4 @@
-package adjust
+package index
 
 import (
 	"math"
@@ -6,17 +6,22 @@ import (
 	"slices"
 )
 
-// An entry is a p-value's key, and its place before the sort.
-type entry struct {
-	key  uint64
-	from int
+// An Entry is a number, and its position before the sort.
+type Entry struct {
+	key  uint64 // the number's bits, changed so that they are in its order
+	From int
 }
 
-// A sorter is a radix sort whose first digit spans the range of the keys, and
+// Value returns the number, with −0 as 0.
+func (e Entry) Value() float64 {
+	return math.Float64frombits(e.key ^ (uint64(^int64(e.key)>>63) | 1<<63))
+}
+
+// A Sorter is a stable radix sort whose first digit spans the range of the keys, and
 // has about as many values as there are keys. That one pass leaves evenly
-// spread keys nearly in order. It reuses its memory.
-type sorter struct {
-	entries, spare []entry
+// spread keys nearly in order. The zero value is ready, and it reuses its memory.
+type Sorter struct {
+	entries, spare []Entry
 	ends           []int32
 }
 
@@ -27,22 +32,28 @@ const (
 	widestDigit = 16
 )
 
-// sort returns the entries of p in rising order. They last until the next call.
-func (s *sorter) sort(p []float64) []entry {
-	if len(p) == 0 {
-		return nil
-	}
-	s.entries, s.spare = slices.Grow(s.entries[:0], len(p))[:len(p)], slices.Grow(s.spare[:0], len(p))[:len(p)]
-	for i, value := range p {
-		s.entries[i] = entry{key(value), i}
+// Sort returns the entries of values, none of which is NaN, in rising order. They last until the next call.
+func (s *Sorter) Sort(values []float64) []Entry {
+	n := len(values)
+	s.entries, s.spare = slices.Grow(s.entries[:0], n)[:n], slices.Grow(s.spare[:0], n)[:n]
+	for i, value := range values {
+		word := math.Float64bits(value + 0)
+		s.entries[i] = Entry{word ^ (uint64(int64(word)>>63) | 1<<63), i}
 	}
 	s.spread(s.entries)
 	insertionSort(s.entries)
 	return s.entries
 }
 
+// SortValues sorts them in place.
+func (s *Sorter) SortValues(values []float64) {
+	for i, e := range s.Sort(values) {
+		values[i] = e.Value()
+	}
+}
+
 // spread orders the entries but for short runs.
-func (s *sorter) spread(entries []entry) {
+func (s *Sorter) spread(entries []Entry) {
 	low, high := uint64(math.MaxUint64), uint64(0)
 	for _, e := range entries {
 		low, high = min(low, e.key), max(high, e.key)
@@ -79,7 +90,7 @@ func (s *sorter) spread(entries []entry) {
 	s.ends = s.ends[:base]
 }
 
-func insertionSort(entries []entry) {
+func insertionSort(entries []Entry) {
 	for i := 1; i < len(entries); i++ {
 		e, j := entries[i], i
 		for ; j > 0 && entries[j-1].key > e.key; j-- {

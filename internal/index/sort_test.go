@@ -1,0 +1,31 @@
+package index
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestSortIsAStableSort(t *testing.T) {
+	r, s := rand.New(rand.NewPCG(1, 2)), new(Sorter)
+	for name, draw := range map[string]func() float64{
+		"normal":     r.NormFloat64,
+		"ties":       func() float64 { return math.Round(r.NormFloat64()) }, // with both zeros
+		"every size": func() float64 { return math.Ldexp(r.NormFloat64(), r.IntN(2200)-1100) },
+		"close":      func() float64 { return 1e9 + 1e-6*r.Float64() },
+	} {
+		for _, n := range []int{0, 1, 25, 20_000} {
+			values := make([]float64, n)
+			for i := range values {
+				values[i] = draw()
+			}
+			want := UpTo[int](n)
+			slices.SortStableFunc(want, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
+			if !slices.EqualFunc(s.Sort(values), want, func(e Entry, at int) bool { return e.From == at && e.Value() == values[at] }) {
+				t.Errorf("%s: %d values are out of order", name, n)
+			}
+		}
+	}
+}
