@@ -39,37 +39,50 @@ func (c *counts) worth(_ stats, rows int) float64 {
 	return float64(rows) * (1 - c.strength) * (1 - c.strength) * (1 + pull*pull/(1-decay*decay))
 }
 
-func (c *counts) settled(dst columns) {
-	copy(dst[0], c.counts)
-	average := c.mean
-	for i, y := range c.counts {
-		dst[1][i] = 1 - c.strength + c.strength/c.mean*average
+func (c *counts) settled(dst columns, from int) {
+	copy(dst[0], c.counts[from:])
+	if c.strength == 0 {
+		simd.Affine(dst[1], dst[0], 0, 0, 1)
+		return
+	}
+	const remembered = 170 // rows, after which the slowest fading leaves less than rounding
+	average, pull := c.mean, c.strength/c.mean
+	for _, y := range c.counts[max(from-remembered, 0):from] {
+		average = c.fading*average + (1-c.fading)*y
+	}
+	for i, y := range dst[0] {
+		dst[1][i] = 1 - c.strength + pull*average
 		average = c.fading*average + (1-c.fading)*y
 	}
 }
 
 // sumOthers returns Σ ln exposure^y, or for a negative binomial Σ ln Γ(y + size·exposure)/Γ(size·exposure).
 func (c *counts) sumOthers() (sum float64) {
-	rows := columns(nil).resized(2, len(c.counts))
-	c.settled(rows)
-	exposures := rows[1]
-	if math.IsInf(c.size, 1) {
-		simd.Log(exposures, exposures)
-		return simd.Dot(c.counts, exposures)
-	}
-	for i, y := range c.counts {
-		size, rising := c.size*exposures[i], 1.0
-		if y > 24 {
-			sum += special.LogGamma(y+size) - special.LogGamma(size)
-		} else {
-			for k := 0.0; k < y; k++ {
-				rising *= size + k
-			}
+	var rows columns
+	for from := 0; from < c.n; from += batchRows {
+		rows = rows.resized(2, min(batchRows, c.n-from))
+		c.settled(rows, from)
+		counts, exposures := rows[0], rows[1]
+		if math.IsInf(c.size, 1) {
+			simd.Log(exposures, exposures)
+			sum += simd.Dot(counts, exposures)
+			continue
 		}
-		exposures[i] = rising
+		for i, y := range counts {
+			size, rising := c.size*exposures[i], 1.0
+			if y > 24 {
+				sum += special.LogGamma(y+size) - special.LogGamma(size)
+			} else {
+				for k := 0.0; k < y; k++ {
+					rising *= size + k
+				}
+			}
+			exposures[i] = rising
+		}
+		simd.Log(exposures, exposures)
+		sum += simd.Sum(exposures)
 	}
-	simd.Log(exposures, exposures)
-	return sum + simd.Sum(exposures)
+	return sum
 }
 
 func (c *counts) score(dst []float64, sums columns, offset stats, work *scratch) {
@@ -123,12 +136,15 @@ func (b binary) worth(s stats, rows int) float64 {
 	return float64(rows) * min((1-correlation)/(1+correlation), 1)
 }
 
-func (b binary) settled(dst columns) {
+func (b binary) settled(dst columns, from int) {
 	for _, column := range dst {
 		clear(column)
 	}
 	previous := 0
-	for i, y := range b.counts {
+	if b.markov && from > 0 {
+		previous = int(b.counts[from-1])
+	}
+	for i, y := range b.counts[from:][:len(dst[0])] {
 		if dst[2*previous+int(y)][i] = 1; b.markov {
 			previous = int(y)
 		}

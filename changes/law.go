@@ -47,8 +47,8 @@ func (s *stats) add(other stats) {
 type law interface {
 	// fields returns how many fields of stats are used.
 	fields() int
-	// settled sets the statistics of each row, as they are deep in a segment.
-	settled(dst columns)
+	// settled sets the statistics of the rows from this one on, as they are deep in a segment.
+	settled(dst columns, from int)
 	// score sets dst[i] to the log evidence of the statistics c.at(i) + offset, less their share of constant.
 	score(dst []float64, c columns, offset stats, work *scratch)
 	// constant is the part of the log evidence that is the same for all partitions.

@@ -43,10 +43,9 @@ func (l noiseless) opening(dst []stats, start int) {
 	}
 }
 
-func (l noiseless) settled(dst columns) {
-	clear(dst[0])
-	for i := 1; i < len(l.values); i++ {
-		if l.values[i] != l.values[i-1] {
+func (l noiseless) settled(dst columns, from int) {
+	for i := range dst[0] {
+		if dst[0][i] = 0; l.values[from+i] != l.values[max(from+i-1, 0)] {
 			dst[0][i] = impossible
 		}
 	}

@@ -17,14 +17,21 @@ type memory struct {
 
 // A predictor turns a row into an innovation of variance 1: Σ taps[lag]·z[row−lag].
 type predictor struct {
-	taps []float64
+	taps, reversed, reversedSquares []float64
 	// gain is the innovation's mean per unit of the segment's mean, and logScale is ln taps[0].
 	gain, logScale float64
 }
 
+func newPredictor(taps []float64) predictor {
+	p := predictor{taps, slices.Clone(taps), make([]float64, len(taps)), simd.Sum(taps), math.Log(taps[0])}
+	slices.Reverse(p.reversed)
+	simd.Mul(p.reversedSquares, p.reversed, p.reversed)
+	return p
+}
+
 // newMemory builds the predictors from partial autocorrelations, by the Levinson–Durbin recursion.
 func newMemory(partials ...float64) *memory {
-	m := &memory{predictors: []predictor{{taps: []float64{1}, gain: 1}}}
+	m := &memory{predictors: []predictor{newPredictor([]float64{1})}}
 	for _, partial := range partials {
 		m.extend(partial)
 	}
@@ -42,7 +49,7 @@ func (m *memory) extend(partial float64) {
 	for lag := range taps {
 		taps[lag] = (old[lag] - partial*old[len(old)-1-lag]) / math.Sqrt(1-partial*partial)
 	}
-	m.predictors = append(m.predictors, predictor{taps, simd.Sum(taps), math.Log(taps[0])})
+	m.predictors = append(m.predictors, newPredictor(taps))
 }
 
 // noisyMemory has the autocorrelations share·decay^lag, of an AR(1) seen through independent noise,
@@ -102,32 +109,25 @@ func (n *normal) worth(segment stats, _ int) float64 {
 	return segment[gainSquares] * (1 - n.prewhitened) / (1 + n.prewhitened)
 }
 
-func (n *normal) settled(dst columns) {
-	const block = 1024 // stays in the cache
-	p := n.last()
-	lags, taps, tapSquares := len(p.taps)-1, slices.Clone(p.taps), make([]float64, len(p.taps))
-	slices.Reverse(taps)
-	simd.Mul(tapSquares, taps, taps)
-	for from := 0; from < n.n; from += block {
-		to := min(from+block, n.n)
-		u, sum := dst[products][from:to], dst[squares][from:to]
-		clear(u)
-		clear(sum)
-		if first := max(from, lags); first < to { // the earlier rows are always in an opening
-			simd.Eliminate(u[first-from:], n.z[first-lags:], 1, taps, 1, len(taps), -1)
-			simd.Eliminate(sum[first-from:], n.rounding[first-lags:], 1, tapSquares, 1, len(taps), -1)
-		}
-		simd.MulAdd(sum, sum, u, u)
-		simd.Scale(u, u, p.gain)
-		simd.Affine(dst[rowCount][from:to], u, 0, 0, 1)
-		simd.Affine(dst[gainSquares][from:to], u, 0, 0, p.gain*p.gain)
-		simd.Affine(dst[logRest][from:to], u, 0, 0, p.logScale-halfLog2Pi)
+func (n *normal) settled(dst columns, from int) {
+	p, u, sum := n.last(), dst[products], dst[squares]
+	clear(u)
+	clear(sum)
+	if skip := max(len(p.taps)-1-from, 0); skip < len(u) { // the earlier rows are always in an opening
+		first := from + skip - (len(p.taps) - 1)
+		simd.Eliminate(u[skip:], n.z[first:], 1, p.reversed, 1, len(p.taps), -1)
+		simd.Eliminate(sum[skip:], n.rounding[first:], 1, p.reversedSquares, 1, len(p.taps), -1)
 	}
-	for _, row := range n.shocks {
+	simd.MulAdd(sum, sum, u, u)
+	simd.Scale(u, u, p.gain)
+	simd.Affine(dst[rowCount], u, 0, 0, 1)
+	simd.Affine(dst[gainSquares], u, 0, 0, p.gain*p.gain)
+	simd.Affine(dst[logRest], u, 0, 0, p.logScale-halfLog2Pi)
+	for i, _ := slices.BinarySearch(n.shocks, from); i < len(n.shocks) && n.shocks[i] < from+len(u); i++ {
 		for _, column := range dst {
-			column[row] = 0
+			column[n.shocks[i]-from] = 0
 		}
-		dst[logRest][row] = n.logShock[row]
+		dst[logRest][n.shocks[i]-from] = n.logShock[n.shocks[i]]
 	}
 }
 
