@@ -49,13 +49,13 @@ func (e estimate) centre() string {
 	return e.spell(e.median)
 }
 
-func (e estimate) interval() string { return e.spell(e.lower) + " to " + e.spell(e.upper) }
+func (e estimate) interval() string { return e.spell(e.Lower) + " to " + e.spell(e.Upper) }
 
 func (e estimate) spell(x float64) string {
 	if e.whole {
 		return phrase.Rounded(x, 1)
 	}
-	return phrase.Rounded(x, (e.upper-e.lower)/10)
+	return phrase.Rounded(x, (e.Upper-e.Lower)/10)
 }
 
 func (f *Fit) answerForMany(level float64) string {

@@ -43,23 +43,6 @@ type filter struct {
 	growth growth
 }
 
-// A growth is a logistic curve, whose log odds of its ceiling are start + rate·t.
-type growth struct {
-	start, rate, work simd.Octet
-	unit              float64 // of the logarithms
-}
-
-// add adds sign times the curve's logarithm at a step.
-func (g *growth) add(dst *simd.Octet, t int, sign float64) {
-	w := g.work[:]
-	simd.AddScaled(w, g.start[:], g.rate[:], float64(t))
-	simd.Scale(w, w, -1)
-	simd.Exp(w, w)
-	simd.Affine(w, w, 0, 1, 1)
-	simd.Log(w, w)
-	simd.AddScaled(dst[:], dst[:], w, -sign/g.unit)
-}
-
 func newFilter(sh shape, s *season, shifts []float64) *filter {
 	f := &filter{shape: sh, season: s, shifts: shifts, lags: max(sh.order, 1), states: s.states}
 	allot := func(wanted bool) int {

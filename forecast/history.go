@@ -112,10 +112,3 @@ func (h *history) scales() []*scaled {
 	}
 	return all
 }
-
-// grows reports whether these are logarithms of values whose last quarter is, on average, twice their first or more.
-func (s *scaled) grows() bool {
-	line := bridged(s.values)
-	quarter := (len(line) + 3) / 4
-	return s.logged && s.unit*(simd.Sum(line[len(line)-quarter:])-simd.Sum(line[:quarter])) >= math.Ln2*float64(quarter)
-}

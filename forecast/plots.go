@@ -63,8 +63,9 @@ func (f *Fit) fan(s *Series, level float64) occam.Plot {
 	}
 	for step := 1; step <= m.Horizon; step += (m.Horizon-1)/mostDrawn + 1 {
 		x, p := spelling.Local(s.Time(step)), s.At(step)
-		wide.AddBand(x, p.Quantile((1-level)/2), p.Quantile((1+level)/2))
-		narrow.AddBand(x, p.Quantile((1-inner)/2), p.Quantile((1+inner)/2))
+		outside, inside := p.Interval(level), p.Interval(inner)
+		wide.AddBand(x, outside.Lower, outside.Upper)
+		narrow.AddBand(x, inside.Lower, inside.Upper)
 		if s.mixture.Whole {
 			centre.Add(x, p.Mean())
 		} else {

@@ -15,12 +15,13 @@ import (
 
 // An estimate summarises a prediction.
 type estimate struct {
-	mean, median, lower, upper float64
-	whole                      bool
+	mean, median float64
+	occam.Interval
+	whole bool
 }
 
 func (p Prediction) estimate(level float64) estimate {
-	return estimate{p.Mean(), p.Quantile(0.5), p.Quantile((1 - level) / 2), p.Quantile((1 + level) / 2), p.mixture.Whole}
+	return estimate{p.Mean(), p.Quantile(0.5), p.Interval(level), p.mixture.Whole}
 }
 
 // listedModels is how many of each series' models a result lists, if there are several series.
@@ -69,7 +70,7 @@ func (f *Fit) tables(s *Series, level float64) []occam.Table {
 	}
 	cells := func(p Prediction) []any {
 		e := p.estimate(level)
-		row := []any{e.mean, e.median, e.lower, e.upper}
+		row := []any{e.mean, e.median, e.Lower, e.Upper}
 		for _, probability := range m.Quantiles {
 			row = append(row, p.Quantile(probability))
 		}

@@ -115,20 +115,23 @@ func (f *filter) threeStates(m *memory, steps, decays, pivots, y []float64) {
 	*m = memory{s00, s01, s02, s11, s12, s22, f0, f1, f2}
 }
 
-// twoStates is threeStates when the last stays 0. Each row waits for the one before, so it is arranged for the shortest wait.
+// twoStates is threeStates when the last stays 0. Each row waits for the division of the one before,
+// so that row's update is held back, and moved on by itself while the division runs.
 func (f *filter) twoStates(m *memory, steps, decays, pivots, y []float64) {
 	s00, s01, s11, f0, f1 := m[0], m[1], m[3], m[6], m[7]
+	var z0, z1, precision, e float64
+	decays, pivots, y = decays[:len(steps)], pivots[:len(steps)], y[:len(steps)]
 	for i, step := range steps {
 		a := decays[i]
-		aa, ab := a*a, a*a*step
-		s00, s01, s11 = aa*s00+2*ab*s01+ab*step*s11, aa*s01+ab*s11, aa*s11
-		f0, f1 = a*f0+a*step*f1, a*f1
+		b := a * step
+		z0, z1 = a*z0+b*z1, a*z1
+		s01, s00 = a*s01+b*s11, a*(a*s00+b*s01)
+		s00, s01, s11 = s00+b*s01+z0*z0*precision, a*s01+z0*z1*precision, a*a*s11+z1*z1*precision
+		f0, f1 = a*f0+b*f1+z0*e*precision, a*f1+z1*e*precision
 
-		pivot, e := f.total-s00, y[i]-f0
-		precision, z0, z1 := 1/pivot, f.coupling[0]-s00, f.coupling[1]-s01
-		s00, s01, s11 = s00+z0*z0*precision, s01+z0*z1*precision, s11+z1*z1*precision
-		f0, f1 = f0+z0*e*precision, f1+z1*e*precision
+		pivot := f.total - s00
+		z0, z1, precision, e = f.coupling[0]-s00, f.coupling[1]-s01, 1/pivot, y[i]-f0
 		pivots[i], y[i] = pivot, e
 	}
-	*m = memory{0: s00, 1: s01, 3: s11, 6: f0, 7: f1}
+	*m = memory{0: s00 + z0*z0*precision, 1: s01 + z0*z1*precision, 3: s11 + z1*z1*precision, 6: f0 + z0*e*precision, 7: f1 + z1*e*precision}
 }

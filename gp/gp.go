@@ -1,5 +1,5 @@
 // Package gp ranks Gaussian processes by their evidence: it finds which kernel
-// the data support, says it in words, and predicts with it.
+// the data support, says it in words, and predicts by averaging the likely ones.
 //
 // A [Process] holds the settings. Without kernels it searches sums and products
 // of them. One feature takes time linear in the rows for most kernels, and

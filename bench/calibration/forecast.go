@@ -90,5 +90,5 @@ func forecastCovers(r *record, of string, p forecast.Prediction, values ...float
 	for _, v := range values {
 		total += v
 	}
-	r.covers(of, occam.Interval{Lower: p.Quantile(0.025), Upper: p.Quantile(0.975)}, total)
+	r.covers(of, p.Interval(occam.DefaultLevel), total)
 }
