@@ -20,21 +20,26 @@ type heuristic struct {
 	alone [][]int // for each column, the others by their worth as its only parent
 }
 
+// familiesPerColumn bounds the kicks' work in all rounds. It binds where hidden causes link many columns, and each kick unsettles them all.
+const familiesPerColumn = 10_000
+
 func (p *Problem) climb(ctx context.Context, start dag.Graph) (*heuristic, error) {
 	const mostRounds = 12
 	d := p.Table.Columns()
 	h := &heuristic{Problem: p, graph: start, nodes: make([]*node, d)}
-	best := p.LogEvidence(h.graph)
+	best, budget := p.LogEvidence(h.graph), familiesPerColumn*max(d, 100)
 	for round := range mostRounds {
 		occam.ReportProgress(ctx, "searching for the best graph", -1)
 		if err := h.chooseCandidates(ctx); err != nil {
 			return nil, err
 		}
 		// The first candidates are poor, and not worth a long search.
-		g, err := h.searchOrders(ctx, round, min(round, 2)*kicks(d)/2)
+		before := h.scored()
+		g, err := h.searchOrders(ctx, round, min(round, 2)*kicks(d)/2, budget/3)
 		if err != nil {
 			return nil, err
 		}
+		budget -= h.scored() - before
 		gain := p.LogEvidence(g) - best
 		if gain > rounding(best) {
 			h.graph, best = g, best+gain

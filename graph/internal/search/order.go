@@ -69,14 +69,24 @@ func newOrder(h *heuristic, random *rand.Rand) *order {
 	return o
 }
 
+// scored counts the families that the nodes know, which measures work.
+func (h *heuristic) scored() (families int) {
+	for _, n := range h.nodes {
+		families += n.families.count
+	}
+	return families
+}
+
 // improve is iterated local search: it scrambles a few linked columns, lets all
-// settle, and goes back if that is a loss. It returns the graph that it ends with.
-func (o *order) improve(ctx context.Context, kicks int) dag.Graph {
+// settle, and goes back if that is a loss. It returns the graph that it ends with, and
+// kicks no more once it has scored so many families.
+func (o *order) improve(ctx context.Context, kicks, families int) dag.Graph {
+	limit := o.scored() + families
 	for _, column := range o.random.Perm(len(o.state)) {
 		o.unsettle(column)
 	}
 	o.settle(ctx)
-	for kick, lastGain := 0, 0; kick < min(kicks, lastGain+patience*len(o.state)) && ctx.Err() == nil; kick++ {
+	for kick, lastGain := 0, 0; kick < min(kicks, lastGain+patience*len(o.state)) && o.scored() < limit && ctx.Err() == nil; kick++ {
 		if kick%(16+len(o.state)/8) == 0 {
 			o.respace()
 		}

@@ -14,7 +14,7 @@ import (
 const searchers = 2
 
 // searchOrders starts the searchers from the present graph, each with its own copy of the nodes, and combines what they find.
-func (h *heuristic) searchOrders(ctx context.Context, round, kicks int) (dag.Graph, error) {
+func (h *heuristic) searchOrders(ctx context.Context, round, kicks, families int) (dag.Graph, error) {
 	var team [searchers]*heuristic
 	var found [searchers]dag.Graph
 	for i := range team {
@@ -25,7 +25,7 @@ func (h *heuristic) searchOrders(ctx context.Context, round, kicks int) (dag.Gra
 	}
 	err := parallel.For(ctx, searchers, func(_, i int) {
 		random := rand.New(rand.NewPCG(h.Seed, uint64(chains+1+round*searchers+i)))
-		found[i] = newOrder(team[i], random).improve(ctx, kicks/searchers)
+		found[i] = newOrder(team[i], random).improve(ctx, kicks/searchers, families/searchers)
 	})
 	if err != nil {
 		return nil, err
