@@ -2,6 +2,7 @@ package segment
 
 import (
 	"math"
+	"slices"
 
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/phrase"
@@ -17,34 +18,38 @@ const (
 	alikeCode    = "alike-segments"
 )
 
-// misfits warns of segments that leave no noise, and of sampled rows that normal noise would not give.
+// misfits warns of segments that leave no noise, and of sampled rows that symmetric or normal noise would not give.
 func misfits(p *problem, segments []piece, shown *picture) (warnings []occam.Warning) {
 	if p.logistic() {
 		return nil
 	}
-	var exact, skewed []string
+	var exact []string
 	for i, s := range segments {
 		if s.Exact {
 			exact = append(exact, segmentName(i))
-		} else if s.Lumps != nil {
-			skewed = append(skewed, segmentName(i))
 		}
-	}
-	if skewed != nil {
-		warnings = append(warnings, occam.Warn(skewedCode, "The noise of %s is skewed. A long tail can pass for a law, and a law for a tail, "+
-			"so the number of laws is less sure than its probability says; transform the target to find out.", segmentsNamed(skewed)))
 	}
 	if exact != nil {
 		warnings = append(warnings, occam.Warn("exact-fit", "The fit of %s is exact, so there the target is constant, or computed from the features.", segmentsNamed(exact)))
 	}
 	const far = 5
-	x, beyond, noisy := make([]float64, p.size()), 0, []float64{}
-	for row, s := range shown.segments {
-		if s >= 0 && !segments[s].Exact {
-			shown.at(row, x)
-			mean, _, _ := segments[s].at(x)
-			beyond, noisy = beyond+int(indicator(math.Abs(shown.y[row]-mean) > far*math.Sqrt(segments[s].Noise) && segments[s].Tails == 0 && segments[s].Lumps == nil)), append(noisy, shown.y[row])
+	x, beyond, cubes, noisy := make([]float64, p.size()), 0, 0.0, []float64{}
+	for row, i := range shown.segments {
+		if i < 0 || segments[i].Exact {
+			continue
 		}
+		s := &segments[i]
+		shown.at(row, x)
+		mean, _, _ := s.at(x)
+		z := (shown.y[row] - mean) / math.Sqrt(s.Noise)
+		beyond += int(indicator(math.Abs(z) > far && s.Tails == 0 && s.Lumps == nil))
+		cubes, noisy = cubes+math.Pow(min(max(z, -3), 3), 3), append(noisy, shown.y[row]) // so that no one outlier makes a skew
+	}
+	n := float64(len(noisy))
+	skewed := math.Abs(cubes) > max(0.3*n, 3*math.Sqrt(6*n))
+	if p.settings.MaxK > p.settings.MinK && (skewed && len(segments) > 1 || slices.ContainsFunc(segments, func(s piece) bool { return s.Lumps != nil })) {
+		warnings = append(warnings, occam.Warn(skewedCode, "The noise is skewed. A long tail can pass for a law, and a law for a tail, "+
+			"so the number of laws is less sure than its probability says; transform the target to find out."))
 	}
 	if beyond > 0 {
 		warnings = append(warnings, occam.Warn(misfitCode, "Of %s checked, %d %s over %d sd from the law of %s segment, which may hide or feign segments. "+
