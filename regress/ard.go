@@ -32,12 +32,15 @@ func (p *problem) ard(ctx context.Context, model *scored, columns []int) error {
 			if best < 0 || ctx.Err() != nil {
 				break
 			}
-			if penalties[best] > 0 {
-				t.drop(best, penalties[best])
+			switch old := penalties[best]; {
+			case old > 0 && penalty > 0:
+				t.repenalise(best, penalty-old)
+			case old > 0:
+				t.drop(best, old)
+			case !t.add(best, penalty, 0):
+				penalty = 0
 			}
-			if penalties[best] = 0; penalty > 0 && t.add(best, penalty, 0) {
-				penalties[best] = penalty
-			}
+			penalties[best] = penalty
 		}
 		if err := ctx.Err(); err != nil {
 			return err

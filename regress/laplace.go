@@ -29,6 +29,8 @@ type laplace struct {
 	// quadratic there is a bordered matrix, from which any subset's mode is predicted.
 	full      *glm.Mode
 	quadratic linalg.Matrix
+	// modes are those of the subsets that are listed or averaged, by their terms.
+	modes sync.Map
 	// shrunk has the posterior of each model given to shrink, by its terms.
 	shrunk map[string]normal
 }
@@ -154,12 +156,13 @@ func (l *laplace) logFactor(logPrior float64, mode glm.Mode) float64 {
 	return logPrior + mode.Log - l.null.Log - (mode.LogDet-l.null.LogDet)/2
 }
 
+// climb returns a subset's mode, which must not be changed.
 func (l *laplace) climb(ctx context.Context, g guess, tolerance float64) (glm.Mode, error) {
 	switch {
 	case len(g.columns) == 0:
-		return l.null.Clone(), nil
+		return l.null, nil
 	case len(g.columns) == l.y && l.full != nil:
-		return l.full.Clone(), nil
+		return *l.full, nil
 	}
 	solver := l.solvers.Get().(*glm.Solver)
 	defer l.solvers.Put(solver)
@@ -181,14 +184,17 @@ func (l *laplace) fitEach(ctx context.Context, count int, terms func(i int) []in
 		}
 		return func() (_ func() error, err error) {
 			g, ok := l.guess(terms(i))
-			mode, err := glm.Mode{}, glm.ErrNoMode
-			if ok {
+			mode, known := l.modes.Load(keyOf(terms(i)))
+			if !ok {
+				err = glm.ErrNoMode
+			} else if !known {
 				mode, err = l.climb(ctx, g, glm.Precise)
 			}
 			if err != nil {
 				return nil, l.inModel(terms(i), err)
 			}
-			visit(i, g, mode)
+			l.modes.Store(keyOf(terms(i)), mode)
+			visit(i, g, mode.(glm.Mode).Clone())
 			return nil, nil
 		}, nil
 	})

@@ -80,15 +80,27 @@ func (t *tableau) drop(j int, penalty float64) {
 	t.diagonal[j] -= penalty
 }
 
-// pivot sweeps all but row j itself: forwards if sign is 1, and backwards if it is −1.
-func (t *tableau) pivot(j int, row []float64, pivot, sign float64) {
+// repenalise adds to the penalty of an active column, by Sherman and Morrison's formula.
+func (t *tableau) repenalise(j int, more float64) {
+	row := t.rows[j]
+	pivot := row[j] - 1/more
+	t.pivot(j, row, pivot, -1/more)
+	simd.Scale(row, row, -1/(more*pivot))
+	t.diagonal[j] = row[j]
+}
+
+// pivot takes row/pivot out of all rows but j's own, and leaves in their column j its multiple times
+// scale. So it sweeps forwards if that is 1, and backwards if it is −1.
+func (t *tableau) pivot(j int, row []float64, pivot, scale float64) {
 	eliminate := func(other []float64) {
 		factor := other[j] / pivot
 		simd.AddScaled(other, other, row, -factor)
-		other[j] = sign * factor
+		other[j] = scale * factor
 	}
 	for _, a := range t.active {
-		eliminate(t.rows[a])
+		if a != j {
+			eliminate(t.rows[a])
+		}
 	}
 	eliminate(t.response)
 	t.small = bulk.Resized(t.small, len(row))
