@@ -425,3 +425,18 @@ func TestFewEventsAndSmallSlopesAreOwnedUpTo(t *testing.T) {
 		}
 	}
 }
+
+func TestTheJeffreysModeOfATallTableNeedsNoFurtherStep(t *testing.T) {
+	for _, family := range []Family{Logistic, Poisson} {
+		src := simulate(3, 30_000, 4, 3).as(family, 1).table()
+		stats := must(Linear{Target: "y", Family: family}.Gather(t.Context(), src))
+		p := must(newProblem(stats))
+		l := must(newLaplace(t.Context(), p, must(p.load(t.Context(), stats.rows.Plan, src))))
+		solver := l.data.NewSolver(1)
+		quick := must(solver.Jeffreys(t.Context(), l.allColumns(), l.full.Beta))
+		solver.Tolerance = 1e-20
+		for i, want := range must(solver.Jeffreys(t.Context(), l.allColumns(), quick.Beta)).Beta {
+			near(t, string(family), quick.Beta[i], want, 1e-4*math.Sqrt(quick.Covariance.At(i, i)))
+		}
+	}
+}

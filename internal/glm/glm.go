@@ -222,13 +222,8 @@ func (v *vectors) addInformation(to []float64, b Block, columns []int) {
 	})
 }
 
-// sum adds up what visit adds for each block, in an order that threads do not affect.
-func (s *Solver) sum(ctx context.Context, k int, visit func(to *Point, v *vectors, b Block)) (Point, error) {
-	return s.sumByIndex(ctx, k, linalg.PackedSize(k), func(to *Point, v *vectors, i int) { visit(to, v, s.Blocks[i]) })
-}
-
-// sumByIndex is sum, for a gradient and a triangle of any lengths.
-func (s *Solver) sumByIndex(ctx context.Context, k, triangle int, visit func(to *Point, v *vectors, block int)) (Point, error) {
+// sum adds up what visit adds for each block, to a gradient and a triangle of these lengths, in an order that threads do not affect.
+func (s *Solver) sum(ctx context.Context, k, triangle int, visit func(to *Point, v *vectors, block int)) (Point, error) {
 	// Each run of blocks has its own triangle, so wide models get fewer runs.
 	parts := make([]Point, max(1, min(len(s.Blocks), 16, 1<<23/(k+triangle+1))))
 	run := func(worker, i int) {
@@ -256,7 +251,8 @@ func (s *Solver) sumByIndex(ctx context.Context, k, triangle int, visit func(to 
 
 // At returns the weighted log likelihood about coefficients.
 func (s *Solver) At(ctx context.Context, columns []int, beta []float64) (Point, error) {
-	p, err := s.sum(ctx, len(beta), func(to *Point, v *vectors, b Block) {
+	p, err := s.sum(ctx, len(beta), linalg.PackedSize(len(beta)), func(to *Point, v *vectors, block int) {
+		b := s.Blocks[block]
 		to.Log += v.set(s.Link, b, columns, beta)
 		b.addDots(to.Gradient, columns, v.residual)
 		v.addInformation(to.Information, b, columns)

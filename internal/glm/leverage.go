@@ -17,6 +17,8 @@ import (
 // events, and for the logit h trials. Steps follow that likelihood's curvature;
 // those of the plain one overshoot where h is near 1.
 func (s *Solver) Jeffreys(ctx context.Context, columns []int, start []float64) (Mode, error) {
+	// Over many rows no leverage is large, and the plain curvature serves.
+	tall := s.Rows() >= 1000*len(start)
 	try := func(beta []float64) (trial, error) {
 		plain, err := s.At(ctx, columns, beta)
 		if err != nil {
@@ -26,17 +28,17 @@ func (s *Solver) Jeffreys(ctx context.Context, columns []int, start []float64) (
 		if !ok {
 			return trial{Log: math.Inf(-1)}, nil
 		}
-		// Over many rows no leverage is large, and the plain curvature serves.
-		augments := s.Link == Logit && s.Rows() < 1000*len(beta)
-		gained, err := s.sum(ctx, len(beta), func(to *Point, v *vectors, b Block) {
+		largest := make([]float64, len(s.Blocks))
+		gained, err := s.sum(ctx, len(beta), linalg.PackedSize(len(beta)), func(to *Point, v *vectors, block int) {
+			b := s.Blocks[block]
 			v.set(s.Link, b, columns, beta)
 			leverages := v.leverages(b, columns, root, s.Weight)
-			to.Log += simd.Dot(leverages, leverages)
+			largest[block] = simd.Max(leverages)
 			if simd.Scale(v.residual, leverages, 0.5); s.Link == Logit {
 				simd.MulSub(v.residual, v.residual, leverages, v.mean)
 			}
 			b.addDots(to.Gradient, columns, v.residual)
-			if augments || s.Link == Logit && simd.Max(leverages) > 0.05 {
+			if s.Link == Logit && (!tall || largest[block] > 0.05) {
 				for i, h := range leverages {
 					v.root[i] *= math.Sqrt(h)
 				}
@@ -51,7 +53,10 @@ func (s *Solver) Jeffreys(ctx context.Context, columns []int, start []float64) (
 		t := newTrial(beta, plain.Log+logDet/2, gained.bordered())
 		t.Covariance, t.LogDet, t.LogLikelihood = root.Transposed().Gram(), logDet, plain.Log
 		// Both the curvature left out and its change along a step are of the order of the leverages.
-		t.left = t.decrement * min(1, gained.Log*(gained.Log+t.decrement))
+		h := slices.Max(largest)
+		if t.left = t.decrement * min(1, 4*h*(h+t.decrement)); tall {
+			t.left /= 100 // since the largest is then far above those that count
+		}
 		return t, nil
 	}
 	first, err := try(slices.Clone(start))
@@ -98,7 +103,7 @@ func (s *Solver) Inflation(ctx context.Context, columns []int, beta []float64) (
 	if !ok {
 		return 0, 0, nil
 	}
-	sums, err := s.sumByIndex(ctx, 3, 0, func(to *Point, v *vectors, block int) {
+	sums, err := s.sum(ctx, 3, 0, func(to *Point, v *vectors, block int) {
 		v.set(s.Link, s.Blocks[block], columns, beta)
 		for i, h := range v.leverages(s.Blocks[block], columns, root, s.Weight) {
 			if r := v.residual[i] / v.root[i]; 0 < h && h < 0.99 { // a row that fits itself says nothing

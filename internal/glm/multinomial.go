@@ -125,7 +125,7 @@ func (v *vectors) scratch(classes, rows int) linalg.Matrix {
 
 // at returns the log likelihood and its gradient, and keeps the probabilities.
 func (m *Multinomial) at(ctx context.Context, beta []float64) (Point, error) {
-	return m.solver.sumByIndex(ctx, len(beta), 0, func(to *Point, v *vectors, i int) {
+	return m.solver.sum(ctx, len(beta), 0, func(to *Point, v *vectors, i int) {
 		b, p := m.solver.Blocks[i], m.p[i]
 		clear(p.Data)
 		p.AddAB(1, m.matrix(beta), b.X)
@@ -160,7 +160,7 @@ func (m *Multinomial) at(ctx context.Context, beta []float64) (Point, error) {
 
 // times returns the information at the last trial times a direction, without forming it.
 func (m *Multinomial) times(ctx context.Context, direction []float64) ([]float64, error) {
-	sum, err := m.solver.sumByIndex(ctx, len(direction), 0, func(to *Point, v *vectors, i int) {
+	sum, err := m.solver.sum(ctx, len(direction), 0, func(to *Point, v *vectors, i int) {
 		b, p := m.solver.Blocks[i], m.p[i]
 		change := v.scratch(m.classes, b.Len())
 		change.AddAB(1, m.matrix(direction), b.X)

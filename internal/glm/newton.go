@@ -60,7 +60,7 @@ func (s *Solver) climb(current trial, try func(beta []float64) (trial, error)) (
 	// Rounding leaves a floor under the decrement, the higher the worse the columns
 	// are conditioned. So the longer it takes, the less is asked, down to 0.01 sd.
 	const mostSteps, loosest = 500, 1e-4
-	tolerance := s.Tolerance + 1e-26*math.Abs(current.Log)
+	tolerance, before := s.Tolerance+1e-26*math.Abs(current.Log), 0.0
 	for step := 0; step < mostSteps && !math.IsInf(current.Log, 0); step++ {
 		if step > 50 && tolerance < loosest {
 			tolerance *= 1.5
@@ -71,7 +71,8 @@ func (s *Solver) climb(current trial, try func(beta []float64) (trial, error)) (
 				return Mode{}, err
 			}
 		}
-		if current.left < tolerance {
+		// The decrement falls a millionfold only where the curvature has all but stopped changing.
+		if current.left < tolerance || current.decrement < 1e-6*min(1, before) {
 			simd.Add(current.Beta, current.Beta, current.step)
 			current.Log += current.decrement / 2
 			return current.Mode, nil
@@ -84,7 +85,7 @@ func (s *Solver) climb(current trial, try func(beta []float64) (trial, error)) (
 				return Mode{}, err
 			}
 			if next.Log >= current.Log+0.1*length*current.decrement-1e-12*math.Abs(current.Log) {
-				current = next
+				current, before = next, current.decrement
 				break
 			}
 		}
