@@ -28,6 +28,6 @@ func ExampleCorrection() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%d of %d are rejected: %.3f\n", fit.Rejected, fit.Tests, fit.Adjusted())
+	fmt.Printf("%d of %d are rejected: %.3f\n", fit.Rejected, fit.Rows, fit.Adjusted())
 	// Output: 2 of 4 are rejected: [0.004 0.600 0.040 0.053]
 }

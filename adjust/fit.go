@@ -10,6 +10,7 @@ import (
 	"github.com/occam/occam"
 	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/parallel"
+	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/table"
 )
 
@@ -34,8 +35,9 @@ func (c Correction) Check() error {
 type Fit struct {
 	// Correction has its defaults filled in, and the column as the table spells it.
 	Correction
-	// Tests counts the p-values that are not missing, and Rejected those whose adjusted value is at most Alpha.
-	Tests, Rejected int
+	// Rows counts the p-values, RowsSkipped the rows without one, and Rejected those whose adjusted value is at most Alpha.
+	Rows, RowsSkipped, Rejected int64
+	Warnings                    []occam.Warning
 
 	pieces [][]float64 // one for each batch, so that reading never moves them
 	ends   []int       // the rows up to the end of each piece
@@ -63,8 +65,12 @@ func (c Correction) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 	if err := f.count(ctx); err != nil {
 		return nil, err
 	}
-	if f.Tests == 0 {
+	if f.Rows == 0 {
 		return nil, fmt.Errorf("column %q has no p-values: every cell is missing", c.Column)
+	}
+	if f.RowsSkipped = int64(f.Len()) - f.Rows; f.RowsSkipped > 0 {
+		f.Warnings = []occam.Warning{occam.Warn("rows-skipped", "%s %s no p-value in %s, and so %s not counted among the tests.",
+			phrase.Count(f.RowsSkipped, "row"), phrase.Agree(f.RowsSkipped, "has", "have"), f.Column, phrase.Agree(f.RowsSkipped, "is", "are"))}
 	}
 	return f, nil
 }
@@ -87,9 +93,9 @@ func (c Correction) read(ctx context.Context, src table.Source) (*Fit, error) {
 }
 
 func (f *Fit) count(ctx context.Context) error {
-	counts := make([]struct{ tests, rejected int }, len(f.pieces))
+	counts := make([]struct{ tests, rejected int64 }, len(f.pieces))
 	err := parallel.For(ctx, len(f.pieces), func(_, i int) {
-		var tests, rejected int
+		var tests, rejected int64
 		for _, adjusted := range f.pieces[i] {
 			if !math.IsNaN(adjusted) {
 				tests++
@@ -101,7 +107,7 @@ func (f *Fit) count(ctx context.Context) error {
 		counts[i].tests, counts[i].rejected = tests, rejected
 	})
 	for _, count := range counts {
-		f.Tests, f.Rejected = f.Tests+count.tests, f.Rejected+count.rejected
+		f.Rows, f.Rejected = f.Rows+count.tests, f.Rejected+count.rejected
 	}
 	return err
 }

@@ -28,7 +28,7 @@ func TestFitAgreesWithAdjust(t *testing.T) {
 	for _, method := range Methods() {
 		want, _ := method.Adjust(p)
 		fit, err := Correction{Column: "p", Method: method, Alpha: 0.1}.Fit(t.Context(), src)
-		if err != nil || fit.Tests != len(p)-1 || !slices.EqualFunc(fit.Adjusted(), want, same) {
+		if err != nil || fit.Rows != int64(len(p)-1) || !slices.EqualFunc(fit.Adjusted(), want, same) {
 			t.Fatalf("%s differs: %v", method, err)
 		}
 		outputs, rejected := table.NewBuilder(fit.Outputs()).Columns, 0
@@ -44,7 +44,7 @@ func TestFitAgreesWithAdjust(t *testing.T) {
 				}
 			}
 		}
-		if rejected != fit.Rejected || rejected == 0 {
+		if int64(rejected) != fit.Rejected || rejected == 0 {
 			t.Errorf("%s: %d rows are rejected, but the fit says %d", method, rejected, fit.Rejected)
 		}
 	}

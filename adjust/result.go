@@ -21,15 +21,9 @@ const (
 
 // Result gives the answer and its summary. [Fit.Describe] adds rows and plots.
 func (f *Fit) Result() occam.Result {
-	skipped := f.Len() - f.Tests
-	result := occam.Result{Command: "adjust", Answer: f.answer(), Notes: []string{f.Method.assumption()},
-		Summary: []occam.Fact{{Name: "rows", Value: f.Tests}, {Name: "rows_skipped", Value: skipped},
+	return occam.Result{Command: "adjust", Answer: f.answer(), Warnings: slices.Clone(f.Warnings), Notes: []string{f.Method.assumption()},
+		Summary: []occam.Fact{{Name: "rows", Value: f.Rows}, {Name: "rows_skipped", Value: f.RowsSkipped},
 			{Name: "method", Value: string(f.Method)}, {Name: "alpha", Value: f.Alpha}, {Name: "rejected", Value: f.Rejected}}}
-	if skipped > 0 {
-		result.Warnings = []occam.Warning{occam.Warn("missing", "%s no p-value in %s, and so %s not counted among the tests.",
-			phrase.Count(skipped, "row")+phrase.Agree(skipped, " has", " have"), f.Column, phrase.Agree(skipped, "is", "are"))}
-	}
-	return result
 }
 
 func (f *Fit) answer() string {
@@ -37,12 +31,12 @@ func (f *Fit) answer() string {
 	if f.Method.FamilyWise() {
 		rate = "the chance of any false rejection"
 	}
-	how, tested := fmt.Sprintf("The %s correction, which holds %s to %.6g%%,", f.Method.Name(), rate, 100*f.Alpha), phrase.Whole(f.Tests)
+	how, tested := fmt.Sprintf("The %s correction, which holds %s to %.6g%%,", f.Method.Name(), rate, 100*f.Alpha), phrase.Whole(f.Rows)
 	const caution = " That is a lack of evidence, and does not show that there is no effect."
 	switch {
-	case f.Tests == 1 && f.Rejected == 1:
+	case f.Rows == 1 && f.Rejected == 1:
 		return how + " rejects the only null hypothesis."
-	case f.Tests == 1:
+	case f.Rows == 1:
 		return how + " does not reject the only null hypothesis." + caution
 	case f.Rejected == 0:
 		return fmt.Sprintf("%s rejects none of the %s null hypotheses.%s", how, tested, caution)
@@ -73,16 +67,16 @@ func (f *Fit) Describe(ctx context.Context, src table.Source) (occam.Result, err
 	if err != nil {
 		return occam.Result{}, err
 	}
-	if d.rows != f.Len() || len(sorted) != f.Tests {
+	if d.rows != f.Len() || int64(len(sorted)) != f.Rows {
 		return occam.Result{}, errors.New("the table is not the one that was adjusted; did a file change while it was being read?")
 	}
 	result := f.Result()
 	result.Tables = []occam.Table{f.list(d)}
 	result.Plots = []occam.Plot{f.Method.plotSorted(sorted, f.Alpha)}
-	if f.Tests >= leastForHistogram {
+	if f.Rows >= leastForHistogram {
 		result.Plots = append(result.Plots, histogram(sorted))
 	}
-	if f.Rejected > 0 && f.Rejected < f.Tests {
+	if f.Rejected > 0 && f.Rejected < f.Rows {
 		result.Answer += fmt.Sprintf(" The largest p-value rejected is %.4g.", sorted[f.Rejected-1])
 	}
 	if len(d.least) < f.Len() {

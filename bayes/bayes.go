@@ -16,10 +16,10 @@ import (
 
 // The limits on a comparison.
 const (
-	MaxTrials int64 = 1e15
-	MaxScreen int64 = 1e9
-	// MaxScreened bounds the hypotheses under selection, whose work grows with the square of their number.
-	MaxScreened = 100
+	maxTrials int64 = 1e15
+	maxScreen int64 = 1e9
+	// maxScreened bounds the hypotheses under selection, whose work grows with the square of their number.
+	maxScreened = 100
 )
 
 // priorSlack forgives the rounding in priors that are meant to add to 1.
@@ -109,20 +109,20 @@ func (c Comparison) check(successes, trials int64) error {
 	switch {
 	case len(c.Hypotheses) < 2:
 		return occam.BadSetting("--rate is needed for two hypotheses or more, such as --rate oracle=0.9 --rate guesser=0.5")
-	case trials < 0 || trials > MaxTrials:
-		return occam.BadSetting("--trials is %d, but must be from 0 to %s", trials, phrase.Whole(MaxTrials))
+	case trials < 0 || trials > maxTrials:
+		return occam.BadSetting("--trials is %d, but must be from 0 to %s", trials, phrase.Whole(maxTrials))
 	case successes < 0 || successes > trials:
 		return occam.BadSetting("--successes is %d, but must be from 0 to --trials, which is %d", successes, trials)
 	case c.BestOf < 0:
 		return occam.BadSetting("--best-of is %d, but must be 1 or more", c.BestOf)
-	case c.Screen < 0 || c.Screen > MaxScreen:
-		return occam.BadSetting("--screen is %d, but must be from 1 to %s", c.Screen, phrase.Whole(MaxScreen))
+	case c.Screen < 0 || c.Screen > maxScreen:
+		return occam.BadSetting("--screen is %d, but must be from 1 to %s", c.Screen, phrase.Whole(maxScreen))
 	case c.BestOf > 1 && c.Screen == 0:
 		return occam.BadSetting("--best-of needs --screen, the number of earlier trials on which the subject was the best")
 	case c.BestOf == 0 && c.Screen > 0:
 		return occam.BadSetting("--screen needs --best-of, the number of candidates that the subject was the best of")
-	case c.BestOf > 1 && len(c.Hypotheses) > MaxScreened:
-		return occam.BadSetting("--best-of takes at most %d hypotheses, but --rate gives %d", MaxScreened, len(c.Hypotheses))
+	case c.BestOf > 1 && len(c.Hypotheses) > maxScreened:
+		return occam.BadSetting("--best-of takes at most %d hypotheses, but --rate gives %d", maxScreened, len(c.Hypotheses))
 	}
 	seen := map[string]bool{}
 	for _, h := range c.Hypotheses {

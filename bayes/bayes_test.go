@@ -77,7 +77,7 @@ func TestSelectionAgainstMpmath(t *testing.T) {
 
 // On very many trials the better kind always wins if it is among the candidates.
 func TestALongScreenFindsTheBestCandidate(t *testing.T) {
-	p := update(t, comparison([]float64{0.51, 0.5}, []float64{1e-3}, 500, bayes.MaxScreen), 0, 0)
+	p := update(t, comparison([]float64{0.51, 0.5}, []float64{1e-3}, 500, 1e9), 0, 0)
 	if got, want := p.Beliefs[0].Prior, math.Pow(1-1e-3, 500); math.Abs(got/want-1) > 1e-6 {
 		t.Errorf("the worse kind wins with probability %v, not %v", got, want)
 	}
@@ -144,7 +144,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"has no --rate":          comparison(two, []float64{0.1, 0.1, 0.8}, 0, 0),
 		"needs --screen":         comparison(two, nil, 5, 0),
 		"needs --best-of":        comparison(two, nil, 0, 5),
-		"--screen is":            comparison(two, nil, 5, bayes.MaxScreen+1),
+		"--screen is":            comparison(two, nil, 5, 1e9+1),
 	} {
 		_, err := c.Update(t.Context(), 1, 2)
 		if _, ok := errors.AsType[*occam.SettingError](err); !ok || !strings.Contains(err.Error(), want) {

@@ -67,8 +67,8 @@ type fitted struct {
 	bestFit   float64
 }
 
-// An Estimate describes the posterior of a parameter. Its Mean is NaN if the tails are too heavy for one.
-type Estimate struct {
+// A Parameter summarises the posterior of one. Its Mean is NaN if the tails are too heavy for one.
+type Parameter struct {
 	Name         string
 	Mean, Median float64
 	occam.Interval
@@ -238,7 +238,7 @@ func (f *Fit) estimate(ctx context.Context, src table.Source, m *fitted, by marg
 }
 
 // Parameters describes those of a model, with intervals of this mass; 0 means 0.95.
-func (f *Fit) Parameters(model string, level float64) (estimates []Estimate) {
+func (f *Fit) Parameters(model string, level float64) (estimates []Parameter) {
 	m, tail := f.fitted[model], (1-cmp.Or(level, occam.DefaultLevel))/2
 	if m == nil || m.posterior == nil {
 		return nil
@@ -248,7 +248,7 @@ func (f *Fit) Parameters(model string, level float64) (estimates []Estimate) {
 		if t.law.support.Whole {
 			mean -= 0.5
 		}
-		estimates = append(estimates, Estimate{t.subject, mean, quantile(0.5), occam.Interval{Lower: quantile(tail), Upper: quantile(1 - tail)}})
+		estimates = append(estimates, Parameter{t.subject, mean, quantile(0.5), occam.Interval{Lower: quantile(tail), Upper: quantile(1 - tail)}})
 	}
 	return estimates
 }

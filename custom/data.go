@@ -67,7 +67,7 @@ func (d *data) keepComplete(columns []table.Column) error {
 		}
 	}
 	if d.skipped = rows - d.rows(); rows == 0 {
-		return fmt.Errorf("the table has no rows")
+		return fmt.Errorf("the table has %w", table.ErrNoRows)
 	} else if d.skipped == 0 {
 		return nil
 	}

@@ -93,7 +93,7 @@ func newGraph() *formula.Graph {
 		return otherwise
 	}
 	g := new(formula.Graph)
-	g.Define("logistic", func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }, "y*(1-y)", true)
+	g.Define("logistic", special.Logistic, "y*(1-y)", true)
 	g.Vectorise(func(dst, x []float64) {
 		simd.Scale(dst, x, -1)
 		simd.Exp(dst, dst)

@@ -31,6 +31,19 @@ func compiled(t *testing.T, name string, arguments int) *program {
 	return p
 }
 
+func TestEveryFamilyOfNumbersHasALaw(t *testing.T) {
+	for _, name := range family.Names() {
+		needs, _, _ := family.Takes(name)
+		known := family.Known{}
+		for _, need := range needs {
+			known[need] = 3
+		}
+		if f, err := family.Lookup(name, known); err != nil || f.Support.Size == 1 && laws()[name].log == "" && name != "categorical" {
+			t.Errorf("%s has no law: %v", name, err)
+		}
+	}
+}
+
 func TestFormulasAreTheCataloguesDensities(t *testing.T) {
 	members := map[string][][]float64{
 		"bernoulli": {{0.3}}, "binomial": {{0.3, 20}, {0.9, 2}, {1e-5, 1e6}}, "categorical": {{0.2, 0.5}, {0.6}}, "poisson": {{0.4}, {1e7}},

@@ -194,7 +194,7 @@ func TestScoreIsThePredictive(t *testing.T) {
 		family.Poisson{Rate: 2}, family.Rounded{Of: family.LogNormal{Mu: 9, Sigma: 0.5}}} {
 		fit := fitted(t, Comparison{}, draws(d, 200, r))
 		for _, x := range append(draws(d, 30, r), 0, -1, 1, 3*d.Quantile(0.999)) {
-			want, got := exactly(fit.Predictive(), x, fit.whole()), fit.Score(x)
+			want, got := exactly(fit.Predictive(), x, fit.whole()), fit.Predict(x)
 			within(t, fmt.Sprint("the log density at ", x), got.LogDensity, want[density], 1e-6*max(1, math.Abs(got.LogDensity)))
 			tail := min(2*math.Exp(min(want[below], want[above])), 1)
 			within(t, fmt.Sprint("the tail at ", x), got.Tail, tail, 1e-5*tail)
@@ -299,7 +299,7 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if model, err := Decode(data); err == nil {
 			model.Result(0)
-			model.(*Fit).Score(2)
+			model.(*Fit).Predict(2)
 		}
 	})
 }

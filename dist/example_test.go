@@ -14,7 +14,7 @@ func Example() {
 		panic(err)
 	}
 	fmt.Printf("%s, with probability %.3f\n", fit.Models[0].Name, fit.Models[0].Probability)
-	fmt.Printf("a wait of 30 has a tail probability of %.4f\n", fit.Score(30).Tail)
+	fmt.Printf("a wait of 30 has a tail probability of %.4f\n", fit.Predict(30).Tail)
 	// Output:
 	// exponential, with probability 0.996
 	// a wait of 30 has a tail probability of 0.0017

@@ -17,8 +17,8 @@ type Score struct {
 	CDF float64
 }
 
-// Score is [Fit.Predictive] at a finite x, to about six digits and much faster.
-func (f *Fit) Score(x float64) Score {
+// Predict scores a finite x under [Fit.Predictive], to about six digits and much faster.
+func (f *Fit) Predict(x float64) Score {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return Score{math.NaN(), math.NaN(), math.NaN()}
 	}
@@ -65,7 +65,7 @@ func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Colum
 			}
 			x = math.NaN()
 		}
-		score := f.Score(x)
+		score := f.Predict(x)
 		if math.IsInf(score.LogDensity, 0) {
 			score.LogDensity = math.NaN()
 		}

@@ -41,7 +41,7 @@ func (s *Stats) restore(data []byte, from *saved) error {
 	}
 	p, err := from.Settings.plan()
 	if err != nil {
-		return fmt.Errorf("its settings are not valid: %v", err) // the file is at fault, not a setting
+		return fmt.Errorf("its settings are not valid: %w", err)
 	}
 	if from.Summary == nil || from.Skipped < 0 {
 		return errors.New("it has no statistics")
@@ -70,7 +70,7 @@ func Decode(data []byte) (occam.Model, error) {
 	}
 	fit, err := s.fit(context.Background(), from.Gap)
 	if err != nil {
-		return nil, fmt.Errorf("%v", err)
+		return nil, err
 	}
 	return fit, nil
 }

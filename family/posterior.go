@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/marginal"
 )
 
@@ -142,7 +142,7 @@ func (f *Family) UpdatePrior(s *Summary, prior Distribution) (*Posterior, error)
 func (f *Family) inClosedForm(s *Summary, prior Distribution) (*Posterior, error) {
 	at := func(power float64) (*Posterior, error) {
 		p, err := f.def.closed(s, prior, power)
-		if err == nil && !(math.Abs(p.logIntegral) <= math.MaxFloat64) {
+		if err == nil && !special.Finite(p.logIntegral) {
 			return nil, ErrImproper
 		}
 		return p, err

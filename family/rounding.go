@@ -2,7 +2,10 @@ package family
 
 import (
 	"math"
+	"math/rand/v2"
 	"sort"
+
+	"github.com/occam/occam/internal/special"
 )
 
 // A rounding says which whole numbers a continuous family must give the
@@ -68,3 +71,48 @@ func (r *rounding) likelihood(c chart, ofDensities func(u []float64) float64) fu
 		return sum
 	}
 }
+
+// Rounded is the distribution of a continuous variable's nearest whole number.
+type Rounded struct{ Of Distribution }
+
+// LogDensity returns the log probability of the interval x ± ½.
+func (d Rounded) LogDensity(x float64) float64 {
+	if x != math.Floor(x) {
+		return never()
+	}
+	return logBetween(d.Of, x, edgeOf(d.Of, x-0.5), edgeOf(d.Of, x+0.5))
+}
+
+// An edge holds the log tails at one end of an interval.
+type edge struct{ lower, upper float64 }
+
+func edgeOf(d Distribution, x float64) edge {
+	lower, upper := d.LogTails(x)
+	return edge{lower, upper}
+}
+
+// logBetween returns the log probability of the unit interval about x, as the difference of its smaller tails.
+func logBetween(d Distribution, x float64, from, to edge) float64 {
+	large, small := to.lower, from.lower
+	if from.upper < to.lower {
+		large, small = from.upper, to.upper
+	}
+	switch {
+	case math.IsInf(large, -1):
+		return large
+	case large-small < 1e-9, large-small < 1e-3 && math.Abs(x) > 1000: // the difference would cancel, and the density is level
+		return d.LogDensity(x)
+	}
+	return large + special.LogComplement(small-large)
+}
+
+// LogTails implements [Distribution].
+func (d Rounded) LogTails(x float64) (lower, upper float64) {
+	return d.Of.LogTails(math.Floor(x) + 0.5)
+}
+
+// Quantile implements [Distribution].
+func (d Rounded) Quantile(p float64) float64 { return math.Ceil(d.Of.Quantile(p)-0.5) + 0 }
+
+// Sample implements [Distribution].
+func (d Rounded) Sample(r *rand.Rand) float64 { return math.Round(d.Of.Sample(r)) }

@@ -2,6 +2,7 @@ package family
 
 import (
 	"math"
+	"math/rand/v2"
 
 	"github.com/occam/occam/internal/special"
 )
@@ -30,3 +31,25 @@ func (t StudentT) Quantile(p float64) float64 { return t.Centre + t.Scale*specia
 
 // Variance returns Scale²·DF/(DF−2), which is infinite for DF ≤ 2.
 func (t StudentT) Variance() float64 { return t.Scale * t.Scale / max(0, 1-2/t.DF) }
+
+// LogTails implements [Distribution].
+func (t StudentT) LogTails(x float64) (lower, upper float64) {
+	z := (x - t.Centre) / t.Scale
+	small := special.TLogSurvival(math.Abs(z), t.DF)
+	if z < 0 {
+		return fromLower(small)
+	}
+	return fromUpper(small)
+}
+
+// Mean returns the centre, which is the mean if there is one: for a DF above 1.
+func (t StudentT) Mean() float64 { return t.Centre }
+
+// Sample implements [Distribution].
+func (t StudentT) Sample(r *rand.Rand) float64 {
+	z := r.NormFloat64()
+	if !math.IsInf(t.DF, 1) {
+		z /= math.Sqrt(Gamma{t.DF / 2, t.DF / 2}.Sample(r))
+	}
+	return t.Centre + t.Scale*z
+}

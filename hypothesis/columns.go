@@ -68,7 +68,7 @@ func (e *examiner) numbers(f *Finding, c *column) error {
 	switch {
 	case all.y.weight == 0:
 		return errEmpty
-	case all.y.weight > MaxCount:
+	case all.y.weight > maxCount:
 		return errTooMany
 	case !special.Finite(all.x.squares + all.y.squares):
 		return errors.New("its squares overflow; divide it by a power of ten")
@@ -218,7 +218,7 @@ func (e *examiner) levels(f *Finding, c *column) (err error) {
 	switch {
 	case n == 0:
 		return errEmpty
-	case n > MaxCount:
+	case n > maxCount:
 		return errTooMany
 	case len(totals) == 1 && f.Event == "" && e.by < 0:
 		return fmt.Errorf("%w; pass --event %.80q to test its share", errConstant, c.levels.Names[0])

@@ -23,7 +23,7 @@ func (t *tester) correlation(r float64, pairs int64, inflation float64) (Outcome
 	switch {
 	case pairs < 3:
 		return Outcome{}, fmt.Errorf("a correlation needs 3 or more pairs, but there are %d", pairs)
-	case pairs > MaxCount:
+	case pairs > maxCount:
 		return Outcome{}, errTooMany
 	case !(math.Abs(r) <= 1):
 		return Outcome{}, fmt.Errorf("a correlation lies between -1 and 1, but this is %v", r)

@@ -34,7 +34,7 @@ func newContingency(groups [][]float64) (contingency, error) {
 	switch {
 	case c.levels < 2:
 		return c, errConstant
-	case c.n > MaxCount:
+	case c.n > maxCount:
 		return c, errTooMany
 	}
 	return c, nil

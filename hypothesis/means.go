@@ -35,7 +35,7 @@ func (s Sample) check(least int64) error {
 	switch {
 	case s.N < least:
 		return fmt.Errorf("%s needs %d or more values, but has %d", name, least, s.N)
-	case s.N > MaxCount:
+	case s.N > maxCount:
 		return errTooMany
 	case !special.Finite(s.Mean) || !special.Finite(s.SD*s.SD) || s.SD < 0:
 		return fmt.Errorf("%s has mean %v and standard deviation %v, but both must be finite and the second not negative", name, s.Mean, s.SD)
@@ -44,7 +44,7 @@ func (s Sample) check(least int64) error {
 }
 
 var (
-	errTooMany  = fmt.Errorf("there are more than the %g observations that a test takes", MaxCount)
+	errTooMany  = fmt.Errorf("there are more than the %g observations that a test takes", maxCount)
 	errConstant = errors.New("the values do not vary")
 	errNoNoise  = errors.New("the values do not vary within the groups")
 	errOneGroup = errors.New("there are fewer than two groups to compare")

@@ -29,8 +29,8 @@ const (
 // DefaultScale is the scale of the Cauchy prior on a mean's effect, in standard deviations.
 const DefaultScale = math.Sqrt2 / 2
 
-// MaxCount is the most observations that a test takes.
-const MaxCount = 1e12
+// maxCount is the most observations that a test takes.
+const maxCount = 1e12
 
 // Options are what all tests share. The zero value is two-sided, with 95% intervals.
 type Options struct {

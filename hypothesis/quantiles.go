@@ -151,7 +151,7 @@ func (t *tester) quantiles(groups []ordered) (Outcome, error) {
 	best.search(math.Inf(-1), math.Inf(1))
 	counts := make([][]float64, len(groups))
 	for i, s := range groups {
-		if s.n > MaxCount {
+		if s.n > maxCount {
 			return Outcome{}, errTooMany
 		}
 		under := s.likeliest(s.below(best.value), s.upTo(best.value))

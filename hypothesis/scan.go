@@ -91,8 +91,8 @@ func (s *study) group(batch *table.Batch) (g *grouped, gaps map[string]int64, er
 	}
 	if s.count >= 0 {
 		g.counts = batch.Columns[s.count].Values
-		if row := slices.IndexFunc(g.counts, func(v float64) bool { return v < 0 || v > MaxCount || v > math.Floor(v) }); row >= 0 {
-			return nil, nil, fmt.Errorf("%s: --count %q is %v, but must be a whole number from 0 to %g", batch.Where(row), s.Count, g.counts[row], MaxCount)
+		if row := slices.IndexFunc(g.counts, func(v float64) bool { return v < 0 || v > maxCount || v > math.Floor(v) }); row >= 0 {
+			return nil, nil, fmt.Errorf("%s: --count %q is %v, but must be a whole number from 0 to %g", batch.Where(row), s.Count, g.counts[row], maxCount)
 		}
 	}
 	g.sort(codes, labels)

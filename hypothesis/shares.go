@@ -22,7 +22,7 @@ func (c Count) check() error {
 	switch {
 	case c.Trials < 1 || c.Events < 0 || c.Events > c.Trials:
 		return fmt.Errorf("%d events in %d trials is no count; it needs a trial, and from none to all of them as events", c.Events, c.Trials)
-	case c.Trials > MaxCount:
+	case c.Trials > maxCount:
 		return errTooMany
 	}
 	return nil

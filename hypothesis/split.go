@@ -38,7 +38,7 @@ func (f *Fit) checkSplit(s *study) error {
 		}
 	}
 	n, parts := simd.Sum(a.Sizes), simd.Sum(s.Split)
-	if n > MaxCount {
+	if n > maxCount {
 		return errTooMany
 	}
 	var statistic float64

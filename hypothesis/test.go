@@ -67,7 +67,7 @@ func (t Test) withDefaults() (Test, error) {
 		err = occam.BadSetting("--margin is %v, but must be a positive size, in the units of the estimate", t.Margin)
 	case len(t.Split) > 0 && t.By == "":
 		err = occam.BadSetting("--split checks the sizes of the groups, so it needs --by")
-	case slices.ContainsFunc(t.Split, func(part float64) bool { return !(1e-9 <= part && part <= MaxCount) }):
+	case slices.ContainsFunc(t.Split, func(part float64) bool { return !(1e-9 <= part && part <= maxCount) }):
 		err = occam.BadSetting("--split must be a positive part for each group, such as 50,50")
 	case t.Quantile != 0:
 		err = checkQuantile(t.Quantile)

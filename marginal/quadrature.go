@@ -8,6 +8,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/occam/occam"
 )
 
 // A Problem is a function to integrate over all real values of its
@@ -151,4 +153,44 @@ func (in *Integral) Sample(r *rand.Rand) []float64 {
 		w.u[axis] = margin.Quantile(r.Float64())
 	}
 	return w.u
+}
+
+// Estimate implements [Estimator], for a model with one smooth peak and up to [MaxDimensions] parameters.
+func (q Quadrature) Estimate(ctx context.Context, m Model) (*Posterior, error) {
+	return estimate(m, func() (*Posterior, error) {
+		peaks, _, err := findPeaks(ctx, m, 0)
+		if err != nil {
+			return nil, err
+		}
+		if len(peaks) > 1 {
+			return nil, fmt.Errorf("%w, but has %d of them; use --method smc", ErrNoPeak, len(peaks))
+		}
+		s := newSpace(m)
+		problem := Problem{LogDensity: s.logDensity, Start: peaks[0].centre}
+		for i := range m.Parameters {
+			problem.Width = append(problem.Width, peaks[0].width(i))
+		}
+		integral, err := q.Integrate(ctx, problem)
+		if err != nil {
+			return nil, err
+		}
+		posterior := &Posterior{Log: integral.Log, Error: integral.Error, Method: occam.Quadrature}
+		for i, p := range m.Parameters {
+			margin, err := integral.Margin(ctx, i)
+			if err != nil {
+				return nil, err
+			}
+			posterior.means = append(posterior.means, margin.Mean(p.value))
+			posterior.quantiles = append(posterior.quantiles, func(probability float64) float64 { return p.value(margin.Quantile(probability)) })
+		}
+		var draws []particle
+		owed := 0.5
+		for u, weight := range integral.Nodes {
+			for owed += weight * laplaceDraws; owed >= 1; owed-- {
+				draws = append(draws, particle{u: slices.Clone(u)})
+			}
+		}
+		posterior.keep(m, draws, stream(0, forDraws))
+		return posterior, nil
+	})
 }

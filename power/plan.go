@@ -44,7 +44,7 @@ func (s Study) Power(effect float64, n int64) (Plan, error) {
 }
 
 // SampleSize returns the plan with the least n that has this power to detect
-// the effect. It is an error if none up to [MaxN] has.
+// the effect. It is an error if none up to 10¹² has.
 func (s Study) SampleSize(effect, power float64) (Plan, error) {
 	s, err := s.checked()
 	if err = cmp.Or(err, s.checkEffect(effect), checkPower(power)); err != nil {
@@ -53,8 +53,8 @@ func (s Study) SampleSize(effect, power float64) (Plan, error) {
 	// Doubling brackets the size, and halving finds it. A biased test's power may
 	// dip under alpha at first, but rises once it has passed its starting value.
 	short, enough := s.leastN()-1, s.leastN()
-	for ; s.curve(enough)(effect) < power; short, enough = enough, min(2*enough, MaxN) {
-		if enough == MaxN {
+	for ; s.curve(enough)(effect) < power; short, enough = enough, min(2*enough, maxN) {
+		if enough == maxN {
 			return Plan{}, s.noSize(effect, power)
 		}
 	}
@@ -69,14 +69,14 @@ func (s Study) SampleSize(effect, power float64) (Plan, error) {
 }
 
 func (s Study) noSize(effect, power float64) error {
-	most := s.curve(MaxN)(effect)
+	most := s.curve(maxN)(effect)
 	switch {
 	case effect == 0:
 		return occam.BadSetting("no n reaches --power %v: with --effect 0 the power is alpha, %v, at every n; give the least effect that would matter", power, s.Alpha)
 	case s.Statistic == Difference:
 		return occam.BadSetting("no n reaches --power %v: that of --statistic difference is %.4g at every n; use --statistic product or squares", power, most)
 	}
-	return occam.BadSetting("no n up to %s reaches --power %v with --effect %v: the power there is %.4g; give a larger effect", phrase.Whole(int64(MaxN)), power, effect, most)
+	return occam.BadSetting("no n up to %s reaches --power %v with --effect %v: the power there is %.4g; give a larger effect", phrase.Whole(int64(maxN)), power, effect, most)
 }
 
 // LeastEffect returns the plan with the least positive effect that n

@@ -34,7 +34,7 @@ func TestPowerAgainstMpmath(t *testing.T) {
 func TestLimits(t *testing.T) {
 	for _, s := range studies {
 		for _, s.Alpha = range []float64{0.999, 0.05, leastAlpha} {
-			for _, n := range []int64{s.leastN(), 5, 1000, 1e8, MaxN} {
+			for _, n := range []int64{s.leastN(), 5, 1000, 1e8, maxN} {
 				if got := s.formula(float64(n))(0); !(math.Abs(got-s.Alpha) < 1e-7*s.Alpha) {
 					t.Errorf("%+v, n %d: the level is %v", s, n, got)
 				}
@@ -43,7 +43,7 @@ func TestLimits(t *testing.T) {
 	}
 	const want = 0.516005273976 // Φ(2 − 1.96) + Φ(−2 − 1.96)
 	for s, scale := range map[Study]float64{{}: math.Sqrt2, {Design: OneSample}: 1, {Design: Correlation}: 1, {Design: Rho}: 1, {Design: Rho, Statistic: Squares}: math.Sqrt2} {
-		if plan, err := s.Power(2e-6*scale, MaxN); err != nil || math.Abs(plan.Power-want) > 3e-6 {
+		if plan, err := s.Power(2e-6*scale, maxN); err != nil || math.Abs(plan.Power-want) > 3e-6 {
 			t.Errorf("%+v: got %v, %v", s, plan.Power, err)
 		}
 	}
@@ -52,7 +52,7 @@ func TestLimits(t *testing.T) {
 func TestEveryValidPlanHasAPower(t *testing.T) {
 	for _, s := range studies {
 		for _, s.Alpha = range []float64{1 - 1e-12, 0.05, 1e-9, leastAlpha} {
-			for _, n := range []int64{s.leastN(), 7, 300, 1e5, 1e9, MaxN} {
+			for _, n := range []int64{s.leastN(), 7, 300, 1e5, 1e9, maxN} {
 				low, high := s.effects()
 				curve := s.curve(n)
 				for _, size := range []float64{1e-300, 1e-7, 3e-5, 1e-3, 0.1, 0.6, 0.99, 1 - 1e-9, 1, 40, 1e6, 1e100, math.MaxFloat64} {
@@ -118,7 +118,7 @@ func TestLeastEffectIsTheFirstCrossing(t *testing.T) {
 func TestResultsAreFinite(t *testing.T) {
 	for _, s := range studies {
 		_, high := s.effects()
-		for effect, n := range map[float64]int64{0: 50, 1e-9: MaxN, 0.2: s.leastN(), high: 10} {
+		for effect, n := range map[float64]int64{0: 50, 1e-9: maxN, 0.2: s.leastN(), high: 10} {
 			plan, err := s.Power(effect, n)
 			if err != nil {
 				t.Fatal(err)

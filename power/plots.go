@@ -43,7 +43,7 @@ func (p Plan) againstSize() occam.Plot {
 	}
 	line, low, last := occam.Layer{Mark: occam.Line}, p.leastN(), int64(0)
 	for step := range int64(curveSteps + 1) {
-		if n := low + (min(high, MaxN)-low)*step/curveSteps; n > last {
+		if n := low + (min(high, maxN)-low)*step/curveSteps; n > last {
 			line.Add(float64(n), p.curve(n)(p.Effect))
 			last = n
 		}

@@ -40,7 +40,7 @@ const (
 
 // The limits within which the answers keep their digits.
 const (
-	MaxN       = 1_000_000_000_000
+	maxN       = 1_000_000_000_000
 	leastAlpha = 1e-100
 	mostPower  = 0.999999999
 )
@@ -103,8 +103,8 @@ func (s Study) effects() (low, high float64) {
 }
 
 func (s Study) checkN(n int64) error {
-	if n < s.leastN() || n > MaxN {
-		return occam.BadSetting("--n is %d, but for %s must be from %d to %s", n, s.Design, s.leastN(), phrase.Whole(int64(MaxN)))
+	if n < s.leastN() || n > maxN {
+		return occam.BadSetting("--n is %d, but for %s must be from %d to %s", n, s.Design, s.leastN(), phrase.Whole(int64(maxN)))
 	}
 	return nil
 }

@@ -44,8 +44,8 @@ func newChange(m *model, definitions []string, density string) (*change, error) 
 	if err != nil {
 		return nil, err
 	}
-	if c.order() > MaxParameters {
-		return nil, occam.BadSetting("--as takes a model of at most %d parameters, but %s has %d", MaxParameters, m.name, c.order())
+	if c.order() > maxParameters {
+		return nil, occam.BadSetting("--as takes a model of at most %d parameters, but %s has %d", maxParameters, m.name, c.order())
 	}
 	bind := func(name string) (formula.Expr, error) {
 		if value, ok := m.known[name]; ok {

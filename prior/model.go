@@ -15,8 +15,8 @@ import (
 	"github.com/occam/occam/internal/phrase"
 )
 
-// MaxParameters bounds the parameters of a [Formula], of a [Function], and under a change.
-const MaxParameters = 20
+// maxParameters bounds the parameters of a [Formula], of a [Function], and under a change.
+const maxParameters = 20
 
 // A Model is a family of distributions: a [Named] one, a [Formula] or a [Function].
 type Model interface {
@@ -230,8 +230,8 @@ func newModel(name string, support Support, parameters []Parameter) (*model, err
 		return nil, occam.BadSetting("--support is %v, but needs a lower end and a higher one, such as 0:inf", support.spelled())
 	case support.Discrete && (support.Lower != math.Round(support.Lower) || support.Upper != math.Round(support.Upper)):
 		return nil, occam.BadSetting("--support is %v, but with --discrete its ends must be whole", support.spelled())
-	case len(parameters) == 0 || len(parameters) > MaxParameters:
-		return nil, occam.BadSetting("--param is needed for each parameter, of which there can be from 1 to %d, such as --param rate=0:inf", MaxParameters)
+	case len(parameters) == 0 || len(parameters) > maxParameters:
+		return nil, occam.BadSetting("--param is needed for each parameter, of which there can be from 1 to %d, such as --param rate=0:inf", maxParameters)
 	}
 	for i, p := range parameters {
 		if slices.Index(m.names(), p.Name) < i {

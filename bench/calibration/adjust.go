@@ -39,7 +39,7 @@ var _ = register(study{
 			if method == adjust.Holm {
 				r.risks("FWER of `holm` at 5%", fit.Alpha, mistakes > 0)
 			} else { // the FDR is the chance that a rejection picked at random is false
-				r.risks("FDR of `bh` at 5%", fit.Alpha, w.IntN(max(fit.Rejected, 1)) < mistakes)
+				r.risks("FDR of `bh` at 5%", fit.Alpha, w.Int64N(max(fit.Rejected, 1)) < int64(mistakes))
 			}
 		}
 		return nil

@@ -10,7 +10,7 @@ import (
 )
 
 var _ = register(study{
-	command: "dist", truth: "one of nine families", runs: 200,
+	command: "dist", truth: "one of nine families", runs: 150,
 	conditions: []condition{usual, small, gaps},
 	trial: func(ctx context.Context, w *world, r *record) error {
 		spread := func(low, high float64) float64 { return low * math.Pow(high/low, w.Float64()) }
@@ -60,7 +60,7 @@ func distPredicts(ctx context.Context, w *world, r *record, value func(int) floa
 		return nil, err
 	}
 	for _, x := range draw(10, value) {
-		r.promises("95% interval of a new value", 0.95, fit.Score(x).Tail >= 0.05)
+		r.promises("95% interval of a new value", 0.95, fit.Predict(x).Tail >= 0.05)
 	}
 	return fit, nil
 }

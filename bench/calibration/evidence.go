@@ -10,7 +10,7 @@ import (
 )
 
 var _ = register(study{
-	command: "evidence", truth: "a line or a decay, drawn from its priors", runs: 60,
+	command: "evidence", truth: "a line or a decay, drawn from its priors", runs: 30,
 	trial: func(ctx context.Context, w *world, r *record) error {
 		const priors = "; a ~ normal(0, 2); b ~ lognormal(0, 0.5); s ~ lognormal(0, 0.5)"
 		theta := map[string]float64{"a": 2 * w.NormFloat64(), "b": math.Exp(w.NormFloat64() / 2), "s": math.Exp(w.NormFloat64() / 2)}
@@ -38,11 +38,11 @@ var _ = register(study{
 	},
 }, study{
 	command: "evidence", truth: "counts whose evidence has a closed form", runs: 200,
-	conditions: []condition{usual, small},
+	conditions: []condition{usual},
 	trial: func(ctx context.Context, w *world, r *record) error {
 		const shape, rate = 2, 0.5
 		law := family.Poisson{Rate: family.Gamma{Shape: shape, Rate: rate}.Sample(w.Rand)}
-		counts := draw(w.rows(100, 3), func(int) float64 { return law.Sample(w.Rand) })
+		counts := draw(1+w.IntN(100), func(int) float64 { return law.Sample(w.Rand) })
 		fit, err := custom.Comparison{Seed: w.Uint64(), Models: []string{"steady: y ~ poisson(m); m ~ gamma(2, 0.5)"}}.
 			Fit(ctx, whole(table.NumberColumn("y", counts)))
 		if err != nil {

@@ -51,7 +51,7 @@ that are independent or positively dependent.`,
 			if out.format == "json" {
 				stream = files.AnswersJSON
 			}
-			return fit.Result().Warnings, stream(ctx, w, fit)
+			return fit.Warnings, stream(ctx, w, fit)
 		})
 	})
 	return command

@@ -1,14 +1,6 @@
-// Package special holds special functions and quadrature that work with
-// logarithms throughout, so that they stay right in the far tails.
 package special
 
 import "math"
-
-// LogGamma returns ln |Γ(x)|.
-func LogGamma(x float64) float64 {
-	value, _ := math.Lgamma(x)
-	return value
-}
 
 // LogBeta returns ln B(a, b) for positive a and b.
 func LogBeta(a, b float64) float64 {
@@ -64,18 +56,35 @@ func LogBetaKernel(a, b, logX, logY float64) float64 {
 	return LogGammaExcess(n) - LogGammaExcess(a) - LogGammaExcess(b) - Deviance(a, n*math.Exp(logX)) - Deviance(b, n*math.Exp(logY))
 }
 
-// LogSumExp returns ln Σ exp(xᵢ).
-func LogSumExp(x []float64) float64 {
-	peak := math.Inf(-1)
-	for _, v := range x {
-		peak = max(peak, v)
+// LogBetaTails returns the logarithms of both tails of Beta(a, b) at x, from ln x and ln(1−x).
+func LogBetaTails(a, b, logX, logY float64) (logLower, logUpper float64) {
+	if min(a, b) > 1e6 {
+		if lower, upper, ok := nearlyNormalBeta(a, b, math.Exp(logX)*b-math.Exp(logY)*a); ok {
+			return lower, upper
+		}
 	}
-	if math.IsInf(peak, 0) {
-		return peak
+	if math.Exp(logX)*(b+1) > math.Exp(logY)*(a+1) {
+		logUpper = LogIncompleteBeta(b, a, logY, logX)
+		return LogComplement(logUpper), logUpper
 	}
-	var sum float64
-	for _, v := range x {
-		sum += math.Exp(v - peak)
+	logLower = LogIncompleteBeta(a, b, logX, logY)
+	return logLower, LogComplement(logLower)
+}
+
+// nearlyNormalBeta is the saddlepoint form Φ(w) + φ(w)(1/w − 1/u), where w²/2 is
+// the deviance and gap = (a+b)x − a. Its error, below min(a, b)^(−3/2), buys a
+// constant time about the mean, where the continued fraction is slow.
+func nearlyNormalBeta(a, b, gap float64) (logLower, logUpper float64, ok bool) {
+	sd := math.Sqrt(a / (a + b) * b)
+	u := gap / sd
+	if !(math.Abs(u) < 8) {
+		return 0, 0, false
 	}
-	return peak + math.Log(sum)
+	w := math.Copysign(math.Sqrt(-2*(a*Log1pMinus(gap/a)+b*Log1pMinus(-gap/b))), gap)
+	skew := 1/w - 1/u
+	if math.Abs(u) < 1e-4 {
+		skew = (b - a) / (a + b) / (3 * sd)
+	}
+	skew *= math.Exp(-w*w/2 - logRootTwoPi)
+	return math.Log(math.Erfc(-w/math.Sqrt2)/2 + skew), math.Log(math.Erfc(w/math.Sqrt2)/2 - skew), true
 }

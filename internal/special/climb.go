@@ -55,3 +55,28 @@ func Climb(f func(float64) float64, guess, step, low, high, tolerance float64) (
 		admit(try(best.x + move))
 	}
 }
+
+// Maximise finds the highest point of f on a grid of so many steps, from the
+// top down, and then halves the step about it until that is under tolerance.
+func Maximise(f func(float64) float64, low, high float64, steps int, tolerance float64) (at, value float64) {
+	at, value = high, math.Inf(-1)
+	try := func(x float64) {
+		if x < low-tolerance || x > high {
+			return
+		}
+		if v := f(x); v > value {
+			at, value = x, v
+		}
+	}
+	step := (high - low) / float64(steps)
+	for i := range steps + 1 {
+		try(high - float64(i)*step)
+	}
+	for step /= 2; step > tolerance; step /= 2 {
+		centre := at
+		if try(centre + step); at == centre {
+			try(centre - step)
+		}
+	}
+	return at, value
+}

@@ -8,6 +8,12 @@ const EulerGamma = 0.577215664901532860606512090082
 // asymptotic is the least x at which the series in 1/x below are exact to rounding.
 const asymptotic = 30
 
+// LogGamma returns ln |Γ(x)|.
+func LogGamma(x float64) float64 {
+	value, _ := math.Lgamma(x)
+	return value
+}
+
 // Digamma returns ψ(x), the derivative of ln Γ, for positive x.
 func Digamma(x float64) float64 {
 	var below float64
@@ -39,16 +45,6 @@ func LogGammaExcess(x float64) float64 {
 	return logRootTwoPi - math.Log(x)/2 + stirlingError(x)
 }
 
-// Log1pMinus returns ln(1+x) − x, without cancelling near 0.
-func Log1pMinus(x float64) float64 {
-	if !(math.Abs(x) < 0.125) {
-		return math.Log1p(x) - x
-	}
-	s := x / (2 + x) // ln(1+x) = 2 artanh s
-	w := s * s
-	return s * (2*w*(1.0/3+w*(1.0/5+w*(1.0/7+w*(1.0/9+w*(1.0/11+w*(1.0/13+w/15)))))) - x)
-}
-
 // Deviance returns x ln(x/mean) + mean − x, which is never negative, without
 // cancelling where x is near the mean.
 func Deviance(x, mean float64) float64 {
@@ -62,12 +58,4 @@ func Deviance(x, mean float64) float64 {
 		return x*math.Log(ratio) + mean - x
 	}
 	return x*(math.Log(x)-math.Log(mean)) + mean - x
-}
-
-// LogComplement returns ln(1−p) from ln p.
-func LogComplement(logP float64) float64 {
-	if logP < -math.Ln2 {
-		return math.Log1p(-math.Exp(logP))
-	}
-	return math.Log(-math.Expm1(min(logP, 0)))
 }

@@ -37,39 +37,3 @@ func BetaQuantile(p, a, b float64) float64 {
 	}, p, math.Log(a/b), math.Sqrt(1/a+1/b))
 	return math.Exp(-Softplus(-logOdds))
 }
-
-// LogBetaTails returns the logarithms of both tails of Beta(a, b) at x, from ln x and ln(1−x).
-func LogBetaTails(a, b, logX, logY float64) (logLower, logUpper float64) {
-	if min(a, b) > 1e6 {
-		if lower, upper, ok := nearlyNormalBeta(a, b, math.Exp(logX)*b-math.Exp(logY)*a); ok {
-			return lower, upper
-		}
-	}
-	if math.Exp(logX)*(b+1) > math.Exp(logY)*(a+1) {
-		logUpper = LogIncompleteBeta(b, a, logY, logX)
-		return LogComplement(logUpper), logUpper
-	}
-	logLower = LogIncompleteBeta(a, b, logX, logY)
-	return logLower, LogComplement(logLower)
-}
-
-// nearlyNormalBeta is the saddlepoint form Φ(w) + φ(w)(1/w − 1/u), where w²/2 is
-// the deviance and gap = (a+b)x − a. Its error, below min(a, b)^(−3/2), buys a
-// constant time about the mean, where the continued fraction is slow.
-func nearlyNormalBeta(a, b, gap float64) (logLower, logUpper float64, ok bool) {
-	sd := math.Sqrt(a / (a + b) * b)
-	u := gap / sd
-	if !(math.Abs(u) < 8) {
-		return 0, 0, false
-	}
-	w := math.Copysign(math.Sqrt(-2*(a*Log1pMinus(gap/a)+b*Log1pMinus(-gap/b))), gap)
-	skew := 1/w - 1/u
-	if math.Abs(u) < 1e-4 {
-		skew = (b - a) / (a + b) / (3 * sd)
-	}
-	skew *= math.Exp(-w*w/2 - logRootTwoPi)
-	return math.Log(math.Erfc(-w/math.Sqrt2)/2 + skew), math.Log(math.Erfc(w/math.Sqrt2)/2 - skew), true
-}
-
-// Softplus returns ln(1+eˣ).
-func Softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }
