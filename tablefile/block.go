@@ -43,56 +43,49 @@ func (b *block) split(separator byte) (err error) {
 	b.text, b.records = b.text[:b.size], b.records[:0]
 	b.stops = simd.Positions(bulk.Resized(b.stops, b.size+simd.PositionsSlack), b.text, [4]byte{separator, '"', '\n', '\r'})
 	b.cells = bulk.Resized(b.cells, len(b.stops))
-	var r record
+	var first, next int // of the cells
+	var rowStart, start uint32
 	for stop := 0; stop < len(b.stops); stop++ {
-		if stop, err = b.splitRecord(&r, stop, separator); err != nil {
-			return err
+		next, stop, start = simpleCells(b.cells, b.text, b.stops, next, stop, start, separator)
+		end := b.stops[stop]
+		if b.text[end] == '"' {
+			if b.cells[next], stop, err = b.cellWithQuotes(start, stop, separator); err != nil {
+				return err
+			}
+			next, end = next+1, b.stops[stop]
+			if start = end + 1; b.text[end] == separator {
+				continue
+			}
 		}
-		r.end = b.stops[stop]
-		b.records = append(b.records, r)
-		if bytes.HasPrefix(b.text[r.end:b.size], []byte("\r\n")) {
-			stop++
+		if len(b.records) == cap(b.records) { // the rest is likely to be as dense
+			b.records = slices.Grow(b.records, 64+len(b.records)*(len(b.stops)+len(b.stops)/8-stop)/(stop+1))
 		}
-		r = record{start: b.stops[stop] + 1, first: r.first + r.count}
+		b.records = append(b.records, record{rowStart, end, uint32(first), uint32(next - first)})
+		if b.text[end] == '\r' && int(start) < b.size && b.text[start] == '\n' {
+			stop, start = stop+1, start+1
+		}
+		rowStart, first = start, next
 	}
 	return nil
 }
 
-// splitRecord finds the cells of a record from its first stop on, and returns the stop that ends it.
-func (b *block) splitRecord(r *record, stop int, separator byte) (_ int, err error) {
-	for start := r.start; ; stop++ {
-		var found int
-		found, stop, start = simpleCells(b.cells[r.first+r.count:], b.text, b.stops, stop, start, separator)
-		if r.count += uint32(found); b.text[b.stops[stop]] != '"' {
-			return stop, nil
-		}
-		if b.cells[r.first+r.count], stop, err = b.cellWithQuotes(start, stop, separator); err != nil {
-			return 0, err
-		}
-		if r.count++; b.text[b.stops[stop]] != separator {
-			return stop, nil
-		}
-		start = b.stops[stop] + 1
-	}
-}
-
-// simpleCells is the inner loop: it takes cells like abc and "abc". It returns at
-// the line break that ends the last, or at the first quote of any other cell.
-func simpleCells(cells []simd.Span, text []byte, stops []uint32, stop int, start uint32, separator byte) (found, _ int, _ uint32) {
+// simpleCells is the inner loop: it sets cells like abc and "abc", from the next on. It returns
+// at the line break that ends the last, or at the first quote of any other cell.
+func simpleCells(cells []simd.Span, text []byte, stops []uint32, next, stop int, start uint32, separator byte) (int, int, uint32) {
 	for ; ; stop++ {
 		at := stops[stop]
 		cell, c := simd.Span{Start: start, End: at}, text[at]
 		if c == '"' {
 			closing := stops[stop+1] // there is one, as a line break ends the text
 			if at != start || text[closing] != '"' || stops[stop+2] != closing+1 || text[closing+1] == '"' {
-				return found, stop, start
+				return next, stop, start
 			}
 			stop += 2
 			cell, at, c = simd.Span{Start: at + 1, End: closing}, closing+1, text[closing+1]
 		}
-		cells[found] = cell
-		if found, start = found+1, at+1; c != separator {
-			return found, stop, start
+		cells[next] = cell
+		if next, start = next+1, at+1; c != separator {
+			return next, stop, start
 		}
 	}
 }

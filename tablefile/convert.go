@@ -2,6 +2,7 @@ package tablefile
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/simd"
-	"github.com/occam/occam/internal/spell"
 	"github.com/occam/occam/table"
 )
 
@@ -183,7 +183,7 @@ func (d *dictionary) code(column *table.Column, content []byte) int32 {
 	}
 	spelling := string(content)
 	label := spelling
-	if !spell.Plain(content) { // a far quicker test than the one inside norm
+	if !isASCII(content) { // a far quicker test than the one inside norm
 		label = norm.NFC.String(spelling)
 	}
 	code := int32(len(column.Labels))
@@ -194,6 +194,17 @@ func (d *dictionary) code(column *table.Column, content []byte) int32 {
 	}
 	d.codes[spelling] = code
 	return code
+}
+
+func isASCII(text []byte) bool {
+	var bits uint64
+	for ; len(text) >= 16; text = text[16:] {
+		bits |= binary.LittleEndian.Uint64(text) | binary.LittleEndian.Uint64(text[8:])
+	}
+	for _, c := range text {
+		bits |= uint64(c)
+	}
+	return bits&0x8080808080808080 == 0
 }
 
 // glance hashes a cell by its length and four of its bytes.

@@ -122,8 +122,8 @@ func (l *layout) align(b *block, totals string) error {
 			return err
 		}
 	}
-	rows := b.records[:0]
-	for _, r := range b.records {
+	rows := b.records[:l.alignedAlready(b)]
+	for _, r := range b.records[len(rows):] {
 		cells := b.cellsOf(r)
 		if !b.startsFilled(cells[0]) && b.firstFilled(cells) < 0 {
 			continue
@@ -144,6 +144,22 @@ func (l *layout) align(b *block, totals string) error {
 	}
 	b.records = rows
 	return nil
+}
+
+// alignedAlready counts the first records that a glance shows to be rows: they have the header's
+// width, and a last cell that starts as neither a blank nor the header's does. Nearly all are so.
+func (l *layout) alignedAlready(b *block) int {
+	if len(l.unused) > 0 || len(l.names) == 0 || l.names[len(l.names)-1] == "" {
+		return 0
+	}
+	initial := l.names[len(l.names)-1][0]
+	for i := range b.records {
+		r := &b.records[i]
+		if last := b.cells[r.first+r.count-1]; int(r.count) != l.width || int(r.first) != i*l.width || !b.startsFilled(last) || b.text[last.Start] == initial {
+			return i
+		}
+	}
+	return len(b.records)
 }
 
 // checkCells refuses a record with too few or too many cells, or content where there is no column.

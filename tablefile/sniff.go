@@ -36,7 +36,10 @@ func (h head) sample(b *block, separator byte) sample {
 	b.load(append(b.text[:0], h.text[:end]...), h.offset, last)
 	s := sample{block: b, separator: separator, missing: h.missing, err: b.split(separator)}
 	for _, r := range b.records {
-		if len(s.filled) < sampleRows && b.firstFilled(b.cellsOf(r)) >= 0 {
+		if len(s.filled) == sampleRows {
+			break
+		}
+		if b.firstFilled(b.cellsOf(r)) >= 0 {
 			s.filled = append(s.filled, r)
 		}
 	}

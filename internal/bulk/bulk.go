@@ -2,7 +2,6 @@
 package bulk
 
 import (
-	"slices"
 	"sync"
 	"unsafe"
 )
@@ -51,4 +50,9 @@ func Make[T any](n int) []T {
 }
 
 // Resized returns n elements to write over, in the buffer's memory if that is large enough.
-func Resized[T any](buffer []T, n int) []T { return slices.Grow(buffer[:0], n)[:n] }
+func Resized[T any](buffer []T, n int) []T {
+	if cap(buffer) < n {
+		return make([]T, n, n+n/8) // unlike append, make leaves fresh pages untouched
+	}
+	return buffer[:n]
+}
