@@ -27,6 +27,9 @@ type textFile struct {
 // leastRows is how many rows a block has at least, however wide they are, within the limit on its size.
 const leastRows = 16
 
+// cachedRows is how many a block has at most if they are short, so that what is noted of each stays in the cache.
+const cachedRows = 1 << 13
+
 // open finds the table in the head of the file, and returns the evidence of the rows there.
 func (t *textFile) open() (columns []evidence, err error) {
 	err = t.stream(t.encoding, func(s *stream) error {
@@ -119,7 +122,7 @@ func (t *textFile) eachBlock(ctx context.Context, minRows int, newWork func() bl
 	if t.whole && t.size < int64(t.blockSize) {
 		ctx = parallel.WithThreads(ctx, 1)
 	}
-	size := max(t.blockSize, int(min(int64(min(max(minRows, leastRows), maxRowSize))*int64(t.rowSize), maxRowSize)))
+	size := max(min(t.blockSize, max(cachedRows*t.rowSize, t.blockSize/8)), int(min(int64(min(max(minRows, leastRows), maxRowSize))*int64(t.rowSize), maxRowSize)))
 	workers := make([]struct {
 		block
 		work blockWork
