@@ -36,7 +36,7 @@ type edge struct {
 }
 
 func newDiagram(p occam.Plot) figure {
-	d, letters := new(diagram), newTypesetter(0)
+	d, letters := new(diagram), newTypesetter(0, 0)
 	names := make([]string, len(p.Nodes))
 	for i, name := range p.Nodes {
 		names[i] = letters.fit(name, rowNameWidth)

@@ -68,8 +68,8 @@ func newFigure(p occam.Plot) figure {
 	if len(p.Rows) > 0 {
 		height = vg.Length(len(p.Rows)*rowHeight + axisHeight + 2*figureMargin)
 	}
-	canvas, letters := vgsvg.New(width, height), newTypesetter(height)
-	newChart(p, width, letters).Draw(draw.Crop(draw.New(canvas), figureMargin, -figureMargin, figureMargin, -figureMargin))
+	canvas, letters := vgsvg.New(width, height), newTypesetter(width, height)
+	newChart(p, letters).Draw(draw.Crop(draw.New(canvas), figureMargin, -figureMargin, figureMargin, -figureMargin))
 	return figure{p.Title, p.Caption, width, height, fontSize, shapes(canvas), letters.labels, newKey(p.Layers), p.Wide}
 }
 
@@ -82,20 +82,20 @@ func shapes(canvas *vgsvg.Canvas) template.HTML {
 }
 
 // newChart lays a plot out on the unit square, so that gonum never meets an awkward range.
-func newChart(p occam.Plot, width vg.Length, letters *typesetter) *plot.Plot {
+func newChart(p occam.Plot, letters *typesetter) *plot.Plot {
 	x, y := extents(p)
 	chart := plot.New()
 	chart.BackgroundColor = nil
 	styleAxis(&chart.X, letters)
 	styleAxis(&chart.Y, letters)
-	chart.X.Label.Text = letters.fit(p.X, width-2*figureMargin)
-	chart.Y.Label.Text = letters.fit(p.Y, letters.height-axisHeight-fontSize)
+	chart.X.Label.Text = letters.fit(p.X, letters.page.X-2*figureMargin)
+	chart.Y.Label.Text = letters.fit(p.Y, letters.page.Y-axisHeight-fontSize)
 
 	yTicks := namedTicks(p.Rows, y, letters, rowNameWidth)
 	if len(p.Rows) == 0 {
 		yTicks = y.ticks(func([]plot.Tick) bool { return true })
 	}
-	room := width - widest(yTicks, letters) - 4*fontSize
+	room := letters.page.X - widest(yTicks, letters) - 4*fontSize
 	fits := func(ticks []plot.Tick) bool {
 		return vg.Length(len(ticks))*(widest(ticks, letters)+fontSize/2) <= room
 	}

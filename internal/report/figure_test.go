@@ -3,6 +3,7 @@ package report
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -92,5 +93,14 @@ func TestRowsRunDownwardsAndKeepTheirEnds(t *testing.T) {
 	}
 	if start, end, _ := strings.Cut(second.Text, "…"); !strings.HasPrefix(start, "region=") || !strings.HasSuffix(end, "north") || second.Full != long {
 		t.Errorf("the long name became %+v", second)
+	}
+}
+
+func TestAWidePlotSpreadsItsTicks(t *testing.T) {
+	line := occam.Layer{Mark: occam.Line, X: []float64{0, 100}, Y: []float64{0, 1}}
+	f := newFigure(occam.Plot{Wide: true, Layers: []occam.Layer{line}})
+	last := f.Labels[slices.IndexFunc(f.Labels, func(l label) bool { return l.Text == "100" })]
+	if !f.Wide || last.X < 0.9*f.Width || last.X > f.Width {
+		t.Errorf("the last tick is at %v of %v", last.X, f.Width)
 	}
 }

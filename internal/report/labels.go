@@ -28,14 +28,14 @@ type label struct {
 type typesetter struct {
 	text.Plain
 	face   font.Face
-	height vg.Length // of the figure
+	page   vg.Point // the size of the figure
 	full   map[string]string
 	labels []label
 }
 
-func newTypesetter(height vg.Length) *typesetter {
+func newTypesetter(width, height vg.Length) *typesetter {
 	face := font.DefaultCache.Lookup(font.Font{Typeface: "Liberation", Variant: "Sans"}, fontSize)
-	return &typesetter{Fonts: font.DefaultCache, face: face, height: height, full: map[string]string{}}
+	return &typesetter{Fonts: font.DefaultCache, face: face, page: vg.Point{X: width, Y: height}, full: map[string]string{}}
 }
 
 // use has the typesetter handle text of these styles.
@@ -61,12 +61,12 @@ func (t *typesetter) Draw(_ vg.Canvas, line string, style text.Style, at vg.Poin
 	case style.XAlign == text.XRight:
 		anchor = "end"
 	case !upright: // a long label of the axis may reach under the rows' names
-		at.X = min(at.X, figureWidth-t.width(line)/2)
+		at.X = min(at.X, t.page.X-t.width(line)/2)
 	}
 	rise := style.Height(line)*vg.Length(style.YAlign) - t.face.Extents().Ascent + fontSize // as in text.Plain
 	t.labels = append(t.labels, label{
 		Text: line, Full: t.full[line],
-		X: at.X, Y: t.height - at.Y, Drop: -rise,
+		X: at.X, Y: t.page.Y - at.Y, Drop: -rise,
 		Anchor: anchor, Upright: upright,
 	})
 }
