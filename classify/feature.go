@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -135,10 +136,10 @@ const (
 )
 
 // fit returns the feature's part in a naive model, or nil and the reason as the verdict's family.
-func (f feature) fit(c *Classifier, classes int, levels *levelFinder) (t term, v verdict, err error) {
+func (f feature) fit(ctx context.Context, c *Classifier, classes int, levels *levelFinder) (t term, v verdict, err error) {
 	switch {
 	case f.Words != nil:
-		t, v = fitWords(f.Words, c, classes)
+		t, v = fitWords(ctx, f.Words, c, classes)
 	case f.Chains != nil:
 		t, v = fitChains(f.Chains, c, classes)
 	case f.empty() || f.Numbers != nil && pool(f.Numbers.Classes).N < float64(classes)*faint:

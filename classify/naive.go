@@ -74,7 +74,7 @@ func fitNaive(ctx context.Context, s *Stats, levels []*levelFinder) (*naive, err
 	}
 	err := parallel.For(spread, len(s.features), func(_, i int) {
 		f, p := s.features[i], &n.parts[i]
-		p.term, p.verdict, failures[i] = f.fit(&s.settings, len(s.counts), levels[i])
+		p.term, p.verdict, failures[i] = f.fit(ctx, &s.settings, len(s.counts), levels[i])
 		// A feature that the data cannot judge stays, and so do words and sequences, which are smoothed instead.
 		p.used = p.term != nil && (s.settings.NoSelect || f.hasTokens() || p.logFactor > -1e-9)
 	})

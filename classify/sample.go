@@ -3,6 +3,7 @@ package classify
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/table"
@@ -34,24 +35,29 @@ func (s *sample) whole() bool { return s.bar == math.MaxUint64 }
 
 // offer takes columns of the features and, last, the target.
 func (s *sample) offer(columns []table.Column) {
+	old := len(s.keys)
 	var rows []int32
 	for row, class := range columns[len(columns)-1].Codes {
 		if key := s.random.Uint64(); key <= s.bar && class >= 0 {
 			rows, s.keys = append(rows, int32(row)), append(s.keys, key)
 		}
 	}
-	s.kept.Append(pick(columns, rows))
-	for len(s.keys) > s.most {
-		keys, columns := s.keys, s.kept.Columns
-		s.bar, s.keys, rows = s.bar/2, keys[:0], rows[:0]
-		for row, key := range keys {
-			if key <= s.bar {
-				rows, s.keys = append(rows, int32(row)), append(s.keys, key)
-			}
+	if len(s.keys) > s.most {
+		under := index.UpTo[int32](len(s.keys))
+		for len(under) > s.most {
+			s.bar /= 2
+			under = slices.DeleteFunc(under, func(i int32) bool { return s.keys[i] > s.bar })
 		}
-		s.kept = table.NewBuilder(s.fields)
-		s.kept.Append(pick(columns, rows))
+		stay, _ := slices.BinarySearch(under, int32(old))
+		kept := pick(s.kept.Columns, under[:stay])
+		s.keys, s.kept = index.Pick(s.keys, under), table.NewBuilder(s.fields)
+		s.kept.Append(kept)
+		for i, at := range under[stay:] {
+			rows[i] = rows[int(at)-old]
+		}
+		rows = rows[:len(under)-stay]
 	}
+	s.kept.Append(pick(columns, rows))
 }
 
 // pick copies some rows of columns, with just the labels that those use.

@@ -1,6 +1,8 @@
 package classify
 
 import (
+	"context"
+
 	"github.com/occam/occam/internal/markov"
 	"github.com/occam/occam/internal/tokens"
 	"github.com/occam/occam/internal/words"
@@ -34,8 +36,8 @@ func (c *Classifier) newChains() *markov.Stats {
 	return s
 }
 
-func fitWords(s *words.Stats, c *Classifier, classes int) (term, verdict) {
-	if model := s.Fit(classes, c.smoothing()); model.Words() > 0 {
+func fitWords(ctx context.Context, s *words.Stats, c *Classifier, classes int) (term, verdict) {
+	if model := s.Fit(ctx, classes, c.smoothing()); model.Words() > 0 {
 		return tokenTerm{model}, verdict{"words", model.LogFactor}
 	}
 	return nil, verdict{family: isEmpty}

@@ -52,7 +52,9 @@ func (c *counts) add(number uint32, v tally) {
 
 func (c *counts) lengthen(length int) {
 	if length = min(length, c.reach); length > len(c.near) {
-		c.near = append(make([]uint64, 0, length), c.near...)[:length]
+		longer := make([]uint64, length)
+		clear(longer[copy(longer, c.near):]) // so that its pages fault only once
+		c.near = longer
 	}
 }
 

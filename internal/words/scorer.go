@@ -1,6 +1,7 @@
 package words
 
 import (
+	"context"
 	"slices"
 
 	"github.com/occam/occam/internal/bulk"
@@ -27,7 +28,7 @@ const mostCells = 1 << 27
 
 // Fit estimates each word's probability in each of so many classes, at least [Stats.Classes].
 // Like Add, it must not run beside other calls.
-func (s *Stats) Fit(classes int, smoothing tokens.Smoothing) *Scorer {
+func (s *Stats) Fit(ctx context.Context, classes int, smoothing tokens.Smoothing) *Scorer {
 	s.listed = s.list(0)
 	l := s.commonest(s.listed, mostCells/max(1, classes))
 	f := &Scorer{LeftOut: s.listed.size() - l.size(), words: l.vocabulary, logs: newMatrix(l.size()+1, classes)}
@@ -36,8 +37,8 @@ func (s *Stats) Fit(classes int, smoothing tokens.Smoothing) *Scorer {
 	}
 	estimates := linalg.Matrix{Rows: l.size(), Columns: classes, Data: f.logs.Data[classes:]}
 	if smoothing == tokens.Fitted {
-		shrunk := newShrinkage(l, classes)
-		shrunk.estimate(estimates)
+		shrunk := newShrinkage(ctx, l, classes)
+		shrunk.estimate(ctx, estimates)
 		f.LogFactor = shrunk.logFactor
 	} else {
 		for i := range l.size() {
@@ -50,16 +51,16 @@ func (s *Stats) Fit(classes int, smoothing tokens.Smoothing) *Scorer {
 		f.LogFactor = jeffreysFactor(l, classes)
 	}
 	// Rows are too short for the kernels, so they take a run of them at a time.
-	run := classes * min(l.size(), max(1, 512/classes))
-	totals := make([]float64, run)
-	for rows := range slices.Chunk(estimates.Data, run) {
+	length := classes * min(l.size(), max(1, 512/classes))
+	totals := make([]float64, length)
+	for rows := range slices.Chunk(estimates.Data, length) {
 		simd.Add(totals[:len(rows)], totals, rows)
 	}
-	for i := classes; i < run; i++ {
+	for i := classes; i < length; i++ {
 		totals[i%classes] += totals[i]
 	}
-	totals = slices.Repeat(totals[:classes], run/classes)
-	for rows := range slices.Chunk(estimates.Data, run) {
+	totals = slices.Repeat(totals[:classes], length/classes)
+	for rows := range slices.Chunk(estimates.Data, length) {
 		simd.Div(rows, rows, totals)
 		simd.Log(rows, rows)
 	}
@@ -148,7 +149,6 @@ func (f *Scorer) Explain(text string, class, rival, n int) []tokens.Clue {
 
 // Telling returns each class's n most telling words, with their odds against the mean of the other classes.
 func (f *Scorer) Telling(n int) [][]tokens.Clue {
-	const run = 128
 	podiums, buffer := tokens.NewPodiums(f.logs.Columns, n), make([]float64, run*f.logs.Columns)
 	for row := 1; row < f.logs.Rows; {
 		rows := buffer[:min(run, f.logs.Rows-row)*f.logs.Columns]

@@ -1,9 +1,12 @@
 package words
 
 import (
+	"context"
 	"math"
+	"slices"
 
 	"github.com/occam/occam/internal/linalg"
+	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
 	"github.com/occam/occam/internal/special"
 )
@@ -30,7 +33,15 @@ type shrinkage struct {
 	logFactor float64
 }
 
-func newShrinkage(words *listing, classes int) *shrinkage {
+// run is how many words a thread takes at a time.
+const run = 512
+
+// eachRun visits the words in runs, concurrently. It is too quick to need stopping.
+func eachRun(ctx context.Context, words int, visit func(worker, start, end int)) {
+	_ = parallel.For(context.WithoutCancel(ctx), (words+run-1)/run, func(worker, i int) { visit(worker, i*run, min(words, (i+1)*run)) })
+}
+
+func newShrinkage(ctx context.Context, words *listing, classes int) *shrinkage {
 	s := &shrinkage{words: words, shares: make([]float64, classes), posterior: newMatrix(hypotheses, words.size())}
 	for i := range words.size() {
 		classes, tallies := words.cells(i)
@@ -45,12 +56,20 @@ func newShrinkage(words *listing, classes int) *shrinkage {
 			s.shares[c], s.classes = share/all, s.classes+1
 		}
 	}
-	s.weigh()
-	rows, logSums := make([][]float64, hypotheses), make([]float64, words.size())
-	for j := range rows {
-		rows[j] = s.posterior.Row(j)
-	}
-	special.Softmax(rows, logSums)
+	logSums, risings := make([]float64, words.size()), make([][]*rising, parallel.Threads(ctx))
+	eachRun(ctx, words.size(), func(worker, start, end int) {
+		if risings[worker] == nil {
+			for _, share := range append(slices.Clip(s.shares), 1) { // the classes and, last, their pool
+				risings[worker] = append(risings[worker], newRising(share, s.classes))
+			}
+		}
+		s.weigh(start, end, risings[worker][:classes], risings[worker][classes])
+		var rows [hypotheses][]float64
+		for j := range rows {
+			rows[j] = s.posterior.Row(j)[start:end]
+		}
+		special.Softmax(rows[:], logSums[start:end])
+	})
 	s.logFactor = simd.Sum(logSums) + mix(s.posterior)
 	return s
 }
@@ -88,12 +107,8 @@ func (r *rising) at(n float64) *[len(strengths)]float64 {
 }
 
 // weigh sets the posterior to the log likelihoods, less that of equal frequencies. A word of one text says nothing.
-func (s *shrinkage) weigh() {
-	pooled, own := newRising(1, s.classes), make([]*rising, len(s.shares))
-	for c, share := range s.shares {
-		own[c] = newRising(share, s.classes)
-	}
-	for i := range s.words.size() {
+func (s *shrinkage) weigh(start, end int, own []*rising, pooled *rising) {
+	for i := start; i < end; i++ {
 		classes, tallies := s.words.cells(i)
 		total := sum(tallies)
 		if total.texts <= 1 {
@@ -114,13 +129,16 @@ func (s *shrinkage) weigh() {
 // estimate sets a row of zeros for each word to the posterior mean, but for a factor of each class's own, of its
 // frequency in each class. Each strength gives the pooled one times (count + a)/(expected count + a), where
 // a is raised in proportion for a class that is larger than the average.
-func (s *shrinkage) estimate(dst linalg.Matrix) {
-	const run = 512 // words at a time, class by class
-	counts, totals, texts := linalg.New(dst.Columns, min(run, dst.Rows)), make([]float64, run), make([]float64, run)
-	var above, below [run]float64
-	for start := 0; start < dst.Rows; start += run {
-		n := min(run, dst.Rows-start)
+func (s *shrinkage) estimate(ctx context.Context, dst linalg.Matrix) {
+	buffers := make([]linalg.Matrix, parallel.Threads(ctx))
+	eachRun(ctx, dst.Rows, func(worker, start, end int) {
+		if buffers[worker].Data == nil {
+			buffers[worker] = linalg.New(dst.Columns+5, min(run, dst.Rows))
+		}
+		counts, n := buffers[worker], end-start
 		clear(counts.Data)
+		spare := func(i int) []float64 { return counts.Row(dst.Columns + i)[:n] }
+		totals, texts, above, below, ratios := spare(0), spare(1), spare(2), spare(3), spare(4)
 		for i := range n {
 			classes, tallies := s.words.cells(start + i)
 			total := sum(tallies)
@@ -130,18 +148,18 @@ func (s *shrinkage) estimate(dst linalg.Matrix) {
 			}
 		}
 		for class, share := range s.shares {
-			ratios, size := [run]float64{}, max(1, s.classes*share)
-			copy(ratios[:n], s.posterior.Row(len(strengths))[start:])
+			size := max(1, s.classes*share)
+			copy(ratios, s.posterior.Row(len(strengths))[start:])
 			for j, a := range strengths {
-				simd.Affine(above[:n], counts.Row(class), 0, 1, a*size)
-				simd.Affine(below[:n], texts, 0, share, a*size)
-				simd.Div(above[:n], above[:], below[:])
-				simd.Mul(above[:n], above[:], s.posterior.Row(j)[start:])
-				simd.Add(ratios[:n], ratios[:], above[:])
+				simd.Affine(above, counts.Row(class), 0, 1, a*size)
+				simd.Affine(below, texts, 0, share, a*size)
+				simd.Div(above, above, below)
+				simd.Mul(above, above, s.posterior.Row(j)[start:])
+				simd.Add(ratios, ratios, above)
 			}
-			for i, ratio := range ratios[:n] {
+			for i, ratio := range ratios {
 				dst.Data[(start+i)*dst.Columns+class] = totals[i] * ratio
 			}
 		}
-	}
+	})
 }

@@ -69,9 +69,10 @@ func (v *vocabulary) reserve(more int) {
 	if wanted <= cap(v.entries) {
 		return
 	}
-	room := 1 << bits.Len(uint(wanted))
+	room := 1 << ((bits.Len(uint(wanted)) + 1) &^ 1) // a power of 4
 	v.entries = append(bulk.Make[entry](room)[:0], v.entries...)[:v.size()+1]
 	v.slots = bulk.Make[uint32](4 * room)
+	clear(v.slots) // a new page that is read before it is written faults twice
 	v.index()
 }
 

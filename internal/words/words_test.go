@@ -2,6 +2,7 @@ package words
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -69,7 +70,7 @@ func TestFixedSmoothingByHand(t *testing.T) {
 	if got, want := string(saved(s)), `"a 0:2/1,b 0:1 1:1,c 1:1"`; got != want {
 		t.Errorf("saved %s, want %s", got, want)
 	}
-	f := s.Fit(3, tokens.Jeffreys)
+	f := s.Fit(context.Background(), 3, tokens.Jeffreys)
 	if got, want := score(f, "a unseen c a"), []float64{math.Log(2.5 * 2.5 * 0.5 / (4.5 * 4.5 * 4.5)), math.Log(0.5 * 0.5 * 1.5 / (3.5 * 3.5 * 3.5)), math.Log(1.0 / 27)}; !near(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -82,7 +83,7 @@ func TestFixedSmoothingByHand(t *testing.T) {
 	if len(clues) != 2 || clues[0].Name != "a" || clues[1].Name != "c" || math.Abs(clues[0].LogOdds-2*math.Log(2.5/4.5/(0.5/3.5))) > 1e-12 {
 		t.Errorf("clues %v", clues)
 	}
-	if got, want := score(s.Fit(2, tokens.Frequency), "b"), []float64{math.Log(1.0 / 3), math.Log(0.5)}; !near(got, want) {
+	if got, want := score(s.Fit(context.Background(), 2, tokens.Frequency), "b"), []float64{math.Log(1.0 / 3), math.Log(0.5)}; !near(got, want) {
 		t.Errorf("frequencies %v, want %v", got, want)
 	}
 }
@@ -94,7 +95,7 @@ func TestProbabilitiesSumToOne(t *testing.T) {
 	} {
 		for _, classes := range []int{4, 15} {
 			for _, smoothing := range []tokens.Smoothing{tokens.Fitted, tokens.Jeffreys, tokens.Frequency} {
-				f := count(texts).Fit(classes, smoothing)
+				f := count(texts).Fit(context.Background(), classes, smoothing)
 				sums, want := make([]float64, classes), slices.Repeat([]float64{float64(min(1, f.Words()))}, classes)
 				for i := range f.Words() {
 					for c, log := range score(f, f.words.word(i+1)) {
@@ -110,7 +111,7 @@ func TestProbabilitiesSumToOne(t *testing.T) {
 }
 
 func TestARareClassWithFewWordsIsFound(t *testing.T) {
-	f := count(simulate(1, []int{1000, 40}, 0.1)).Fit(2, tokens.Fitted)
+	f := count(simulate(1, []int{1000, 40}, 0.1)).Fit(context.Background(), 2, tokens.Fitted)
 	var right [2]int
 	for _, test := range simulate(2, []int{200, 200}, 0.1) {
 		if logs := score(f, test.body); logs[1]-logs[0] > math.Log(25) == (test.class == 1) {
@@ -128,7 +129,7 @@ func TestARareClassWithFewWordsIsFound(t *testing.T) {
 }
 
 func TestNoiseIsShrunkAway(t *testing.T) {
-	f := count(simulate(1, []int{500, 300, 20}, 0)).Fit(3, tokens.Fitted)
+	f := count(simulate(1, []int{500, 300, 20}, 0)).Fit(context.Background(), 3, tokens.Fitted)
 	var spread float64
 	for _, test := range simulate(2, []int{100}, 0) {
 		logs := score(f, test.body)
@@ -140,7 +141,7 @@ func TestNoiseIsShrunkAway(t *testing.T) {
 }
 
 func TestFourTextsAreEnoughToLearn(t *testing.T) {
-	f := count([]text{{0, "win money"}, {0, "cheap pills"}, {1, "lunch today"}, {1, "meeting notes"}}).Fit(2, tokens.Fitted)
+	f := count([]text{{0, "win money"}, {0, "cheap pills"}, {1, "lunch today"}, {1, "meeting notes"}}).Fit(context.Background(), 2, tokens.Fitted)
 	if logs := score(f, "cheap money"); logs[0]-logs[1] < 1 {
 		t.Errorf("got %v", logs)
 	}
@@ -165,9 +166,9 @@ func TestEveryRouteGivesTheSameCounts(t *testing.T) {
 	if err := json.Unmarshal(saved(whole), &loaded); err != nil {
 		t.Fatal(err)
 	}
-	want := whole.Fit(4, tokens.Fitted)
+	want := whole.Fit(context.Background(), 4, tokens.Fitted)
 	for name, s := range map[string]*Stats{"merged": merged, "taken": taken, "unpacked": unpacked, "loaded": &loaded} {
-		if !bytes.Equal(saved(s), saved(whole)) || !slices.Equal(s.Fit(4, tokens.Fitted).logs.Data, want.logs.Data) {
+		if !bytes.Equal(saved(s), saved(whole)) || !slices.Equal(s.Fit(context.Background(), 4, tokens.Fitted).logs.Data, want.logs.Data) {
 			t.Errorf("%s differs", name)
 		}
 	}
@@ -187,7 +188,7 @@ func TestDecay(t *testing.T) {
 		s.Decay(0.5)
 		s.Add(0, fmt.Sprint("averylongword", i))
 	}
-	if f := s.Fit(1, tokens.Fitted); f.Words() != 20 || s.words.size() > 40 || len(s.words.long) > 40 {
+	if f := s.Fit(context.Background(), 1, tokens.Fitted); f.Words() != 20 || s.words.size() > 40 || len(s.words.long) > 40 {
 		t.Errorf("%d words are remembered, and %d stored", f.Words(), s.words.size())
 	}
 	if s.Decay(0); string(saved(s)) != `""` {
@@ -216,7 +217,7 @@ func TestOnlyTheCommonestWordsAreKept(t *testing.T) {
 func TestKnownWordsDoNotAllocate(t *testing.T) {
 	const body = "Short, incomprehensibilities, СКИДКА и 語"
 	s := count([]text{{0, body}})
-	f, logs := s.Fit(1, tokens.Fitted), []float64{0}
+	f, logs := s.Fit(context.Background(), 1, tokens.Fitted), []float64{0}
 	if n := testing.AllocsPerRun(100, func() { s.Add(0, body); f.Score(logs, body) }); n > 0 && !poolsLeak() {
 		t.Errorf("%v allocations", n)
 	}
@@ -226,10 +227,10 @@ func BenchmarkWords(b *testing.B) {
 	texts := simulate(1, slices.Repeat([]int{20000}, 5), 0.1)
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(texts), func(i, j int) { texts[i], texts[j] = texts[j], texts[i] })
 	s := count(texts)
-	f, logs := s.Fit(5, tokens.Fitted), make([]float64, 5)
+	f, logs := s.Fit(context.Background(), 5, tokens.Fitted), make([]float64, 5)
 	for name, run := range map[string]func(){
 		"count":        func() { count(texts) },
-		"fit and save": func() { s.Decay(1); s.Fit(5, tokens.Fitted); saved(s) },
+		"fit and save": func() { s.Decay(1); s.Fit(context.Background(), 5, tokens.Fitted); saved(s) },
 		"score": func() {
 			for _, t := range texts {
 				f.Score(logs, t.body)
