@@ -296,6 +296,23 @@ func TestWildValuesThatTellTheClassAreKept(t *testing.T) {
 	}
 }
 
+func TestARareFarClassIsKeptThoughTheSampleLacksIt(t *testing.T) {
+	x, y := make([]float64, 200_000), make([]string, 200_000)
+	for i := range x {
+		x[i], y[i] = math.Sin(float64(i))+float64(i%2), []string{"a", "b"}[i%2]
+	}
+	x[7], y[7], x[8], y[8] = 5000, "fraud", 5100, "fraud"
+	src := must(table.New(table.NumberColumn("x", x), table.LevelColumn("y", y)))
+	if fit := must(classify.Classifier{Target: "y", Model: classify.Naive}.Fit(t.Context(), src)); must(fit.Predict(table.Row{"x": 5050})).Class != "fraud" {
+		t.Errorf("the warnings are %v", fit.Warnings)
+	}
+	y[7], y[8] = "a", "b"
+	src = must(table.New(table.NumberColumn("x", x), table.LevelColumn("y", y)))
+	if fit := must(classify.Classifier{Target: "y", Model: classify.Naive}.Fit(t.Context(), src)); !hasWarning(fit, "wild") {
+		t.Errorf("the warnings are %v", fit.Warnings)
+	}
+}
+
 func TestReasonsAddUpToTheLogOdds(t *testing.T) {
 	rows := draw(7, 600, 3, wordy) // the classes are equally common
 	fresh := slices.DeleteFunc(draw(8, 60, 3, wordy), func(row table.Row) bool { return row["a"] == nil || row["size"] == nil || row["speed"] == nil })

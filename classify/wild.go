@@ -63,6 +63,10 @@ func newFence(name string, sorted []float64) fence {
 // findFences returns those of the columns that have wild values, and whether any of those is among the rows.
 func (f *Fit) findFences(rows examples) (fences []fence, seen bool) {
 	const bins = 32
+	named := f.stats.settings.Model != Auto
+	if named {
+		rows = rows.evenly(4000)
+	}
 	for i, feature := range f.stats.features {
 		s := feature.Numbers
 		if s == nil || f.naive.parts[i].term == nil {
@@ -86,11 +90,17 @@ func (f *Fit) findFences(rows examples) (fences []fence, seen bool) {
 		b := newFence(feature.Name, values)
 		// A named model is fitted again only if they make most of the variance.
 		inside := slices.DeleteFunc(slices.Clone(values), b.excludes)
-		if all, tame := pool(s.Classes), spreadOf(inside, inside); f.stats.settings.Model != Auto && all.Squares/all.N < 2*tame.Squares/tame.N {
+		if all, tame := pool(s.Classes), spreadOf(inside, inside); named && all.Squares/all.N < 2*tame.Squares/tame.N {
 			continue
 		}
 		// Many different values beyond the fence are a population of their own.
 		wild := slices.Compact(slices.DeleteFunc(slices.Clone(values), func(x float64) bool { return !b.excludes(x) }))
+		// If the sample has none to judge by, the moments may still show a rare class that lies out there.
+		if len(wild) == 0 && slices.ContainsFunc(s.Classes, func(m moments) bool {
+			return m.N >= 2 && max(b.Low-m.Mean, m.Mean-b.High) > math.Sqrt(m.Squares/m.N)
+		}) {
+			continue
+		}
 		if b.Low < b.High && (b.excludes(s.Low) || b.excludes(s.High)) && len(wild) <= max(3, len(values)/100) {
 			fences, seen = append(fences, b), seen || len(wild) > 0
 		}
