@@ -131,9 +131,12 @@ func (p *pilot) replicate(ctx context.Context, n int) (*Posterior, error) {
 	}
 	r := stream(p.seed, forDraws)
 	p.particles = resample(slices.Concat(ends...), weights, keptDraws, r)
-	// Moving the draws parts those that resampling made equal.
-	last := p.stages[len(p.stages)-1]
-	for _, how := range last.moves[:min(len(last.moves), 4)] {
+	// Moving the draws parts those that resampling made equal. If the weights were even, few are.
+	last, moves := p.stages[len(p.stages)-1], 4
+	if len(p.stages) == 1 && p.variance < 1 {
+		moves = 1
+	}
+	for _, how := range last.moves[:min(len(last.moves), moves)] {
 		if _, err := p.apply(ctx, &last, how); err != nil {
 			return nil, err
 		}

@@ -253,7 +253,7 @@ func TestSMCFailsRatherThanGuesses(t *testing.T) {
 	defer cancel()
 	var calls atomic.Int64
 	m := underNormalPrior(1, 1, marginal.Density{Log: func([]float64) float64 {
-		if calls.Add(1) == 30000 {
+		if calls.Add(1) == 15000 {
 			cancel()
 		}
 		return 0

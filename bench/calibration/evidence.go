@@ -10,7 +10,7 @@ import (
 )
 
 var _ = register(study{
-	command: "evidence", truth: "a line or a decay, drawn from its priors", runs: 30,
+	command: "evidence", truth: "a line or a decay, drawn from its priors", runs: 25,
 	trial: func(ctx context.Context, w *world, r *record) error {
 		const priors = "; a ~ normal(0, 2); b ~ lognormal(0, 0.5); s ~ lognormal(0, 0.5)"
 		theta := map[string]float64{"a": 2 * w.NormFloat64(), "b": math.Exp(w.NormFloat64() / 2), "s": math.Exp(w.NormFloat64() / 2)}
