@@ -20,7 +20,7 @@ const (
 	leastShare = 0.01
 	maxMembers = 100
 	// rowBudget bounds the cost of predicting one row by all members. With more rows there is less doubt to allow for.
-	rowBudget = 1e6
+	rowBudget = 4e5
 )
 
 // ensembleOf stands for the posterior over kernels and their values by as many members as are cheap:
