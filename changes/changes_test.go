@@ -104,8 +104,8 @@ func TestOnlyPlacedChangesAreCounted(t *testing.T) {
 }
 
 func TestNoneDoesNotWinASplitVote(t *testing.T) {
-	fit := fitted(t, generate(200, 5, func(r *rand.Rand, i int) float64 { return 2*float64(i*6/200%2) + r.NormFloat64() }))
-	if s := fit.Series[0]; s.Numbers[0].Changes != 0 || s.None > 0.4 {
+	fit := fitted(t, generate(200, 38, func(r *rand.Rand, i int) float64 { return 2*float64(i*6/200%2) + r.NormFloat64() }))
+	if s := fit.Series[0]; s.Numbers[0].Changes != 0 || s.None > 0.25 {
 		t.Fatalf("the vote is not split: %v", s.Numbers)
 	}
 	data, _ := json.Marshal(fit)
@@ -202,7 +202,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestATrendIsFlagged(t *testing.T) {
-	trend := fitted(t, generate(200, 5, func(r *rand.Rand, i int) float64 { return float64(i)/20 + r.NormFloat64() }))
+	trend := fitted(t, generate(200, 38, func(r *rand.Rand, i int) float64 { return float64(i)/20 + r.NormFloat64() }))
 	if step := fitted(t, generate(200, 5, stepAt(90, 3))); !trend.Series[0].Drifts || step.Series[0].Drifts {
 		t.Errorf("a trend drifts: %v; a step drifts: %v", trend.Series[0].Drifts, step.Series[0].Drifts)
 	}

@@ -13,7 +13,7 @@ import (
 const mostNumbers = 8
 
 // place returns a partition with the most probable number of changes, less the faint ones, and its part.
-// So that "none" cannot win a split vote, against it the numbers that differ only by faint changes count together.
+// So that an unlikely "none" cannot win a split vote, against it the numbers that differ only by faint changes count together.
 func (s *search) place(ctx context.Context, post *posterior, numbers []Number) (*part, []int) {
 	type placing struct {
 		part        *part
@@ -30,7 +30,7 @@ func (s *search) place(ctx context.Context, post *posterior, numbers []Number) (
 		if same.probability += number.Probability; same.probability > best.probability {
 			best = same
 		}
-		if best.probability > 0.5 || numbers[0].Changes > 0 {
+		if best.probability > 0.5 || numbers[0].Changes > 0 || numbers[0].Probability > 1.0/(1+leastOdds) {
 			break
 		}
 	}
