@@ -259,6 +259,24 @@ func TestStrayValuesAddNoFactor(t *testing.T) {
 	near(t, "the evidence", got.Models[0].Evidence.Log, want.Models[0].Evidence.Log, 1e-9)
 }
 
+func TestAFarValueThatMayBeRealIsKept(t *testing.T) {
+	x := simulate(1, 100, 4, 1, 1)
+	x[2].Values[7] = 400
+	var want float64
+	for _, column := range x {
+		var sum, squares float64
+		for _, v := range column.Values {
+			sum, squares = sum+v, squares+v*v
+		}
+		want += (squares - sum*sum/100) / 99
+	}
+	fit := x.fit(t, Analysis{Model: PCA})
+	near(t, "the total variance", fit.Components[0].Variance/fit.Components[0].Share, want, 1e-9)
+	if !strings.Contains(warning(fit, "far-values"), `400 in "x2"`) {
+		t.Error(fit.Warnings)
+	}
+}
+
 func TestARivalThatIsRuledOutIsGivenALowerBound(t *testing.T) {
 	x := simulate(1, 3000, 40, 3, 1).withGaps(0.03)
 	for _, model := range []Model{Factor, PCA} {

@@ -51,8 +51,8 @@ func (a Analysis) NewStats(schema table.Schema) (*Stats, error) {
 	return &Stats{a, table.Schema(choice.Fields).Names(), choice.Warnings, patterns{}}, nil
 }
 
-// Gather returns the statistics of a table. If a few values are far beyond all
-// others in their column, it reads the table again with those as missing.
+// Gather returns the statistics of a table. If a few values are plainly slips
+// or codes, such as −999 among ages, it reads the table again with those as missing.
 func (a Analysis) Gather(ctx context.Context, src table.Source) (*Stats, error) {
 	return table.UntilSettled(func() (*Stats, error) {
 		s, err := a.NewStats(src.Schema())

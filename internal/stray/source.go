@@ -1,8 +1,10 @@
 package stray
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -12,14 +14,15 @@ import (
 	"github.com/occam/occam/table"
 )
 
-// Code is that of a warning about strays.
-const Code = "strays"
+// The codes of the warnings about strays that were set aside, and about those that were kept.
+const Code, KeptCode = "strays", "far-values"
 
-// A Source watches the numbers of each scan until [Source.Blank] is called, and then reads their strays as missing.
+// A Source watches the numbers of each scan until [Source.Blank] is called, and then reads as missing
+// those strays that are plainly errors. It only warns of the others.
 type Source struct {
 	table.Source
 	watched []watched
-	bulks   map[string]occam.Interval // nil while it watches
+	errors  map[string][]float64 // by column; nil while it watches
 	// Warnings are set by Blank.
 	Warnings []occam.Warning
 }
@@ -32,14 +35,14 @@ type watched struct {
 
 // Scan implements [table.Source].
 func (s *Source) Scan(ctx context.Context, request table.Request, visit table.Visit) error {
-	if s.bulks == nil {
+	if s.errors == nil {
 		s.watched = make([]watched, len(request.Fields))
 		for j, field := range request.Fields {
 			s.watched[j].name = field.Name
 		}
 	}
 	return s.Source.Scan(ctx, request, func(batch *table.Batch) (func() error, error) {
-		if len(s.bulks) > 0 {
+		if len(s.errors) > 0 {
 			return visit(s.blanked(batch))
 		}
 		for j := range s.watched {
@@ -57,10 +60,10 @@ func (s *Source) blanked(batch *table.Batch) *table.Batch {
 	own := *batch
 	own.Columns = slices.Clone(batch.Columns)
 	for j, column := range batch.Columns {
-		if bulk, ok := s.bulks[column.Name]; ok {
+		if errors, ok := s.errors[column.Name]; ok {
 			own.Columns[j].Values = slices.Clone(column.Values)
 			for row, v := range column.Values {
-				if v < bulk.Lower || v > bulk.Upper {
+				if slices.Contains(errors, v) {
 					own.Columns[j].Values[row] = math.NaN()
 				}
 			}
@@ -69,30 +72,49 @@ func (s *Source) blanked(batch *table.Batch) *table.Batch {
 	return &own
 }
 
-// Blank ends the watch, and reports whether the last scan had strays and so must be repeated.
+// Blank ends the watch, and reports whether the last scan had errors and so must be repeated.
 func (s *Source) Blank() (again bool) {
-	if s.bulks != nil {
+	if s.errors != nil {
 		return false
 	}
-	s.bulks = map[string]occam.Interval{}
-	var examples []string
-	total := 0
+	s.errors = map[string][]float64{}
+	var blanked, kept tally
 	for j := range s.watched {
 		w := &s.watched[j]
-		low, high, strays := w.Bulk(math.MaxInt)
-		if strays == 0 {
-			continue
+		errors, doubtful := w.sorted()
+		if len(errors) > 0 {
+			s.errors[w.name] = slices.Collect(maps.Keys(errors))
 		}
-		furthest := w.values[0]
-		if !math.IsInf(high, 1) {
-			furthest = w.values[len(w.values)-1]
-		}
-		s.bulks[w.name], total = occam.Interval{Lower: low, Upper: high}, total+strays
-		examples = append(examples, fmt.Sprintf("%.10g in %s", furthest, phrase.Quoted([]string{w.name})[0]))
+		blanked.add(w.name, errors)
+		kept.add(w.name, doubtful)
 	}
-	if s.watched = nil; total > 0 {
-		s.Warnings = []occam.Warning{occam.Warn(Code, "Read %s as missing, for being far beyond all others, like %s. Look for a slip, or name a code in --missing.",
-			phrase.Count(total, "value"), phrase.And(examples[:min(len(examples), 3)]))}
+	s.watched = nil
+	s.Warnings = slices.Concat(
+		blanked.warn(Code, "Read %s as missing, for being far beyond all others, like %s. Look for a slip, or name a code in --missing."),
+		kept.warn(KeptCode, "Kept %s far beyond all others, like %s. One such can outweigh the rest of its column: look for a slip, or transform the column."))
+	return blanked.cells > 0
+}
+
+// A tally counts strays, with the largest of each column.
+type tally struct {
+	cells    int
+	examples []string
+}
+
+func (t *tally) add(column string, strays map[float64]int) {
+	if len(strays) == 0 {
+		return
 	}
-	return total > 0
+	for _, count := range strays {
+		t.cells += count
+	}
+	largest := slices.MaxFunc(slices.Sorted(maps.Keys(strays)), func(a, b float64) int { return cmp.Compare(math.Abs(a), math.Abs(b)) })
+	t.examples = append(t.examples, fmt.Sprintf("%.10g in %s", largest, phrase.Quoted([]string{column})[0]))
+}
+
+func (t *tally) warn(code, format string) []occam.Warning {
+	if t.cells == 0 {
+		return nil
+	}
+	return []occam.Warning{occam.Warn(code, format, phrase.Count(t.cells, "value"), phrase.And(t.examples[:min(len(t.examples), 3)]))}
 }

@@ -5,6 +5,8 @@ package stray
 import (
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/occam/occam/internal/simd"
 )
@@ -12,6 +14,8 @@ import (
 const (
 	// Strays lie beyond a gap that is so many times as wide as the rest span.
 	gap = 10
+	// Real columns have such gaps, as cities' densities do, but hardly ever one this wide.
+	gulf = 1000
 	// At each end they are at most one cell in so many, and have at most so many different values.
 	rarity, mostValues = 20, 12
 )
@@ -58,7 +62,9 @@ func (e *Ends) Add(cells []float64) {
 }
 
 // Bulk returns the range outside which values are strays, and how many are, given that at most so many are at each end.
-func (e *Ends) Bulk(most int) (low, high float64, strays int) {
+func (e *Ends) Bulk(most int) (low, high float64, strays int) { return e.within(gap, most) }
+
+func (e *Ends) within(gap float64, most int) (low, high float64, strays int) {
 	most = min(most, e.cells/rarity)
 	last := len(e.values) - 1
 	inner := func(at, step int) int {
@@ -85,4 +91,26 @@ func (e *Ends) Bulk(most int) (low, high float64, strays int) {
 		}
 	}
 	return low, high, strays
+}
+
+// sorted returns how often each stray occurs: the errors, which are written as codes or lie beyond a gulf, and those that may be real.
+func (e *Ends) sorted() (errors, doubtful map[float64]int) {
+	errors, doubtful = map[float64]int{}, map[float64]int{}
+	low, high, _ := e.within(gap, math.MaxInt)
+	lowest, highest, _ := e.within(gulf, math.MaxInt)
+	for i, v := range e.values {
+		switch {
+		case low <= v && v <= high:
+		case v < lowest || v > highest || isCode(v):
+			errors[v] = e.counts[i]
+		default:
+			doubtful[v] = e.counts[i]
+		}
+	}
+	return errors, doubtful
+}
+
+// isCode reports whether a number is all nines, as 99 and −999.9 are.
+func isCode(v float64) bool {
+	return (v >= 99 || v <= -9) && strings.Trim(strconv.FormatFloat(v, 'f', -1, 64), "-.9") == ""
 }

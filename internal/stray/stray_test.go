@@ -3,6 +3,7 @@ package stray
 import (
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 )
@@ -37,5 +38,17 @@ func TestFindsOnlyRareValuesBeyondAWideGap(t *testing.T) {
 			}
 			slices.Reverse(cells)
 		}
+	}
+}
+
+func TestOnlyCodesAndValuesBeyondAGulfAreErrors(t *testing.T) {
+	var ends Ends
+	for i := range 500 {
+		ends.Add([]float64{float64(i) / 1000})
+	}
+	ends.Add([]float64{-9, -9, -99.9, 40, 99, 909, 1e7})
+	errors, doubtful := ends.sorted()
+	if !reflect.DeepEqual(errors, map[float64]int{-99.9: 1, 99: 1, 1e7: 1, -9: 2}) || !reflect.DeepEqual(doubtful, map[float64]int{40: 1, 909: 1}) {
+		t.Error(errors, doubtful)
 	}
 }
