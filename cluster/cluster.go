@@ -97,7 +97,7 @@ func (m Mixture) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 		return nil, err
 	}
 	m = m.withDefaults()
-	in, err := table.UntilSettled(func() (*input, error) { return read(ctx, m.Selection, src) })
+	in, err := table.UntilSettled(func() (*input, error) { return read(ctx, m, src) })
 	if err != nil {
 		return nil, err
 	}

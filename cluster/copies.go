@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -52,30 +51,35 @@ const copiesCode = "copies"
 // skipRepeats keeps one of the rows that have the same numbers, if most occur more than once and
 // rounding cannot be why. Each copy would count as fresh evidence, and every chance clump as a cluster.
 func (in *input) skipRepeats() {
-	if len(in.numbers) < 2 || in.repeated() <= 0.5 {
+	if len(in.numbers) < 2 || in.repeated() < 0.25 {
 		return
 	}
-	// Of copies that differ in their levels, a hash picks one, so that their order does not matter.
-	rank := func(row int32) uint64 {
-		hash := in.hashOf(row)
-		for _, column := range in.levels {
-			hash = mixed(hash, float64(column[row]))
-		}
-		return hash * 0x9e3779b97f4a7c15
-	}
 	var distinct []int32
+	var ranks []uint64
 	var counts []int
-	places := map[uint64]int{}
+	places, seen := map[uint64]int{}, map[uint64]float64{}
 	for _, row := range in.used {
+		// Of copies that differ in their levels each is as likely to be kept, by a hash that their order does not change.
 		hash := in.hashOf(row)
-		if at, known := places[hash]; known && in.hasNumber(row) {
-			distinct[at], counts[at] = slices.MinFunc([]int32{distinct[at], row}, func(a, b int32) int { return cmp.Compare(rank(a), rank(b)) }), counts[at]+1
-		} else {
-			places[hash], distinct, counts = len(distinct), append(distinct, row), append(counts, 1)
+		whole := hash
+		for _, column := range in.levels {
+			whole = mixed(whole, float64(column[row]))
 		}
+		seen[whole]++
+		rank := mixed(mixed(mixed(whole, seen[whole]), 0), 0)
+		at, known := places[hash]
+		if !known || !in.hasNumber(row) {
+			places[hash], distinct, ranks, counts = len(distinct), append(distinct, row), append(ranks, rank), append(counts, 1)
+		} else if counts[at]++; rank < ranks[at] {
+			distinct[at], ranks[at] = row, rank
+		}
+	}
+	singles := len(slices.DeleteFunc(counts, func(count int) bool { return count > 1 }))
+	if 2*singles >= len(in.used) {
+		return
 	}
 	// Chance makes few ties if the possible rows far outnumber the pairs, and leaves some rows single unless it fills them all.
-	if m, possible := float64(len(distinct)), in.possibleRows(distinct); possible < 10*m*m && (possible < 10*m || slices.Min(counts) == 1) {
+	if m, possible := float64(len(distinct)), in.possibleRows(distinct); possible < 10*m*m && (possible < 10*m || singles > 0) {
 		return
 	}
 	in.warn("repeats", "Most rows occur more than once, as after a join. Skipped the %s, which would feign clusters, so each different row counts once.",

@@ -20,6 +20,7 @@ type Fit struct {
 	// Clusters are those of the best model, the largest first.
 	Clusters []Cluster
 	// Probability is that of so many clusters, summed over the models that have them.
+	// If Groups is fewer it is no probability of so many real clusters, and the answer leaves it out.
 	Probability float64
 	// Groups counts the groups of clusters that gaps part.
 	Groups int

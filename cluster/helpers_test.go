@@ -94,7 +94,7 @@ func fitOf(t testing.TB, m Mixture, src table.Source) *Fit {
 
 // climberOf starts a climb on all rows.
 func climberOf(t *testing.T, p plan, src table.Source) *climber {
-	in := must(read(t.Context(), table.Selection{}, src))
+	in := must(read(t.Context(), Mixture{}, src))
 	x := in.pack(in.used)
 	p.steps = in.steps
 	c := newClimber(p, x)

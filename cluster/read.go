@@ -51,8 +51,8 @@ func (in *input) warn(code, format string, args ...any) {
 	in.warnings = append(in.warnings, occam.Warn(code, format, args...))
 }
 
-func read(ctx context.Context, selection table.Selection, src table.Source) (*input, error) {
-	choice, err := selection.Choose(src.Schema(), -1, nil)
+func read(ctx context.Context, m Mixture, src table.Source) (*input, error) {
+	choice, err := m.Selection.Choose(src.Schema(), -1, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -86,14 +86,16 @@ func read(ctx context.Context, selection table.Selection, src table.Source) (*in
 	}
 	in := &input{warnings: choice.Warnings}
 	in.blankCopies(all.Columns)
-	if err := in.addColumns(selection, all.Columns); err != nil {
+	if err := in.addColumns(m, all.Columns); err != nil {
 		return nil, err
 	}
 	if len(in.Numbers)+len(in.Factors) == 0 {
 		return nil, errors.New("no column is left to cluster on: all are constant, empty, identifiers, times or ignored; name some in --features")
 	}
 	in.chooseRows(count)
-	in.skipRepeats()
+	if m.Method != EM && m.MinK < m.MaxK { // the likelihood, and a given number of clusters, are of the rows as they stand
+		in.skipRepeats()
+	}
 	in.skipped = count - len(in.used)
 	if err := in.standardise(); err != nil {
 		return nil, err
@@ -104,14 +106,14 @@ func read(ctx context.Context, selection table.Selection, src table.Source) (*in
 }
 
 // addColumns sorts the columns into numbers and factors, and leaves out those that do not vary.
-func (in *input) addColumns(selection table.Selection, all []table.Column) error {
+func (in *input) addColumns(m Mixture, all []table.Column) error {
 	counts := map[string]map[string]float64{}
 	for _, column := range all {
 		if column.Kind == table.Levels {
 			counts[column.Name] = countLabels(column)
 		}
 	}
-	sets, err := selection.LevelSets(counts)
+	sets, err := m.Selection.LevelSets(counts)
 	if err != nil {
 		return err
 	}
@@ -119,7 +121,7 @@ func (in *input) addColumns(selection table.Selection, all []table.Column) error
 	for _, column := range all {
 		switch set := sets[column.Name]; {
 		case len(firstDistinct(column.Values, 2)) == 2:
-			if in.addNumbers(column, all) {
+			if in.addNumbers(column, all, m.Method) {
 				spiked = append(spiked, column.Name)
 			}
 		case set == nil || len(set.Names) < 2:
@@ -143,13 +145,17 @@ func (in *input) addColumns(selection table.Selection, all []table.Column) error
 
 // addNumbers adds a column of numbers that varies, and reports whether it has spikes.
 // Values that a cluster could not single out without being flat become levels.
-func (in *input) addNumbers(column table.Column, all []table.Column) (spiked bool) {
+func (in *input) addNumbers(column table.Column, all []table.Column, method Method) (spiked bool) {
 	values, distinct := column.Values, firstDistinct(column.Values, fewValues+1)
 	if len(distinct) == 2 {
 		in.addFactor(factorOf(column.Name, distinct, false), column, nil)
 		return false
 	}
-	spikes := findSpikes(values, spikeShare)
+	share := spikeShare
+	if method == EM || len(distinct) <= fewValues {
+		share = pileShare // so that the likelihood is the usual one, and ratings keep their order
+	}
+	spikes := findSpikes(values, share)
 	if spikes != nil && areCopies(values, spikes[0], all) {
 		spikes = nil // the table is a few rows repeated
 	}

@@ -88,6 +88,17 @@ func TestRepeatedRowsFeignNoClusters(t *testing.T) {
 		t.Error(fit.answer(), fit.Warnings)
 	}
 	near(t, "the evidence", fit.Models[0].Evidence.Log, fitOf(t, Mixture{MaxK: 4}, tableOf(once)).Models[0].Evidence.Log, 0.05)
+	for _, m := range []Mixture{{MaxK: 2, Method: EM}, {MinK: 2, MaxK: 2}} {
+		if fit := fitOf(t, m, tableOf(joined)); fit.RowsSkipped > 0 {
+			t.Error(m, fit.Warnings)
+		}
+	}
+	returned := make([]string, len(joined[0]))
+	for row := range returned {
+		returned[row] = []string{"yes", "no"}[min(1, row%10)]
+	}
+	fit = fitOf(t, Mixture{MaxK: 2}, tableOf(joined, table.LevelColumn("returned", returned)))
+	near(t, "the share of a level that varies among repeats", fit.Clusters[0].Shares["returned"]["yes"], 0.1, 0.07)
 	rounded := drawn(2, 5000, func() float64 { return math.Round(5 * random.NormFloat64()) })
 	if fit := fitOf(t, Mixture{MaxK: 1}, tableOf(rounded)); fit.RowsSkipped > 0 {
 		t.Error(fit.Warnings)
@@ -108,5 +119,18 @@ func TestASmallSpikeBendsNoCluster(t *testing.T) {
 	}
 	for _, c := range fit.Clusters {
 		near(t, "a standard deviation", c.SD["x0"], 1, 0.15)
+	}
+	if fit := fitOf(t, Mixture{MaxK: 1, Method: EM}, tableOf(numbers)); len(fit.Warnings) > 0 {
+		t.Error(fit.Warnings)
+	}
+}
+
+func TestAGradeThatMostRowsShareIsReadAsLevels(t *testing.T) {
+	numbers := drawn(2, 400, stream(7).NormFloat64)
+	for row := range 400 {
+		numbers[0][row] = []float64{1, 0.5, 0.5, 0}[min(row%20, 3)]
+	}
+	if fit := fitOf(t, Mixture{MaxK: 1}, tableOf(numbers)); len(fit.Clusters[0].Shares["x0"]) != 3 {
+		t.Error(fit.Clusters, fit.Warnings)
 	}
 }

@@ -91,7 +91,7 @@ func TestNoCollapsedComponentWins(t *testing.T) {
 
 func TestOnlyWhatConvergedIsReportedSo(t *testing.T) {
 	for _, method := range []Method{Variational, EM} {
-		in := must(read(t.Context(), table.Selection{}, tableOf(blobs(stream(5), 6, 1, 2000, 1500, 1000))))
+		in := must(read(t.Context(), Mixture{}, tableOf(blobs(stream(5), 6, 1, 2000, 1500, 1000))))
 		s := newSearch(Mixture{MaxK: 5, Method: method}.withDefaults(), Forms(), in)
 		if err := s.run(t.Context()); err != nil {
 			t.Fatal(err)

@@ -37,9 +37,12 @@ var _ = register(study{
 		if err != nil {
 			return err
 		}
-		r.wins("true k", len(fit.Clusters) == k)
-		r.wins("true k as `groups`", fit.Groups == k)
-		r.states("of k", fit.Probability, len(fit.Clusters) == k)
+		// The answer leads with the groups, and gives odds only if each is one cluster.
+		r.wins("true k as `groups`, which the answer leads with,", fit.Groups == k)
+		r.wins("true k as `k`", len(fit.Clusters) == k)
+		if fit.Groups == len(fit.Clusters) {
+			r.states("of k, where the answer gives odds", fit.Probability, fit.Groups == k)
+		}
 		if len(fit.Clusters) != k || k == 1 {
 			return nil
 		}
