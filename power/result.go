@@ -116,7 +116,7 @@ func (p Plan) method() string {
 	case Proportions:
 		return "This is the normal approximation, with the pooled variance under the null hypothesis." + tails
 	case Correlation:
-		return "This is Fisher's approximation for normal pairs: atanh r is normal, with variance 1/(n−3)." + tails
+		return "This is Fisher's approximation for normal pairs: atanh r is normal, with variance 1/(n−3). Heavy tails cost a few points of power." + tails
 	}
 	return "This is exact for normal pairs known to have mean 0 and variance 1; if those are estimated, use the test correlation." + tails
 }
