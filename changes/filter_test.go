@@ -3,6 +3,7 @@ package changes
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -240,6 +241,46 @@ func TestTheMeshLosesLittle(t *testing.T) {
 		}
 		if kept > n/5 {
 			t.Errorf("%d rows are kept", kept)
+		}
+	}
+}
+
+func TestOutrunModelsWereFarBehind(t *testing.T) {
+	const n = 3000
+	wander := autoregression(0.4)
+	models, _ := newCatalogue(generate(n, 1, func(r *rand.Rand, i int) float64 { return wander(r, i) + 1.5*float64(i/500%2) }))
+	s, passed := newSearch(t.Context(), models, n), 0
+	if _, err := s.run(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	for _, trial := range s.tried {
+		for i, m := range models {
+			if m.elaborate || !math.IsInf(trial.scores[i], -1) {
+				continue
+			}
+			var own scorer
+			own.use(m.law, m.view.n)
+			if passed++; m.logPrior()+m.constant()+own.partition(m.view.bounds(trial.starts)...) > slices.Max(trial.scores)-s.margin {
+				t.Errorf("%s was passed over at %v", m.group.name, trial.starts)
+			}
+		}
+	}
+	if passed == 0 {
+		t.Error("no model was passed over")
+	}
+}
+
+func TestAChangeNeedsOddsOfThreeToOne(t *testing.T) {
+	const n = 90
+	values := generate(n, 1, func(r *rand.Rand, i int) float64 { return 9*float64(min(i/30, 1)) + r.NormFloat64() })
+	s := tabulated(newSteadyNormal(newView(cells{values, generate(n, 0, func(*rand.Rand, int) float64 { return 1e-6 })}, nil)), n)
+	var logs []float64
+	for cut := 31; cut < n; cut++ {
+		logs = append(logs, s.partition(30, cut, n)-s.partition(30, n))
+	}
+	for odds, want := range map[float64]int{2: 1, 4: 2} {
+		if got := s.thin([]int{0, 30, 60, n}, math.Log(odds)-special.LogSumExp(logs)); len(got)-2 != want {
+			t.Errorf("at odds of %v the bounds are %v", odds, got)
 		}
 	}
 }
