@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -90,6 +91,24 @@ func Predict(ctx context.Context, p Predictor, src Source, level float64) (*Tabl
 	return outputs, append(doubts, gaps.Warnings()...), err
 }
 
+// PredictRow returns a predictor's outputs for one row, or says why there are none.
+func PredictRow(p Predictor, row Row) (Row, error) {
+	t, err := FromRows(row)
+	if err != nil {
+		return nil, err
+	}
+	outputs, warnings, err := Predict(context.Background(), p, t, 0)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(warnings, func(w occam.Warning) bool { return w.Code == unanswered }); i >= 0 {
+		return nil, errors.New(warnings[i].Message)
+	}
+	return outputs.Row(0), nil
+}
+
+const unanswered = "unanswered"
+
 // Answers are columns that were worked out from all rows of a source together,
 // and have a cell for each of them.
 type Answers interface {
@@ -145,7 +164,7 @@ func (g Gaps) rows() (sum int64) {
 // Warnings describes the gaps.
 func (g Gaps) Warnings() (warnings []occam.Warning) {
 	for _, gap := range g {
-		warning := occam.Warn("unanswered", "%s %s no prediction because %s", phrase.Count(gap.Rows, "row"), phrase.Agree(gap.Rows, "has", "have"), gap.Cause)
+		warning := occam.Warn(unanswered, "%s %s no prediction because %s", phrase.Count(gap.Rows, "row"), phrase.Agree(gap.Rows, "has", "have"), gap.Cause)
 		if gap.Example != "" {
 			warning.Message += fmt.Sprintf(", such as %.80q", gap.Example)
 		}
