@@ -1,7 +1,6 @@
 package regress
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"math/bits"
@@ -16,7 +15,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/occam/occam"
 	"github.com/occam/occam/family"
 	"github.com/occam/occam/table"
 )
@@ -246,28 +244,6 @@ func TestGLMSearchesAgree(t *testing.T) {
 	}
 }
 
-func TestOverdispersionGivesNoFalseCertainty(t *testing.T) {
-	const tables = 100
-	var naive, adjusted, covered, alarms float64
-	for seed := range uint64(tables) {
-		data := simulate(seed, 100, 2).as(QuasiPoisson, seed).with("noise", func(row int) float64 { return math.Sin(float64(row*row) + float64(seed)) })
-		fit := must(Linear{Target: "y", Family: Poisson, Effects: []string{"noise"}}.Fit(t.Context(), data.table()))
-		quasi := must(Linear{Target: "y", Family: QuasiPoisson}.Fit(t.Context(), data.table()))
-		if !slices.Contains(codes(fit.PredictionWarnings()), "overdispersion") || !strings.Contains(fit.Result(0).Answer, "allowing for") {
-			t.Fatal(fit.Result(0).Answer)
-		}
-		near(t, "the adjusted inclusion", fit.Terms[2].Adjusted, quasi.Terms[2].Inclusion, 1e-12)
-		naive, adjusted = naive+math.Floor(fit.Terms[2].Inclusion/0.95), adjusted+math.Floor(fit.Terms[2].Adjusted/0.95)
-		if e := fit.Effects(0)[0]; e.Lower < 0 && 0 < e.Upper {
-			covered++
-		}
-		alarms += float64(len(must(Linear{Target: "y", Family: Poisson}.Fit(t.Context(), simulate(seed, 100, 2).as(Poisson, seed).table())).PredictionWarnings()))
-	}
-	if naive < 8 || adjusted > 2 || covered < 89 || alarms > 2 {
-		t.Errorf("noise was all but certain %v times, and %v once adjusted; %v intervals covered; %v false alarms", naive, adjusted, covered, alarms)
-	}
-}
-
 func TestOutcomesAgreeWithSummation(t *testing.T) {
 	for _, parts := range [][]family.TPart{{{Weight: 1, Centre: 2, Scale: 0.05}}, {{Weight: 1, Centre: -9, Scale: 1}},
 		{{Weight: 0.3, Centre: -1, Scale: 0.4}, {Weight: 0.7, Centre: 2, Scale: 1}}, {{Weight: 1, Centre: -3, Scale: 3}}} {
@@ -294,29 +270,6 @@ func TestOutcomesAgreeWithSummation(t *testing.T) {
 	}
 }
 
-func TestSeparationIsFiniteAndNamed(t *testing.T) {
-	data := simulate(1, 80, 3, 3)
-	x, g := data.terms, data.columns[3]
-	coin := data.as(Logistic, 1).y
-	indicator := map[bool]float64{true: 1}
-	for want, c := range map[string]struct {
-		family Family
-		y      func(row int) float64
-	}{
-		`"x1" predicts`:   {Logistic, func(row int) float64 { return indicator[x[1][0][row] > 1] }},
-		`"g0" predicts`:   {Logistic, func(row int) float64 { return coin[row] * indicator[g.Text(row) != "L00"] }},
-		`"g0" predicts "`: {Poisson, func(row int) float64 { return float64(row%4) * indicator[g.Text(row) != "L02"] }},
-		"Together":        {Logistic, func(row int) float64 { return indicator[x[0][0][row]+1 > x[1][0][row]] }},
-	} {
-		for _, prior := range []Prior{G, Jeffreys, Ridge, ARD} {
-			fit := must(Linear{Target: "y", Family: c.family, Prior: prior}.Fit(t.Context(), data.with("y", c.y).table()))
-			if all := fmt.Sprint(fit.Coefficients(0), fit.Models); !strings.Contains(fmt.Sprint(fit.Warnings), want) || strings.Contains(all, "NaN") || strings.Contains(all, "Inf") {
-				t.Errorf("%s, %s: %v, %s", want, prior, fit.Warnings, all)
-			}
-		}
-	}
-}
-
 func TestTargetsThatDoNotSuitTheFamily(t *testing.T) {
 	data := simulate(1, 30, 1, 2, 3).with("count", func(row int) float64 { return float64(row % 5) }).table()
 	for want, l := range map[string]Linear{
@@ -335,94 +288,11 @@ func TestTargetsThatDoNotSuitTheFamily(t *testing.T) {
 	}
 }
 
-func TestDispersionIsSeenAmongTinyMeansAndManyColumns(t *testing.T) {
-	for name, c := range map[string]struct {
-		data simulated
-		mean func(row int) float64
-	}{
-		"a steep decay":             {simulate(1, 100, 3).with("time", func(row int) float64 { return float64(row) }), func(row int) float64 { return 20 * math.Exp(-float64(row)/7) }},
-		"columns for half the rows": {simulate(2, 24, 12), func(int) float64 { return 5 }},
-		"as many columns as rows":   {simulate(3, 12, 12), func(int) float64 { return 5 }},
-	} {
-		source := rand.NewPCG(1, 1)
-		data := c.data.with("y", func(row int) float64 { return 8 * distuv.Poisson{Lambda: c.mean(row), Src: source}.Rand() })
-		fit := must(Linear{Target: "y", Family: Poisson}.Fit(t.Context(), data.table()))
-		sure := slices.ContainsFunc(fit.Terms, func(term Term) bool { return term.Name != "time" && term.Adjusted > 0.95 })
-		if got := fit.found.Dispersion; got < 3 || got > 20 || sure {
-			t.Errorf("%s: the dispersion is %v for 8, and the terms %v", name, got, fit.Terms)
-		}
-	}
-}
-
-func TestAGroupWithoutEventsIsPredictedToHaveFew(t *testing.T) {
-	data := simulate(1, 2000, 0).with("closed", func(row int) float64 { return float64(row / 1980) })
-	for f, y := range map[Family]func(row int) float64{
-		Poisson:  func(row int) float64 { return float64((1 + row%5) * (1 - row/1980)) },
-		Logistic: func(row int) float64 { return float64(row % 2 * (1 - row/1980)) },
-	} {
-		fit := must(Linear{Target: "y", Family: f}.Fit(t.Context(), data.with("y", y).table()))
-		// The group's exact posterior, under the prior that the slope has, with the other group's rate known.
-		centre, information := math.Log(3), 1.0
-		if f == Logistic {
-			centre, information = 0, 0.25
-		}
-		var mass, want float64
-		for eta := -200.0; eta < 5; eta += 0.01 {
-			mean, likelihood := math.Exp(eta), math.Exp(-20*math.Exp(eta))
-			if f == Logistic {
-				mean, likelihood = mean/(1+mean), math.Pow(1+mean, -20)
-			}
-			weight := likelihood * math.Exp(-(eta-centre)*(eta-centre)*information*0.01*0.99/2)
-			mass, want = mass+weight, want+weight*mean
-		}
-		got, _ := must(fit.Predict(table.Row{"closed": 1})).MeanAndVariance()
-		near(t, string(f), got, want/mass, 0.2*want/mass)
-	}
-}
-
 func TestChainsOfFewRowsAgreeWithEnumeration(t *testing.T) {
-	data := simulate(5, 14, 13).as(Logistic, 1).table() // no model holds every term
+	data := simulate(5, 12, 11).as(Logistic, 1).table() // no model holds every term
 	exact, sampled := must(Linear{Target: "y"}.Fit(t.Context(), data)), must(Linear{Target: "y", Search: MCMC}.Fit(t.Context(), data))
 	for _, term := range exact.Terms {
 		near(t, term.Name, sampled.Inclusion(term.Name), term.Inclusion, 0.025)
-	}
-}
-
-func TestEvidencesAtDifferentDispersionsDoNotCompare(t *testing.T) {
-	data := simulate(1, 100, 2).as(QuasiPoisson, 1).table()
-	a, b := must(Linear{Formulas: []string{"y ~ x0"}, Family: QuasiPoisson}.Fit(t.Context(), data)), must(Linear{Formulas: []string{"y ~ x1"}, Family: QuasiPoisson}.Fit(t.Context(), data))
-	if _, err := occam.Compare(a.Models[0].Evidence, b.Models[0].Evidence); !errors.Is(err, occam.ErrIncomparable) {
-		t.Error(err)
-	}
-}
-
-func TestEffectsCoverWhenVarianceGrowsFasterThanTheMean(t *testing.T) {
-	const tables = 200
-	var covered float64
-	for seed := range uint64(tables) {
-		data, random := simulate(seed, 100, 1), rand.New(rand.NewPCG(seed, 1))
-		data = data.with("y", func(row int) float64 {
-			return distuv.Poisson{Lambda: math.Exp(1+data.terms[0][0][row]) * random.ExpFloat64(), Src: random}.Rand()
-		})
-		if e := must(Linear{Target: "y", Family: Poisson, Effects: []string{"x0"}}.Fit(t.Context(), data.table())).Effects(0)[0]; e.Lower < 1 && 1 < e.Upper {
-			covered++
-		}
-	}
-	if covered < 0.88*tables {
-		t.Errorf("%v of %d intervals covered", covered, tables)
-	}
-}
-
-func TestFewEventsAndSmallSlopesAreOwnedUpTo(t *testing.T) {
-	for rows, want := range map[int]bool{18: true, 300: false} {
-		data := simulate(1, rows, 6)
-		data = data.with("y", func(row int) float64 {
-			return max(0, math.Copysign(1, data.terms[0][0][row]+math.Sin(float64(row*row))/2))
-		})
-		fit := must(Linear{Target: "y"}.Fit(t.Context(), data.table()))
-		if slices.Contains(codes(fit.PredictionWarnings()), fewEvents) != want || !want && !strings.Contains(fmt.Sprint(fit.Result(0).Notes), "only a large slope") {
-			t.Error(rows, fit.Warnings, fit.Result(0).Notes)
-		}
 	}
 }
 

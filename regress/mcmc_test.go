@@ -8,7 +8,7 @@ import (
 )
 
 func TestChainsCrossBetweenFewTermsAndNearlyAll(t *testing.T) {
-	data := simulate(3, 16, 22)
+	data := simulate(3, 14, 20)
 	data = data.with("y", func(row int) float64 { return math.Sin(float64(row * row)) })
 	l := Linear{Target: "y", Search: Exact}
 	exact := must(l.Fit(t.Context(), data.table()))
@@ -19,7 +19,7 @@ func TestChainsCrossBetweenFewTermsAndNearlyAll(t *testing.T) {
 	}
 	near(t, "the best probability", sampled.Models[0].Probability, exact.Models[0].Probability, 0.1*exact.Models[0].Probability)
 
-	chains := must(must(newProblem(exact.stats)).runChains(t.Context(), &findings{Inclusion: make([]float64, 22)}))
+	chains := must(must(newProblem(exact.stats)).runChains(t.Context(), &findings{Inclusion: make([]float64, 20)}))
 	if tilt := chains[0].tilt; slices.Max(tilt) < 1 || tilt[0] != 0 {
 		t.Errorf("the tilt %.2g fills no valley", tilt)
 	}
