@@ -16,9 +16,9 @@ import (
 const (
 	chainCount    = 16
 	promisedError = 0.01
-	// The chains' spread is itself uncertain by a fifth, so they aim well under the promise.
-	wantedError = 0.007
-	mostWork    = 3e11
+	// The chains' spread is itself uncertain by a fifth, so they aim well under the promise while that is cheap.
+	wantedError, wantedErrorIfDear = 0.007, 0.009
+	dearWork, mostWork             = 5e9, 3e11
 )
 
 // runChains has independent chains from scattered starts make longer and longer
@@ -49,10 +49,14 @@ func (p *problem) runChains(ctx context.Context, found *findings) ([]*chain, err
 			continue
 		}
 		worst := found.estimateInclusion(p, chains, counted > 0)
-		needed := 1.3*float64(counted+sweeps)*math.Pow(found.InclusionError/wantedError, 2) - float64(sweeps)
+		wanted := wantedError
+		if work > dearWork {
+			wanted = wantedErrorIfDear
+		}
+		needed := 1.3*float64(counted+sweeps)*math.Pow(found.InclusionError/wanted, 2) - float64(sweeps)
 		affordable := float64(sweeps) * (mostWork - work) / (work - spent)
 		switch exhausted := affordable < float64(sweeps); {
-		case found.InclusionError < wantedError, exhausted && found.InclusionError < promisedError:
+		case found.InclusionError < wanted, exhausted && found.InclusionError < promisedError:
 			return chains, nil
 		case exhausted:
 			return nil, fmt.Errorf("the search over subsets did not settle: the inclusion of %q is still uncertain by %.2g; "+
