@@ -40,7 +40,8 @@ func (f *Fit) Result(float64) occam.Result {
 			"perfect. error is the standard error of its distance from the best. The best of several is a little flattered by its own score.")
 	}
 	r.Tables = append(r.Tables, f.featuresTable())
-	r.Notes = append(r.Notes, "log_bayes_factor is the evidence that a feature, taken alone, depends on the class; above 3 is strong.")
+	r.Notes = append(r.Notes, "log_bayes_factor is the evidence that a feature, taken alone, depends on the class; above 3 is strong. "+
+		"A low probability does not rule out a weak dependence.")
 	for i, feature := range f.Features {
 		switch model := f.tokensOf(i).(type) {
 		case *markov.Scorer:

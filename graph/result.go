@@ -42,6 +42,9 @@ func (f *Fit) Result(float64) occam.Result {
 	if result.Plots == nil {
 		result.Notes = append(result.Notes, "The graph is too large for a report to draw; --dot writes it for Graphviz.")
 	}
+	if f.score != BGe && found.Search != "" {
+		result.Notes = append(result.Notes, "Between levels, edges with a probability near 90% are real somewhat less often than that.")
+	}
 	if f.hasNumbers() && f.score != BGe {
 		result.Notes = append(result.Notes, "An arrow between levels and numbers always points to the numbers: the model has no other kind.")
 	}
