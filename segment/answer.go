@@ -27,12 +27,12 @@ const fewRows = 80
 
 // caveats are the warnings that would make the answer misleading if it left them out.
 var caveats = []struct{ code, text string }{{alikeCode, "Two of them may differ only in noise"}, {unevenCode, "Within a segment the groups still differ"},
-	{skewedCode, "Skewed noise makes that number less sure"}, {unplacedCode, "Some groups fit no law"}, {misfitCode, "Some rows fit badly"}}
+	{skewedCode, "Skewed noise makes that number unsure"}, {unplacedCode, "Some groups fit no law"}, {misfitCode, "Some rows fit badly"}}
 
 func (f *Fit) answer() string {
 	sentences := []string{f.verdict()}
 	for _, caveat := range caveats {
-		if slices.ContainsFunc(f.Warnings, func(w occam.Warning) bool { return w.Code == caveat.code }) {
+		if f.warns(caveat.code) {
 			sentences = append(sentences, caveat.text+"; see the warning.")
 		}
 	}
@@ -63,6 +63,10 @@ func (f *Fit) answer() string {
 		sentences = append(sentences, "No simple rule on the features says which row follows which.")
 	}
 	return strings.Join(sentences, " ")
+}
+
+func (f *Fit) warns(code string) bool {
+	return slices.ContainsFunc(f.Warnings, func(w occam.Warning) bool { return w.Code == code })
 }
 
 // equation spells a segment's law with its noise.
@@ -126,6 +130,8 @@ func (f *Fit) verdict() string {
 		return fmt.Sprintf("%s among the fits that converged; %s scored higher, but did not.", verdict, modelName(best.K))
 	case best.Laws != k || k < p.settings.MinK:
 		return fmt.Sprintf("%s: no more can be told apart in the fit of %s.", verdict, modelName(best.K))
+	case f.warns(skewedCode): // under which the probability is far too high
+		return verdict + "."
 	}
 	return fmt.Sprintf("%s (probability %s among k = %d to %d).", verdict, phrase.Percent(min(f.Probability, 0.9999)), p.settings.MinK, p.settings.MaxK)
 }

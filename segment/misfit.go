@@ -49,7 +49,7 @@ func misfits(p *problem, segments []piece, shown *picture) (warnings []occam.War
 	skewed := math.Abs(cubes) > max(0.3*n, 3*math.Sqrt(6*n))
 	if p.settings.MaxK > p.settings.MinK && (skewed && len(segments) > 1 || slices.ContainsFunc(segments, func(s piece) bool { return s.Lumps != nil })) {
 		warnings = append(warnings, occam.Warn(skewedCode, "The noise is skewed. A long tail can pass for a law, and a law for a tail, "+
-			"so the number of laws is less sure than its probability says; transform the target to find out."))
+			"so the number of laws is less sure than the evidence says; transform the target to find out."))
 	}
 	if beyond > 0 {
 		warnings = append(warnings, occam.Warn(misfitCode, "Of %s checked, %d %s over %d sd from the law of %s segment, which may hide or feign segments. "+

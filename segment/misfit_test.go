@@ -12,7 +12,7 @@ import (
 func TestSkewedNoiseIsOneLaw(t *testing.T) {
 	skewed, apart := newWorld(1, 1), newWorld(2, 1)
 	fit := skewed.add(2000, "", func(x []float64) float64 { return 2*x[0] + skewed.ExpFloat64() }).fit(t, Multimodel{MaxK: 4})
-	if wantSegments(t, fit, 1); !strings.Contains(fit.answer(), "skewed noise") || fit.Probability < 0.9 || !warns(fit.Warnings, skewedCode) {
+	if wantSegments(t, fit, 1); !strings.Contains(fit.answer(), "skewed noise") || strings.Contains(fit.answer(), "probability") || fit.Probability < 0.9 || !warns(fit.Warnings, skewedCode) {
 		t.Error(fit.answer(), fit.Warnings)
 	}
 	near(t, "the slope's sd", fit.Coefficients(0)[1].SD, 1/math.Sqrt(2000), 0.002)
@@ -25,6 +25,28 @@ func TestSkewedNoiseIsOneLaw(t *testing.T) {
 	if fit := apart.fit(t, Multimodel{MaxK: 2}); len(fit.Segments) != 2 || len(fit.Warnings) > 0 {
 		t.Error(fit.answer(), fit.Warnings)
 	}
+}
+
+func TestParallelLawsThatOverlapStayTwo(t *testing.T) {
+	near, uneven := newWorld(1, 1), newWorld(2, 1)
+	near.add(1400, "", near.line(0, 2, 1)).add(600, "", near.line(2.5, 2, 1))
+	uneven.add(300, "", uneven.line(0, 2, 1)).add(300, "", uneven.line(4, 2, 2))
+	wantSegments(t, near.fit(t, Multimodel{MaxK: 2}), 2)
+	wantSegments(t, uneven.fit(t, Multimodel{MaxK: 2}), 2)
+}
+
+func TestANormalWithATailIsFittedByItsMoments(t *testing.T) {
+	w := newWorld(1, 1)
+	values, want := make([]float64, 5000), 0.0
+	for i := range values {
+		values[i] = w.NormFloat64() - 2*w.ExpFloat64()
+		var density float64 // by the midpoint rule over the exponential
+		for e := 0.01; e < 30; e += 0.02 {
+			density += 0.02 * math.Exp(-e/2-(values[i]+e)*(values[i]+e)/2) / 2 / math.Sqrt(2*math.Pi)
+		}
+		want += math.Log(density)
+	}
+	near(t, "the log likelihood", tailedFit(values)-want, 0, 8)
 }
 
 func TestAStrayValueSpoilsNothing(t *testing.T) {

@@ -5,14 +5,17 @@ import (
 	"math"
 	"slices"
 
+	"github.com/occam/occam/internal/em"
 	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/linalg"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 )
 
 // A mixture spends several experts on one law whose noise is skewed. They have
-// the same slopes and the same gate, and overlap. Such experts make one segment,
-// and stay on only as the lumps of its noise.
+// the same slopes and the same gate, and overlap. So do two parallel laws, but their rows
+// are not fitted as well by one smooth shape. Experts that are make one segment, and stay on
+// only as the lumps of its noise.
 
 // A lump is one normal of a law's noise.
 type lump struct {
@@ -33,6 +36,12 @@ func (u *uncertainty) kin() (families [][]int) {
 			return related
 		})
 		families = append(families, own)
+	}
+	for i, family := range families {
+		if len(family) > 1 && !u.smooth(family) {
+			families[i] = family[:1]
+			families = slices.AppendSeq(families, slices.Chunk(family[1:], 1))
+		}
 	}
 	slices.SortStableFunc(families, func(a, b []int) int { return cmp.Compare(simd.Sum(u.sharesOf(b)), simd.Sum(u.sharesOf(a))) })
 	return families
@@ -70,6 +79,63 @@ func (u *uncertainty) parallel(a, b int) bool {
 		factor.SolveLower(gaps)
 	}
 	return ok && simd.Dot(gaps, gaps) <= float64(len(gaps))*math.Log(u.n)
+}
+
+// smooth reports whether one skewed distribution predicts the residuals of these experts' rows as well as their normals do, by AIC.
+func (m *mixture) smooth(family []int) bool {
+	const mostRows = 20_000
+	l, shares, fitted := m.jointLaw(family), m.sharesOf(family), make([]float64, len(m.y))
+	linear(fitted, m.x, 0, l.Beta)
+	var residuals []float64
+	var lumpy float64
+	for _, row := range em.Sample(len(m.y), mostRows, m.settings.Seed) {
+		if shares[row] < 0.5 {
+			continue
+		}
+		r, density := m.y[row]-fitted[row], math.SmallestNonzeroFloat64
+		for _, p := range l.Lumps {
+			density += p.Share * math.Exp(-(r-p.Shift)*(r-p.Shift)/(2*p.Noise)) / math.Sqrt(2*math.Pi*p.Noise)
+		}
+		residuals, lumpy = append(residuals, r), lumpy+math.Log(density)
+	}
+	return len(residuals) > 3 && max(boundedFit(residuals), tailedFit(residuals))-3 > lumpy-float64(3*len(family)-1)
+}
+
+// boundedFit returns about the highest log likelihood of a gamma or a lognormal that is shifted, and perhaps mirrored.
+func boundedFit(values []float64) float64 {
+	n, low, high, best := float64(len(values)), simd.Min(values), simd.Max(values), math.Inf(-1)
+	x := make([]float64, len(values))
+	for margin := (high - low) / 1000; margin < 4*(high-low); margin *= 1.5 {
+		for _, end := range []struct{ origin, sign float64 }{{low - margin, 1}, {high + margin, -1}} {
+			simd.Affine(x, values, end.origin, end.sign, 0)
+			mean := simd.Sum(x) / n
+			simd.Log(x, x)
+			meanLog := simd.Sum(x) / n
+			lognormal := -meanLog - math.Log(2*math.Pi*math.E*(simd.Dot(x, x)/n-meanLog*meanLog))/2
+			s := math.Log(mean) - meanLog
+			shape := (3 - s + math.Sqrt((s-3)*(s-3)+24*s)) / (12 * s) // within 1.5% of the best (Minka 2002)
+			gamma := shape*(math.Log(shape)-s-1) - meanLog - special.LogGamma(shape)
+			best = max(best, n*lognormal, n*gamma)
+		}
+	}
+	return best
+}
+
+// tailedFit returns the log likelihood of the sum of a normal and an exponential that has the values' first three moments.
+func tailedFit(values []float64) (sum float64) {
+	n, x, squares := float64(len(values)), make([]float64, len(values)), make([]float64, len(values))
+	simd.Affine(x, values, simd.Sum(values)/n, 1, 0)
+	simd.Mul(squares, x, x)
+	tail := math.Cbrt(simd.Dot(squares, x) / n / 2) // the exponential's mean, with the sign of the skew
+	variance := simd.Sum(squares)/n/(tail*tail) - 1 // the normal's, in units of that
+	if !(0 < variance && variance < 100) {
+		return math.Inf(-1)
+	}
+	for _, v := range x {
+		u := v/tail + 1
+		sum += variance/2 - u + math.Log(math.Erfc((variance-u)/math.Sqrt(2*variance))/2/math.Abs(tail))
+	}
+	return sum
 }
 
 // sharesOf returns each row's share in these experts together.
