@@ -137,9 +137,10 @@ func (c *climber) Step(ctx context.Context) (float64, error) {
 	} else {
 		divergence, err = c.infer()
 	}
-	if err == nil {
-		err = c.expect(ctx, c.terms)
+	if err != nil {
+		return 0, err
 	}
+	err = c.expect(ctx, c.terms)
 	return c.tally.logDensity() - divergence, err
 }
 

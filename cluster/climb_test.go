@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -233,5 +234,13 @@ func TestEMWithGapsEndsAtAPeakOfTheMarginalLikelihood(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestAClimbThatIsTakenUpMayCollapseAtOnce(t *testing.T) {
+	in := must(read(t.Context(), Mixture{}, tableOf(blobs(stream(1), 2, 8, 30, 30))))
+	empty := newClimber(plan{2, Full, EM, in.steps}, in.pack(in.used))
+	if _, err := empty.Step(t.Context()); !errors.Is(err, errCollapsed) {
+		t.Error(err)
 	}
 }
