@@ -1,5 +1,12 @@
 // Package table is how models see data: typed columns, read in batches from a
 // [Source]. A [Table] is a source in memory; package tablefile opens files.
+//
+// To use a model, make a table with [FromStructs], [FromRows], [FromMatrix] or
+// [New], narrow its features with a [Selection], and apply the fit to other rows
+// with [Predict] or [PredictRow].
+//
+// The rest is for writing a model or a source: [Request], [Batch] and [Visit] to
+// read, [Choice] and [LevelSet] to settle features and levels, and [Predictor].
 package table
 
 import (
