@@ -44,7 +44,7 @@ func (f *Fit) isClear(c claim) bool { return c.Adjusted <= f.alpha() }
 
 // isWeak reports whether an effect is clear although its Bayes factor favours the null, or its widened interval holds it.
 func (f *Fit) isWeak(c claim) bool {
-	return f.isClear(c) && (c.LogBF < 0 || c.Doubt.Code == notNormal && c.Lower < c.Null && c.Null < c.Upper)
+	return f.isClear(c) && (c.LogBF < 0 || c.Doubt.Code == widened && c.Lower < c.Null && c.Null < c.Upper)
 }
 
 // direction is "higher" or "lower". A clear one-sided test has the direction that it looked for.

@@ -8,16 +8,17 @@ import (
 	"github.com/occam/occam/internal/special"
 )
 
-const notNormal = "not-normal"
+// The codes of the doubts about a correlation whose pairs are far from normal.
+const notNormal, widened = "not-normal", "widened"
 
 // Correlation tests Pearson's r of n pairs against 0, with Fisher's z interval.
 // The Bayes factor is exact for normal pairs, with (1+ρ)/2 ~ Beta(3, 3).
-// A [Test] sees the pairs, and also widens the interval if they are not normal.
+// A [Test] sees the pairs, and also widens the interval if it would be under half as wide as it should.
 func (o Options) Correlation(r float64, n int64) (Outcome, error) {
 	return o.run(func(t *tester) (Outcome, error) { return t.correlation(r, n, 1) })
 }
 
-// correlation takes the variance of Fisher's z to be so many times that for normal pairs.
+// correlation is told that the variance of Fisher's z is so many times that for normal pairs.
 func (t *tester) correlation(r float64, pairs int64, inflation float64) (Outcome, error) {
 	n, unexplained := float64(pairs), (1-r)*(1+r)
 	switch {
@@ -31,17 +32,22 @@ func (t *tester) correlation(r float64, pairs int64, inflation float64) (Outcome
 		return Outcome{}, fmt.Errorf("the pairs lie exactly on a line (r = %.0f), which leaves no noise to test against", r)
 	}
 	outcome := newOutcome("pearson")
-	z, reach := math.Atanh(r), t.critical(math.Inf(1))*math.Sqrt(inflation/(n-3))
+	z, reach := math.Atanh(r), t.critical(math.Inf(1))/math.Sqrt(n-3)
+	switch {
+	case inflation > 4:
+		reach *= math.Sqrt(inflation)
+		outcome.Doubt = occam.Warn(widened, "heavy tails or an uneven spread make r far less certain than for normal pairs, so the interval "+
+			"is over twice as wide as Fisher's; the p-value and the Bayes factor do not allow for that, and may overstate the evidence")
+	case inflation > 2:
+		outcome.Doubt = occam.Warn(notNormal, "heavy tails or an uneven spread make r less certain than for normal pairs; "+
+			"the interval may need to be up to twice as wide, and the p-value and the Bayes factor may overstate the evidence")
+	}
 	outcome.Estimate, outcome.Lower, outcome.Upper = r, math.Tanh(z-reach), math.Tanh(z+reach)
 	outcome.Statistic, outcome.DF = r*math.Sqrt((n-2)/unexplained), n-2
 	outcome.PValue = t.Alternative.pValue(outcome.Statistic, n-2)
 	outcome.LogBF = t.Alternative.logFactor(r,
 		func() float64 { return t.logCorrelationFactor(math.Abs(r), n) },
 		func() float64 { return t.logCorrelationAgainst(math.Abs(r), n) })
-	if inflation > 1.25 {
-		outcome.Doubt = occam.Warn(notNormal, "heavy tails or an uneven spread make r less certain than for normal pairs; "+
-			"the interval allows for that, but the p-value and the Bayes factor may overstate the evidence")
-	}
 	return outcome, nil
 }
 

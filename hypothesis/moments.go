@@ -95,7 +95,7 @@ func (m *pairMoments) merge(other pairMoments) {
 	dx, dy := m.x.merge(other.x), m.y.merge(other.y)
 	if m.cross += other.cross + weight*dx*dy; m.powers != nil {
 		m.powers = new(powers)
-		m.powers.add(before, *m)
-		m.powers.add(other, *m)
+		m.powers.add(&before, m)
+		m.powers.add(&other, m)
 	}
 }

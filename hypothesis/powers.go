@@ -1,12 +1,9 @@
 package hypothesis
 
-import (
-	"math"
+import "math"
 
-	"github.com/occam/occam/internal/simd"
-)
-
-// powers are the weighted sums of uⁱvʲ up to i + j = 4, where u and v are pairs in standard deviations from their means.
+// powers are the weighted sums of uⁱvʲ, where u and v are pairs in standard
+// deviations from their means. Those beyond i + j = 4 mean nothing.
 type powers [5][5]float64
 
 // spread has the divisor n.
@@ -20,54 +17,48 @@ func (m moments) standardising() float64 {
 	return 1 / m.spread()
 }
 
-// powersOf takes pairs that are centred, with their moments. It spoils the sample.
+// powersOf takes pairs that are centred, with their moments.
 func powersOf(s sample, m pairMoments) *powers {
-	u, v, p := s.x, s.y, new(powers)
-	simd.Scale(u, u, m.x.standardising())
-	simd.Scale(v, v, m.y.standardising())
-	p[0][0], p[1][1] = m.y.weight, weightedDot(u, v, s.weights)
-	for len(u) > 0 {
-		var room [2][256]float64
-		n := min(len(u), len(room[0]))
-		uu, vv, weights := room[0][:n], room[1][:n], s.weights[:min(n, len(s.weights))]
-		simd.Mul(uu, u[:n], u[:n])
-		simd.Mul(vv, v[:n], v[:n])
-		dot := func(a, b []float64) float64 { return weightedDot(a[:n], b[:n], weights) }
-		p[2][0], p[3][0], p[2][1], p[4][0] = p[2][0]+dot(u, u), p[3][0]+dot(uu, u), p[2][1]+dot(uu, v), p[4][0]+dot(uu, uu)
-		p[0][2], p[0][3], p[1][2], p[0][4] = p[0][2]+dot(v, v), p[0][3]+dot(vv, v), p[1][2]+dot(vv, u), p[0][4]+dot(vv, vv)
-		p[2][2] += dot(uu, vv)
-		simd.Mul(u[:n], u[:n], v[:n])
-		p[3][1], p[1][3] = p[3][1]+dot(uu, u), p[1][3]+dot(vv, u)
-		u, v, s.weights = u[n:], v[n:], s.weights[len(weights):]
+	scaleX, scaleY := m.x.standardising(), m.y.standardising()
+	var p03, p04, p12, p13, p21, p22, p30, p31, p40 float64
+	for i, x := range s.x {
+		u, v := scaleX*x, scaleY*s.y[i]
+		uu, vv := u*u, v*v
+		wuu, wvv := uu, vv
+		if s.weights != nil {
+			wuu, wvv = s.weights[i]*uu, s.weights[i]*vv
+		}
+		p30, p21, p40, p31, p22 = p30+wuu*u, p21+wuu*v, p40+wuu*uu, p31+wuu*u*v, p22+wuu*vv
+		p03, p12, p04, p13 = p03+wvv*v, p12+wvv*u, p04+wvv*vv, p13+wvv*u*v
 	}
-	return p
+	return &powers{
+		{m.y.weight, 0, m.y.squares * scaleY * scaleY, p03, p04},
+		{0, m.cross * scaleX * scaleY, p12, p13},
+		{m.x.squares * scaleX * scaleX, p21, p22},
+		{p30, p31},
+		{p40},
+	}
 }
 
 // add counts the pairs of a part, in the means and deviations of the whole.
-func (p *powers) add(part, whole pairMoments) {
-	x, y := expansions(part.x, whole.x), expansions(part.y, whole.y)
-	for i := range p {
-		for j := range len(p) - i {
-			for k, a := range x[i][:i+1] {
-				for l, b := range y[j][:j+1] {
-					p[i][j] += a * b * part.powers[k][l]
-				}
-			}
-		}
-	}
+func (p *powers) add(part, whole *pairMoments) {
+	var turned powers
+	turned.addTurned(part.powers, part.y, whole.y)
+	p.addTurned(&turned, part.x, whole.x)
 }
 
-// expansions gives each power of a value standardised in the whole, as a polynomial in that value standardised in the part.
-func expansions(part, whole moments) (terms [5][5]float64) {
-	slope, shift := part.spread()*whole.standardising(), whole.distanceTo(part)*whole.standardising()
-	terms[0][0] = 1
-	for i := range len(terms) - 1 {
-		for k, term := range terms[i][:i+1] {
-			terms[i+1][k] += shift * term
-			terms[i+1][k+1] += slope * term
-		}
+// addTurned adds the transpose of q, whose second variable it takes from a part's standard units to the whole's.
+func (p *powers) addTurned(q *powers, part, whole moments) {
+	scale := whole.standardising()
+	a, b := scale*part.spread(), scale*whole.distanceTo(part)
+	for i := range q { // the binomial expansions of (av + b)ʲ
+		m0, m1, m2, m3, m4 := q[i][0], a*q[i][1], a*a*q[i][2], a*a*a*q[i][3], a*a*a*a*q[i][4]
+		p[0][i] += m0
+		p[1][i] += m1 + b*m0
+		p[2][i] += m2 + b*(2*m1+b*m0)
+		p[3][i] += m3 + b*(3*m2+b*(3*m1+b*m0))
+		p[4][i] += m4 + b*(4*m3+b*(6*m2+b*(4*m1+b*m0)))
 	}
-	return terms
 }
 
 // inflation returns the variance of Fisher's z over what it is for normal pairs, which by
@@ -75,8 +66,8 @@ func expansions(part, whole moments) (terms [5][5]float64) {
 func (p *powers) inflation(r float64) float64 {
 	n, unexplained := p[0][0], 1-r*r
 	ratio := (p[2][2] - r*(p[3][1]+p[1][3]) + r*r*(p[4][0]+2*p[2][2]+p[0][4])/4) / n / square(unexplained)
-	// For normal pairs its standard error is 2/√n. Very near a line it is lost in rounding.
-	if ratio > 1+4/math.Sqrt(n) && unexplained > 1e-5 {
+	// For normal pairs its standard error is 2/√n, with a long tail; the bar is six of them. Very near a line it is lost in rounding.
+	if ratio > 1+12/math.Sqrt(n) && unexplained > 1e-5 {
 		return ratio
 	}
 	return 1
