@@ -111,7 +111,7 @@ type factor struct {
 }
 
 func newTwoShares(rule *special.Rule, a, b tosses, theta, psi, width float64) *twoShares {
-	s := &twoShares{rule: rule, theta: theta, psi: psi, knots: map[int]float64{}, step: min(2*width, 0.3),
+	s := &twoShares{rule: rule, theta: theta, psi: psi, knots: map[int]float64{}, step: min(2*width, 0.2),
 		factors: [3]factor{{tosses: a, lean: -0.5}, {tosses: b, lean: 0.5}, {tosses: tosses{0.5, 1}}}}
 	for i := range s.factors {
 		f := &s.factors[i]

@@ -240,3 +240,10 @@ func BenchmarkTests(b *testing.B) {
 		}
 	}
 }
+
+// The values are sums over a fine grid of θ, ψ and s, in NumPy. At such counts the knots are furthest apart for the curvature.
+func TestInterpolationKeepsTheDigitsOfTwoSharesFactor(t *testing.T) {
+	for _, c := range [][5]float64{{39, 1e6, 43, 1e6, -0.23320497096}, {2545, 2575, 8307, 8438, 0.01504593767}, {90, 180, 100, 180, -0.12544658549}} {
+		near(t, fmt.Sprint(c[:4]), must(Options{}.Shares(count(c[0], c[1]), count(c[2], c[3]))).LogBF, c[4], 3e-8)
+	}
+}
