@@ -32,7 +32,7 @@ const (
 	widestDigit = 16
 )
 
-// Sort returns the entries of values, none of which is NaN, in rising order. They last until the next call.
+// Sort returns the entries of values in rising order, with a NaN at either end. They last until the next call.
 func (s *Sorter) Sort(values []float64) []Entry {
 	n := len(values)
 	s.entries, s.spare = slices.Grow(s.entries[:0], n)[:n], slices.Grow(s.spare[:0], n)[:n]

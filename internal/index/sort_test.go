@@ -15,6 +15,9 @@ func TestSortIsAStableSort(t *testing.T) {
 		"ties":       func() float64 { return math.Round(r.NormFloat64()) }, // with both zeros
 		"every size": func() float64 { return math.Ldexp(r.NormFloat64(), r.IntN(2200)-1100) },
 		"close":      func() float64 { return 1e9 + 1e-6*r.Float64() },
+		"ends": func() float64 {
+			return math.Copysign([]float64{0, 5e-324, 1e-310, math.MaxFloat64, math.Inf(1)}[r.IntN(5)], r.NormFloat64())
+		},
 	} {
 		for _, n := range []int{0, 1, 25, 20_000} {
 			values := make([]float64, n)
@@ -27,5 +30,13 @@ func TestSortIsAStableSort(t *testing.T) {
 				t.Errorf("%s: %d values are out of order", name, n)
 			}
 		}
+	}
+}
+
+func TestNaNsDoNotDisorderTheNumbers(t *testing.T) {
+	values := slices.Repeat([]float64{2, math.NaN(), -1, math.Copysign(math.NaN(), -1), 0}, 20)
+	new(Sorter).SortValues(values)
+	if numbers := slices.DeleteFunc(values, math.IsNaN); len(numbers) != 60 || !slices.IsSorted(numbers) {
+		t.Error(numbers)
 	}
 }
