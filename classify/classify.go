@@ -98,7 +98,7 @@ func (c Classifier) withDefaults() (Classifier, error) {
 }
 
 // Fit classifies a table. Naive Bayes reads it once, in memory that does not grow with the rows. The other models
-// read a long table twice, and the logistic model holds it in memory. Wild values cost a second fit, without them.
+// read a long table twice, and the logistic model holds it in memory. Wild values cost those a second fit, without them.
 func (c Classifier) Fit(ctx context.Context, src table.Source) (*Fit, error) {
 	c, err := c.withDefaults()
 	if err != nil {

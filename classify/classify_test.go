@@ -245,23 +245,19 @@ func TestAValueThatSwampsItsColumnIsNamed(t *testing.T) {
 		t.Error("a clean table has a warning")
 	}
 	rows[0]["a"] = -99999
-	if !hasWarning(fitTo(t, classify.Classifier{Model: classify.Naive, NoSelect: true}, rows), "outlier") {
+	if !hasWarning(fitTo(t, naive, rows), "outlier") {
 		t.Error("there is no warning")
 	}
 }
 
 func TestWildValuesCountAsMissing(t *testing.T) {
-	for i, model := range []classify.Model{classify.Auto, classify.Auto, classify.Naive, classify.Linear, classify.Quadratic, classify.Logistic} {
+	for i, model := range []classify.Model{classify.Auto, classify.Auto, classify.Linear, classify.Quadratic, classify.Logistic} {
 		c, wild := classify.Classifier{Model: model}, []int{1, 40}[i%2]
 		rows, blanked := draw(1, 300, 3, mixed), draw(1, 300, 3, mixed)
 		for i := range wild {
 			rows[i]["a"], blanked[i]["a"] = -99999, nil
 		}
 		fit, want := fitTo(t, c, rows), probabilities(fitTo(t, c, blanked), blanked)
-		if model == classify.Naive {
-			merged := must(fitTo(t, c, rows[:150]).Merge(t.Context(), fitTo(t, c, rows[150:]))).(*classify.Fit)
-			agree(t, "merged", probabilities(merged, rows), want, 1e-9)
-		}
 		if !hasWarning(fit, "wild") || hasWarning(fit, "outlier") {
 			t.Errorf("the warnings are %v", fit.Warnings)
 		}
@@ -270,6 +266,16 @@ func TestWildValuesCountAsMissing(t *testing.T) {
 		agree(t, "saved", probabilities(opened, rows), want, 1e-9)
 		agree(t, "one row", [][]float64{{must(opened.Predict(rows[0])).Probabilities["c0"]}}, [][]float64{want[0][:1]}, 1e-9)
 	}
+}
+
+func TestNaiveBayesMergesThoughOnlyOnePartFindsAValueFar(t *testing.T) {
+	c, rows := classify.Classifier{Model: classify.Naive}, draw(1, 300, 3, mixed)
+	rows[0]["a"] = 900
+	for i := 150; i < 160; i++ {
+		rows[i]["a"] = 10 << (i - 150)
+	}
+	merged := must(fitTo(t, c, rows[:150]).Merge(t.Context(), fitTo(t, c, rows[150:]))).(*classify.Fit)
+	agree(t, "merged", probabilities(merged, rows), probabilities(fitTo(t, c, rows), rows), 1e-9)
 }
 
 func TestAutoClampsHeavyTails(t *testing.T) {
@@ -289,7 +295,7 @@ func TestWildValuesThatTellTheClassAreKept(t *testing.T) {
 	for i := range 10 {
 		rows[i]["a"], rows[i]["y"] = 5000, "fraud"
 	}
-	for _, model := range []classify.Model{classify.Auto, classify.Naive, classify.Linear} {
+	for _, model := range []classify.Model{classify.Auto, classify.Linear} {
 		if fit := fitTo(t, classify.Classifier{Model: model}, rows); hasWarning(fit, "wild") || must(fit.Predict(rows[0])).Class != "fraud" {
 			t.Errorf("%s: the warnings are %v", model, fit.Warnings)
 		}
@@ -303,12 +309,12 @@ func TestARareFarClassIsKeptThoughTheSampleLacksIt(t *testing.T) {
 	}
 	x[7], y[7], x[8], y[8] = 5000, "fraud", 5100, "fraud"
 	src := must(table.New(table.NumberColumn("x", x), table.LevelColumn("y", y)))
-	if fit := must(classify.Classifier{Target: "y", Model: classify.Naive}.Fit(t.Context(), src)); must(fit.Predict(table.Row{"x": 5050})).Class != "fraud" {
+	if fit := must(classify.Classifier{Target: "y", Model: classify.Linear}.Fit(t.Context(), src)); must(fit.Predict(table.Row{"x": 5050})).Class != "fraud" {
 		t.Errorf("the warnings are %v", fit.Warnings)
 	}
 	y[7], y[8] = "a", "b"
 	src = must(table.New(table.NumberColumn("x", x), table.LevelColumn("y", y)))
-	if fit := must(classify.Classifier{Target: "y", Model: classify.Naive}.Fit(t.Context(), src)); !hasWarning(fit, "wild") {
+	if fit := must(classify.Classifier{Target: "y", Model: classify.Linear}.Fit(t.Context(), src)); !hasWarning(fit, "wild") {
 		t.Errorf("the warnings are %v", fit.Warnings)
 	}
 }

@@ -215,12 +215,12 @@ func (f *Fit) Merge(ctx context.Context, others ...occam.Model) (occam.Model, er
 	if err := f.canMerge(); err != nil && len(others) == 0 {
 		return nil, err
 	}
-	all, parts := f.Stats(), []*Fit{f}
+	all := f.Stats()
 	for i, model := range others {
 		err := fmt.Errorf("the kind of model differs: %s and %s", Kind, model.Kind())
 		if other, ok := model.(*Fit); ok {
 			if err = cmp.Or(f.canMerge(), other.canMerge()); err == nil {
-				err, parts = all.Merge(other.stats), append(parts, other)
+				err = all.Merge(other.stats)
 			}
 		}
 		if err != nil {
@@ -231,7 +231,6 @@ func (f *Fit) Merge(ctx context.Context, others ...occam.Model) (occam.Model, er
 	if err != nil {
 		return nil, err
 	}
-	merged.inheritFences(parts)
 	return merged, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/occam/occam"
+	"github.com/occam/occam/internal/index"
 	"github.com/occam/occam/internal/phrase"
 	"github.com/occam/occam/table"
 )
@@ -62,29 +63,15 @@ func newFence(name string, sorted []float64) fence {
 
 // findFences returns those of the columns that have wild values, and whether any of those is among the rows.
 func (f *Fit) findFences(rows examples) (fences []fence, seen bool) {
-	const bins = 32
 	named := f.stats.settings.Model != Auto
-	if named {
-		rows = rows.evenly(4000)
-	}
+	var sorter index.Sorter
 	for i, feature := range f.stats.features {
 		s := feature.Numbers
-		if s == nil || f.naive.parts[i].term == nil {
-			continue
-		}
-		// Values that fill most of their range need not be sorted.
-		var filled uint64
-		scale := bins / (s.High - s.Low)
-		for _, x := range rows.columns[i].Values {
-			if x >= s.Low {
-				filled |= 1 << uint((x-s.Low)*scale)
-			}
-		}
-		if bits.OnesCount64(filled) > bins/2 {
+		if s == nil || f.naive.parts[i].term == nil || fillsMost(rows.columns[i].Values, s.Low, s.High) {
 			continue
 		}
 		values := slices.DeleteFunc(slices.Clone(rows.columns[i].Values), math.IsNaN)
-		if slices.Sort(values); len(values) < fewestFenced {
+		if sorter.SortValues(values); len(values) < fewestFenced {
 			continue
 		}
 		b := newFence(feature.Name, values)
@@ -95,8 +82,8 @@ func (f *Fit) findFences(rows examples) (fences []fence, seen bool) {
 		}
 		// Many different values beyond the fence are a population of their own.
 		wild := slices.Compact(slices.DeleteFunc(slices.Clone(values), func(x float64) bool { return !b.excludes(x) }))
-		// If the sample has none to judge by, the moments may still show a rare class that lies out there.
-		if len(wild) == 0 && slices.ContainsFunc(s.Classes, func(m moments) bool {
+		// So is a class that lies out there, which may be too rare for the sample or the folds to show.
+		if slices.ContainsFunc(s.Classes, func(m moments) bool {
 			return m.N >= 2 && max(b.Low-m.Mean, m.Mean-b.High) > math.Sqrt(m.Squares/m.N)
 		}) {
 			continue
@@ -106,6 +93,20 @@ func (f *Fit) findFences(rows examples) (fences []fence, seen bool) {
 		}
 	}
 	return fences, seen
+}
+
+// fillsMost reports whether values fill most of their range, so that none is wild and they need not be sorted.
+func fillsMost(values []float64, low, high float64) bool {
+	const bins = 32
+	filled, scale := uint64(0), bins/(high-low)
+	for _, x := range values {
+		if x >= low {
+			if filled |= 1 << uint((x-low)*scale); bits.OnesCount64(filled) > bins/2 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // findClamps returns Tukey's outer fences, three interquartile ranges beyond the quartiles, for the columns with
@@ -133,7 +134,7 @@ func findClamps(rows examples) (fences []fence) {
 
 // tame sets wild values aside unless that is clearly worse. For Auto it then clamps heavy tails if that is clearly better.
 func (c Classifier) tame(ctx context.Context, src table.Source, f *Fit, rows training) (*Fit, error) {
-	if c.Model == Naive && (c.NoSelect || c.Estimator == KDE) {
+	if c.Model == Naive { // it must be the merge of its parts, which would not agree on what is wild
 		return f, nil
 	}
 	var kept []fence
@@ -194,30 +195,6 @@ func (f *Fit) linkFences() bool {
 		f.fences[i].cell = cells[at]
 	}
 	return true
-}
-
-// inheritFences gives a merged fit the widest fence that its parts had for each column, if all its values are inside that.
-func (f *Fit) inheritFences(parts []*Fit) {
-	for _, feature := range f.stats.features {
-		widest := fence{Name: feature.Name, Low: math.Inf(1), High: math.Inf(-1)}
-		for _, part := range parts {
-			if i := slices.IndexFunc(part.fences, func(b fence) bool { return b.Name == feature.Name }); i >= 0 {
-				widest.Low, widest.High = min(widest.Low, part.fences[i].Low), max(widest.High, part.fences[i].High)
-			}
-		}
-		if s := feature.Numbers; s != nil && widest.Low < widest.High && !widest.excludes(s.Low) && !widest.excludes(s.High) {
-			f.fences = append(f.fences, widest)
-		}
-	}
-	for _, part := range parts {
-		for _, warning := range part.passed {
-			if !slices.Contains(f.passed, warning) {
-				f.passed = append(f.passed, warning)
-			}
-		}
-	}
-	f.linkFences()
-	f.settle()
 }
 
 // withinFences applies the fences in turn. It changes nothing that it is given.
