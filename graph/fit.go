@@ -207,10 +207,9 @@ func (d *data) parameters(ctx context.Context, order []int, g dag.Graph) ([]*var
 
 // guard returns the problem to search, in which neither heavy tails nor a lack of rows makes edges.
 func (d *data) guard(p search.Problem) (_ *search.Problem, warnings []occam.Warning) {
-	if sparse := d.table.Sparse(search.ArrowOdds(len(d.columns))); sparse != nil {
-		p.Table, p.OddsInTable = sparse, true
-		return &p, []occam.Warning{occam.Warn("wide", "With under two rows for each column, the graph of the highest evidence is full of edges that are there by chance. "+
-			"The search and the probabilities use a stricter score, but the log evidence and Bayes factors are still BGe's.")}
+	if p.Sparse = d.table.Sparse(search.ArrowOdds(len(d.columns))); p.Sparse != nil {
+		return &p, []occam.Warning{occam.Warn("wide", "With no more rows than columns, the graph of the highest evidence has edges that are there by chance. "+
+			"So the probabilities, and a search that is not exact, use a stricter score; the log evidence and Bayes factors are still BGe's.")}
 	}
 	var heavy []int
 	if p.Table, heavy = d.table.Robust(); heavy != nil {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/occam/occam/graph"
+	"github.com/occam/occam/table"
 )
 
 func TestFiveColumnsEqualBruteForce(t *testing.T) {
@@ -192,9 +193,33 @@ func TestWideNoiseHasFewEdgesAndAStrongOneStillShows(t *testing.T) {
 			columns[1].Values[i] = x + columns[1].Values[i]/20
 		}
 		fit := learn(t, graph.Learner{}, columns...)
-		if len(fit.Edges) > 4 || probabilities(fit)[[2]string{"x0", "x1"}] < 0.9 {
+		likely := slices.DeleteFunc(slices.Clone(fit.Edges), func(e graph.Edge) bool { return e.Probability < 0.5 })
+		if len(likely) > 4 || shape[1] > 20 && len(fit.Edges) > 4 || probabilities(fit)[[2]string{"x0", "x1"}] < 0.9 {
 			t.Errorf("%d rows of %d columns have the edges %v", shape[0], shape[1], fit.Edges)
 		}
+	}
+}
+
+func TestAnExactSearchOfFewRowsStillFindsTheHighestEvidence(t *testing.T) {
+	columns := draw(3, 3, 0, 0, 0, 0).columns()
+	for i, x := range columns[0].Values {
+		columns[1].Values[i] += 3 * x
+	}
+	best := math.Inf(-1)
+	for code := range 27 { // each pair is apart, or joined either way
+		arrows := []graph.Arrow{}
+		for _, pair := range [][2]string{{"x0", "x1"}, {"x0", "x2"}, {"x1", "x2"}} {
+			if way := code % 3; way < 2 {
+				arrows = append(arrows, graph.Arrow{From: pair[way], To: pair[1-way]})
+			}
+			code /= 3
+		}
+		if fit, err := (graph.Learner{Structure: arrows}).Fit(t.Context(), must(table.New(columns...))(t)); err == nil { // no cycle
+			best = max(best, fit.Evidence.Log)
+		}
+	}
+	if fit := learn(t, graph.Learner{}, columns...); math.Abs(fit.Evidence.Log-best) > 1e-9 {
+		t.Errorf("the log evidence is %v, but a graph has %v", fit.Evidence.Log, best)
 	}
 }
 

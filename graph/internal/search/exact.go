@@ -52,6 +52,11 @@ func (p *Problem) exact(ctx context.Context, mostParents int, mostTerms float64)
 		return nil, err
 	}
 	found := &Found{Graph: p.canonical(l.bestGraph()), Exact: true, MaxParents: mostParents}
+	if p = p.strict(); p.Sparse != nil {
+		if subsets, err = p.Table.Subsets(ctx, mostParents); err != nil {
+			return nil, err
+		}
+	}
 	if err := l.fill(ctx, p, subsets, p.logOdds(), addLogs); err != nil {
 		return nil, err
 	}

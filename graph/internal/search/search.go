@@ -2,6 +2,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -29,8 +30,8 @@ type Problem struct {
 	Forbidden  map[[2]int]bool
 	MaxParents int
 	Seed       uint64
-	// OddsInTable says that the scores hold the prior on graphs already.
-	OddsInTable bool
+	// Sparse, if set, is [score.Table.Sparse]. It gives the probabilities, and any graph that is not the proven best.
+	Sparse *score.Table
 }
 
 // Found is the outcome of a search.
@@ -50,8 +51,14 @@ type Found struct {
 // parents, so that the many pairs of a wide table do not yield edges by chance.
 func ArrowOdds(columns int) float64 { return min(1, 4/float64(columns-1)) }
 
+// strict returns the problem under the sparse score, if it has one.
+func (p Problem) strict() *Problem {
+	p.Table = cmp.Or(p.Sparse, p.Table)
+	return &p
+}
+
 func (p *Problem) logOdds() float64 {
-	if p.OddsInTable {
+	if p.Table == p.Sparse { // which holds the prior on graphs already
 		return 0
 	}
 	return math.Log(ArrowOdds(p.Table.Columns()))
@@ -92,7 +99,7 @@ func (p *Problem) Best(ctx context.Context) (*Found, error) {
 	if most == p.MaxParents {
 		return p.exact(ctx, most, quickTerms)
 	}
-	h, err := p.climb(ctx, p.Required)
+	h, err := p.strict().climb(ctx, p.Required)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +111,7 @@ func (p *Problem) Best(ctx context.Context) (*Found, error) {
 
 // Heuristic searches among orders of the columns, and samples graphs for the probabilities.
 func (p *Problem) Heuristic(ctx context.Context) (*Found, error) {
-	h, err := p.climb(ctx, p.Required)
+	h, err := p.strict().climb(ctx, p.Required)
 	if err != nil {
 		return nil, err
 	}
