@@ -36,7 +36,7 @@ func (l *laplace) dispersionOf(fit normal) dispersion {
 	return dispersion{squares / left, 2 * left}
 }
 
-// The levels at which a dispersion is said to be there, and at which effects, which lose little by it, allow for one.
+// The levels at which a dispersion is said to be there, and at which a tempered likelihood allows for its growing with the mean.
 const certainly, probably = 0.002, 0.1
 
 // isOver reports whether the ratio is above 1.2, and significantly above 1 at this level.
@@ -106,7 +106,7 @@ func (l *laplace) findCounts(ctx context.Context) (*findings, error) {
 		return nil, err
 	}
 	plain := l.settings.Family == Poisson
-	if plain && !d.isOver(certainly) && !(len(l.settings.Effects) > 0 && d.isOver(probably)) {
+	if plain && !d.isOver(certainly) {
 		return l.search(ctx, l.find)
 	}
 	temper, err := l.temper(ctx, d)
@@ -134,9 +134,6 @@ func (l *laplace) findPlain(ctx context.Context, d dispersion, temper float64) (
 	}
 	for i := range found.Effects {
 		found.Effects[i].Scale *= math.Sqrt(temper)
-	}
-	if !d.isOver(certainly) {
-		return found, nil
 	}
 	tempered, err := l.findTempered(ctx, temper)
 	if err != nil {

@@ -78,3 +78,16 @@ func TestEffectsCoverWhenVarianceGrowsFasterThanTheMean(t *testing.T) {
 		t.Errorf("%v of %d intervals covered", covered, tables)
 	}
 }
+
+func TestEffectsOfPoissonCountsArePlainUnlessAWarningSaysOtherwise(t *testing.T) {
+	for seed := range uint64(60) {
+		data := simulate(seed, 30, 2).as(Poisson, seed).table()
+		fit := must(Linear{Target: "y", Family: Poisson, Effects: []string{"x0"}}.Fit(t.Context(), data))
+		if fit.warnsOf(overdispersion) {
+			continue
+		}
+		full := must(Linear{Target: "y", Family: Poisson, Prior: Jeffreys}.Fit(t.Context(), data))
+		got, want := fit.Effects(0)[0], full.Coefficients(0)[1]
+		near(t, "the interval's width", got.Upper-got.Lower, want.Upper-want.Lower, 1e-4)
+	}
+}
