@@ -15,6 +15,8 @@ type chain struct {
 	pairs  [][2]int
 	// jumps are larger sets of terms to move together.
 	jumps [][]int
+	// periods are the sweeps from one try of each term to the next.
+	periods []int
 	// What the last run and the one before saw of each term, and some states of the last.
 	last, earlier []share
 	visits        []visit
@@ -38,7 +40,7 @@ const visitsPerRun = 2048
 
 // newChain starts from the kept terms alone or, for an odd index, from a large random subset.
 func newChain(p *problem, pairs [][2]int, index int) *chain {
-	c := &chain{state: newState(p), random: rand.New(rand.NewPCG(p.settings.Seed, uint64(index)+1)), pairs: pairs}
+	c := &chain{state: newState(p), random: rand.New(rand.NewPCG(p.settings.Seed, uint64(index)+1)), pairs: pairs, periods: p.periods(nil)}
 	if math.Exp2(float64(len(p.free))) <= mostSeen { // the cursor will soon remember every subset
 		c.screener = nil
 	}
@@ -62,12 +64,26 @@ func (c *chain) setTilt(tilt []float64) {
 	c.logPosterior = c.after()
 }
 
-// run makes so many sweeps over the terms. Wide ones are dear to move, and are tried less often.
+// periods are longer for wide terms, which are dear to move, and, given
+// their inclusions so far, for those of a tapered problem that seldom move.
+func (p *problem) periods(inclusion []float64) []int {
+	periods := make([]int, len(p.Terms))
+	for t, term := range p.Terms {
+		if periods[t] = 1; len(term.Columns) > narrowTerm {
+			periods[t] = min(32, len(term.Columns)/8)
+		} else if inclusion != nil && p.tapered() {
+			periods[t] = int(max(1, min(16, 0.3/math.Sqrt(inclusion[t]*(1-inclusion[t])))))
+		}
+	}
+	return periods
+}
+
+// run makes so many sweeps over the terms.
 func (c *chain) run(ctx context.Context, sweeps int, swept func()) {
 	c.earlier, c.last, c.visits, c.traffic = c.last, make([]share, len(c.Terms)), nil, make(traffic, len(c.logPrior))
 	for sweep := 0; sweep < sweeps && ctx.Err() == nil; sweep++ {
 		for _, t := range c.free {
-			if width := len(c.Terms[t].Columns); width <= narrowTerm || sweep%min(32, width/8) == 0 {
+			if sweep%c.periods[t] == 0 {
 				c.gibbs(t)
 			}
 		}

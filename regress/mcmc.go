@@ -39,16 +39,16 @@ func (p *problem) runChains(ctx context.Context, found *findings) ([]*chain, err
 		if err != nil {
 			return nil, err
 		}
-		work, jumps, tilt := 0.0, append(chains[0].jumps, jumpsBetween(chains)...), nextTilt(chains)
+		worst := found.estimateInclusion(p, chains, counted > 0)
+		work, jumps, tilt, periods := 0.0, append(chains[0].jumps, jumpsBetween(chains)...), nextTilt(chains), p.periods(found.Inclusion)
 		for _, c := range chains {
-			work, c.jumps = work+c.cursor.spent(), jumps
+			work, c.jumps, c.periods = work+c.cursor.spent(), jumps, periods
 			c.setTilt(tilt)
 		}
 		if run == 1 {
 			sweeps, spent = 4*sweeps, work
 			continue
 		}
-		worst := found.estimateInclusion(p, chains, counted > 0)
 		wanted := wantedError
 		if work > dearWork {
 			wanted = wantedErrorIfDear

@@ -64,7 +64,9 @@ func newProblem(s *Stats) (*problem, error) {
 			p.free = append(p.free, t)
 		}
 	}
-	p.logPrior = s.settings.ModelPrior.logBySize(len(p.free))
+	if p.logPrior = s.settings.ModelPrior.logBySize(len(p.free)); p.tapered() {
+		p.taper()
+	}
 	p.score = zellner.NewScore(zellner.JZS, p.n, p.y)
 	if prior := p.settings.Prior; prior == G || prior == HyperG {
 		p.score = zellner.NewScore(zellner.Prior(prior), p.n, p.y)

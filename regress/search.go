@@ -75,6 +75,9 @@ func (p *problem) search(ctx context.Context) (*findings, error) {
 			found.Warnings = append(found.Warnings, occam.Warn("impossible", "%q could not be tested: in any model with it, %v.", p.Terms[t].Name, why))
 		}
 	}
+	if p.tapered() {
+		found.Warnings = append(found.Warnings, p.taperWarning())
+	}
 	found.rank(p)
 	return found, nil
 }
