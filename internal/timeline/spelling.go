@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"sort"
@@ -119,11 +120,13 @@ func spellPart(t time.Time, part string) string {
 type packing struct {
 	parts []string
 	date  func(number int) time.Time
+	// counts says that it runs like a counter for most of a year, as from 200001 to 200052.
+	counts bool
 }
 
 var packings = []packing{
-	{[]string{"2006", "01", "02"}, func(n int) time.Time { return midnight(n/10000, n/100%100, n%100) }},
-	{[]string{"2006", "01"}, func(n int) time.Time { return midnight(n/100, n%100, 1) }},
+	{[]string{"2006", "01", "02"}, func(n int) time.Time { return midnight(n/10000, n/100%100, n%100) }, false},
+	{[]string{"2006", "01"}, func(n int) time.Time { return midnight(n/100, n%100, 1) }, false},
 	weeksAbout(time.Thursday),  // ISO 8601's, from Monday
 	weeksAbout(time.Wednesday), // epidemiologists', from Sunday, which have a 53rd in other years
 }
@@ -136,7 +139,7 @@ func weeksAbout(middle time.Weekday) packing {
 	return packing{[]string{"2006", weekOfYear}, func(n int) time.Time {
 		first := 1 + int(7+middle-midnight(n/100, 1, 1).Weekday())%7
 		return midnight(n/100, 1, first+7*(n%100-1))
-	}}
+	}, true}
 }
 
 // unpackDates turns numbers into times in place, if all are days like 20240314, months like 202403 or weeks like 202352.
@@ -150,7 +153,7 @@ func unpackDates(numbers []float64) Spelling {
 			date := p.date(int(min(math.Abs(n), 1e9)))
 			times[n] = float64(date.Unix())
 			return date.Year() < 1800 || date.Year() >= 2200 || spelling.Text(times[n]) != Spelling{}.Text(n)
-		}) {
+		}) || p.counts && likeCounter(slices.Sorted(maps.Keys(times))) {
 			continue
 		}
 		for i, n := range numbers {
@@ -161,4 +164,13 @@ func unpackDates(numbers []float64) Spelling {
 		return spelling
 	}
 	return Spelling{}
+}
+
+// likeCounter reports whether sorted numbers that could be weeks lie in one year, and that is a round or unlikely one.
+func likeCounter(weeks []float64) bool {
+	if len(weeks) == 0 {
+		return true
+	}
+	year := int(weeks[0]) / 100
+	return year == int(weeks[len(weeks)-1])/100 && (year <= 2000 || year >= 2100)
 }
