@@ -3,7 +3,6 @@ package gp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -80,20 +79,13 @@ func (f *Fit) conditioned(ctx context.Context) (*posterior, error) {
 // Predict returns the distribution of the target in a new row with its noise, averaged over the kernels
 // and their values. Under [Process.Fixed] it is normal.
 func (f *Fit) Predict(row table.Row) (family.StudentT, error) {
-	t, err := table.FromRows(row)
+	answer, err := table.PredictRow(f, row)
 	if err != nil {
 		return family.StudentT{}, err
 	}
-	answer, warnings, err := table.Predict(context.Background(), f, t, 0)
-	if err != nil {
-		return family.StudentT{}, err
-	}
-	mean, _ := answer.Column("mean")
-	if mean.Missing(0) { // the last warning says why
-		return family.StudentT{}, errors.New(warnings[len(warnings)-1].Message)
-	}
-	sd, _ := answer.Column("sd")
-	return family.StudentT{Centre: mean.Values[0], Scale: sd.Values[0] / f.posterior.sdPerScale(), DF: f.posterior.degrees}, nil
+	mean, _ := answer["mean"].(float64)
+	sd, _ := answer["sd"].(float64)
+	return family.StudentT{Centre: mean, Scale: sd / f.posterior.sdPerScale(), DF: f.posterior.degrees}, nil
 }
 
 // Inputs implements [table.Predictor].
