@@ -282,6 +282,18 @@ func TestErrorsNameTheirCause(t *testing.T) {
 	}
 }
 
+func TestSteadyGrowthIsNotFlattened(t *testing.T) {
+	const runs = 40
+	var bias float64
+	for seed := range uint64(runs) {
+		s := fitOf(t, Forecaster{}, draw(seed, 30, func(rng *rand.Rand, t float64) float64 { return math.Exp((t + rng.NormFloat64()) / 10) })).Series[0]
+		bias += (math.Log(s.At(12).Quantile(0.5)) - 4.1) / runs
+	}
+	if math.Abs(bias) > 0.05 {
+		t.Errorf("the log of the median is off by %v on average", bias)
+	}
+}
+
 func TestGrowthSlowsOnlyIfItHasBegunTo(t *testing.T) {
 	for name, curve := range map[string]func(t float64) float64{
 		"logistic":    func(t float64) float64 { return 1000 / (1 + math.Exp(5-t/7)) },

@@ -6,6 +6,10 @@ import (
 	"github.com/occam/occam/internal/simd"
 )
 
+// ceilingCost is the log odds against a ceiling. Steady growth suits the foot of a logistic
+// curve as well as it does a drift, so at even odds half of its forecast would flatten.
+const ceilingCost = 3 * math.Ln2
+
 // A growth is a logistic curve, whose log odds of its ceiling are start + rate·t.
 type growth struct {
 	start, rate, work simd.Octet

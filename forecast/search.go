@@ -71,9 +71,13 @@ func (s *search) run(tasks []func() *candidate) []*candidate {
 
 func (s *search) task(m model, season *season, start guess, toBeat float64) func() *candidate {
 	return func() *candidate {
-		c := fitModel(s.ctx, m, len(s.present)-1, start, toBeat+season.cost())
+		cost := season.cost()
+		if g, ok := m.(*gaussian); ok && g.saturates {
+			cost += ceilingCost
+		}
+		c := fitModel(s.ctx, m, len(s.present)-1, start, toBeat+cost)
 		if c != nil {
-			c.season, c.logMass = season, c.logMass-season.cost()
+			c.season, c.logMass = season, c.logMass-cost
 		}
 		return c
 	}
