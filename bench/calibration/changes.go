@@ -10,7 +10,7 @@ import (
 )
 
 var _ = register(study{
-	command: "changes", truth: "no step in half, else 1 to 5 of 1 to 4 sd; AR(1) noise in a third", runs: 100,
+	command: "changes", truth: "no step in half, else 1 to 5 of 1 to 4 sd; AR(1) noise in a third", runs: 160,
 	trial: func(ctx context.Context, w *world, r *record) error {
 		n, count, memory := w.rows(150, 30), 0, 0.0
 		if w.chance(0.5) {
