@@ -202,7 +202,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestATrendIsFlagged(t *testing.T) {
-	trend := fitted(t, generate(200, 38, func(r *rand.Rand, i int) float64 { return float64(i)/20 + r.NormFloat64() }))
+	trend := fitted(t, generate(200, 5, func(r *rand.Rand, i int) float64 { return float64(i)/20 + r.NormFloat64() }))
 	if step := fitted(t, generate(200, 5, stepAt(90, 3))); !trend.Series[0].Drifts || step.Series[0].Drifts {
 		t.Errorf("a trend drifts: %v; a step drifts: %v", trend.Series[0].Drifts, step.Series[0].Drifts)
 	}
