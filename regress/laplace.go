@@ -25,6 +25,7 @@ type laplace struct {
 	// saturated is the log likelihood of fitting every row, and events is m.
 	saturated, events float64
 	precision         linalg.Matrix
+	diagonal          []float64 // of the precision
 	// full is the mode with all columns, if there are rows enough. The posterior's
 	// quadratic there is a bordered matrix, from which any subset's mode is predicted.
 	full      *glm.Mode
@@ -76,6 +77,9 @@ func (l *laplace) setPrecision(ctx context.Context, solver *glm.Solver) error {
 	}
 	l.precision = information.Square(l.allColumns())
 	simd.Scale(l.precision.Data, l.precision.Data, scale/l.events)
+	for j := range l.y {
+		l.diagonal = append(l.diagonal, l.precision.At(j, j))
+	}
 	return nil
 }
 

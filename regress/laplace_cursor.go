@@ -17,8 +17,9 @@ import (
 // seldom meet, and each fits from its own current mode, which is far nearer.
 type laplaceCursor struct {
 	*laplaceSearch
-	seen map[string]float64
-	work float64
+	terms []int // of its subset, in order
+	seen  map[string]float64
+	work  float64
 	// With few rows: a solver that stops early, the chain's own fit, and the last that it tried.
 	solver        *glm.Solver
 	current, last fitted
@@ -36,7 +37,7 @@ type fitted struct {
 }
 
 func (s *laplaceSearch) newCursor() cursor {
-	c := &laplaceCursor{laplaceSearch: s, seen: map[string]float64{}}
+	c := &laplaceCursor{laplaceSearch: s, terms: s.kept, seen: map[string]float64{}}
 	if !s.long() || s.n < 200*float64(s.y) {
 		c.solver, c.current = s.data.NewSolver(1), fitted{columns: []int{s.y}, Mode: s.null}
 		c.last, c.near.tangent.Data = c.current, s.data
@@ -45,19 +46,30 @@ func (s *laplaceSearch) newCursor() cursor {
 	return c
 }
 
-func (c *laplaceCursor) termsAfter(in []bool, changed ...int) []int {
-	in = slices.Clone(in)
+func (c *laplaceCursor) termsAfter(changed ...int) []int {
+	terms := append(make([]int, 0, len(c.terms)+len(changed)), c.terms...)
 	for _, t := range changed {
-		in[t] = !in[t]
+		if at, in := slices.BinarySearch(terms, t); in {
+			terms = slices.Delete(terms, at, at+1)
+		} else {
+			terms = slices.Insert(terms, at, t)
+		}
 	}
-	return c.subset(termsIn(in))
+	return terms
 }
 
+func (c *laplaceCursor) clear() { c.terms, c.near.ready = c.kept, false }
+
 func (c *laplaceCursor) flip(term int, in []bool) bool {
-	if in[term] {
-		return true
+	terms := c.termsAfter(term)
+	if !in[term] && !c.isPossible(terms) {
+		return false
 	}
-	terms := c.termsAfter(in, term)
+	c.terms, c.near.ready = terms, false
+	return true
+}
+
+func (c *laplaceCursor) isPossible(terms []int) bool {
 	if logFactor, ok := c.seen[keyOf(terms)]; ok {
 		return !math.IsInf(logFactor, -1)
 	}
@@ -65,10 +77,10 @@ func (c *laplaceCursor) flip(term int, in []bool) bool {
 	return ok
 }
 
-func (c *laplaceCursor) logFactor(in []bool, changed ...int) float64 {
-	terms := c.termsAfter(in, changed...)
+func (c *laplaceCursor) logFactor(_ []bool, changed ...int) float64 {
+	terms := c.termsAfter(changed...)
 	key := keyOf(terms)
-	c.work += 300 + float64(len(in))
+	c.work += 300
 	logFactor, ok := c.seen[key]
 	if ok {
 		return logFactor
@@ -77,7 +89,7 @@ func (c *laplaceCursor) logFactor(in []bool, changed ...int) float64 {
 		logFactor = c.shared(key, terms)
 	} else {
 		if len(changed) > 0 {
-			c.moveTo(in)
+			c.catchUp()
 		}
 		logFactor = c.fitNearby(terms)
 	}
@@ -88,14 +100,13 @@ func (c *laplaceCursor) logFactor(in []bool, changed ...int) float64 {
 	return logFactor
 }
 
-// moveTo makes a subset the current fit.
-func (c *laplaceCursor) moveTo(in []bool) {
-	terms := c.termsAfter(in)
-	if key := keyOf(terms); key != c.current.key {
+// catchUp makes the current fit that of the cursor's subset.
+func (c *laplaceCursor) catchUp() {
+	if key := keyOf(c.terms); key != c.current.key {
 		if key != c.last.key {
-			c.fitNearby(terms)
+			c.fitNearby(c.terms)
 		}
-		c.current, c.near.in = c.last, c.near.in[:0]
+		c.current, c.near.ready = c.last, false
 	}
 }
 
@@ -152,6 +163,5 @@ func border(m linalg.Matrix, beta []float64, places []int) {
 	m.Row(k)[k] = 0
 }
 
-func (c *laplaceCursor) clear()         {}
 func (c *laplaceCursor) spent() float64 { return c.work }
 func (c *laplaceCursor) stale() bool    { return false }

@@ -14,7 +14,7 @@ import (
 // A neighbourhood is the posterior's quadratic at a chain's current mode, in all
 // columns. At the cost of a few dot products it tells which moves are not worth a fit.
 type neighbourhood struct {
-	in               []bool // the subset that it is of, or empty
+	ready            bool // unless the cursor has moved
 	tangent          glm.Tangent
 	prior, posterior sweptPair
 }
@@ -52,7 +52,7 @@ func (c *laplaceCursor) screen(in []bool, changed ...int) (gain, margin float64,
 	if c.solver == nil || len(changed) > 2 || slices.ContainsFunc(changed, func(t int) bool { return len(c.Terms[t].Columns) > 1 }) {
 		return 0, 0, false
 	}
-	c.setNeighbourhood(in)
+	c.setNeighbourhood()
 	prior, posterior, k := &c.near.prior, &c.near.posterior, len(c.current.columns)-1
 	prior.block, posterior.block = [3]float64{}, [3]float64{}
 	var pulls [2]float64 // the slope of a column in use, and the gradient along another
@@ -64,15 +64,14 @@ func (c *laplaceCursor) screen(in []bool, changed ...int) (gain, margin float64,
 			prior.cross[i][place], posterior.cross[i][place], pulls[i] = -1, -1, c.current.Beta[place]
 			continue
 		}
-		row := c.precision.Row(j)
 		for place, other := range c.current.columns[:k] {
-			prior.cross[i][place] = row[other]
+			prior.cross[i][place] = c.precision.At(other, j) // the few rows in use stay in the cache
 		}
 		gradient, information, withFirst := c.near.tangent.Along(j, first, posterior.cross[i])
 		simd.Add(posterior.cross[i][:k], posterior.cross[i], prior.cross[i])
-		pulls[i], prior.block[2*i], posterior.block[2*i] = gradient-simd.Dot(prior.cross[i], c.current.Beta), row[j], row[j]+information
+		pulls[i], prior.block[2*i], posterior.block[2*i] = gradient-simd.Dot(prior.cross[i], c.current.Beta), c.diagonal[j], c.diagonal[j]+information
 		if i == 1 && !in[changed[0]] {
-			prior.block[1], posterior.block[1] = row[first], row[first]+withFirst
+			prior.block[1], posterior.block[1] = c.precision.At(first, j), c.precision.At(first, j)+withFirst
 		}
 		c.work += float64(k+4) * (10 + c.n/8)
 	}
@@ -85,18 +84,18 @@ func (c *laplaceCursor) screen(in []bool, changed ...int) (gain, margin float64,
 	for i, t := range changed {
 		j, step := c.Terms[t].Columns[0], pulls[i]*pulls[i]/after[i]/2
 		gain, margin = gain+step+math.Log(before[i]/after[i])/2, margin+math.Abs(step)/2
-		ok = ok && (in[t] || before[i] > 1e-6*c.precision.At(j, j))
+		ok = ok && (in[t] || before[i] > 1e-6*c.diagonal[j])
 	}
 	return gain, margin, ok && special.Finite(gain)
 }
 
-func (c *laplaceCursor) setNeighbourhood(in []bool) {
-	if slices.Equal(in, c.near.in) {
+func (c *laplaceCursor) setNeighbourhood() {
+	if c.near.ready {
 		return
 	}
-	c.moveTo(in)
+	c.catchUp()
 	c.near.prior.reset(c.current.prior)
 	c.near.posterior.reset(c.current.Covariance)
 	c.near.tangent.MoveTo(c.current.columns[:c.current.prior.Rows], c.current.Beta)
-	c.near.in = append(c.near.in[:0], in...)
+	c.near.ready = true
 }
