@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"hash/maphash"
 	"math"
+	"math/bits"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -147,7 +150,10 @@ func (s strip) trim() {
 
 // A dictionary numbers the labels in one strip.
 type dictionary struct {
-	codes map[string]int32
+	// slots is a hash table with linear probing. Each holds half of a label's hash and, below that, its code plus 1.
+	slots []uint64
+	// Long labels are cut from shared strings, since prose would cost an allocation for each cell.
+	shared strings.Builder
 	// recent spares most cells the trimming and the map. The zero entry is right: an empty cell is missing.
 	recent [256]struct {
 		cell        simd.Span
@@ -156,10 +162,8 @@ type dictionary struct {
 }
 
 func (d *dictionary) encode(column *table.Column, s strip, missing *missing) {
-	if len(d.codes) > len(s.records) || d.codes == nil {
-		d.codes = map[string]int32{}
-	}
-	clear(d.codes)
+	d.slots = bulk.Resized(d.slots, 4<<bits.Len(uint(len(column.Labels)))) // for as many labels as last time
+	clear(d.slots)
 	clear(d.recent[:])
 	column.Codes, column.Labels = bulk.Resized(column.Codes, len(s.records)), column.Labels[:0]
 	for row := range column.Codes {
@@ -176,35 +180,69 @@ func (d *dictionary) encode(column *table.Column, s strip, missing *missing) {
 	}
 }
 
+var labelSeed = maphash.MakeSeed()
+
 // code returns a label's code. Accents are composed, so that é is one level however it is encoded.
 func (d *dictionary) code(column *table.Column, content []byte) int32 {
-	if code, known := d.codes[string(content)]; known {
-		return code
+	if 2*len(column.Labels) >= len(d.slots) {
+		d.grow()
 	}
-	spelling := string(content)
-	label := spelling
-	if !isASCII(content) { // a far quicker test than the one inside norm
-		label = norm.NFC.String(spelling)
+	hash := maphash.Bytes(labelSeed, content) >> 32
+	at, mask := int(hash), len(d.slots)-1
+	for ; d.slots[at&mask] != 0; at++ {
+		if slot := d.slots[at&mask]; slot>>32 == hash && column.Labels[uint32(slot)-1] == string(content) {
+			return int32(slot) - 1
+		}
 	}
-	code := int32(len(column.Labels))
-	if label == spelling {
-		column.Labels = append(column.Labels, label)
-	} else {
-		code = d.code(column, []byte(label))
+	if !isASCII(content) && norm.NFC.QuickSpan(content) < len(content) { // the first test is far quicker
+		if composed := norm.NFC.Bytes(content); !bytes.Equal(composed, content) {
+			return d.code(column, composed)
+		}
 	}
-	d.codes[spelling] = code
-	return code
+	column.Labels = append(column.Labels, d.keep(content))
+	d.slots[at&mask] = hash<<32 | uint64(len(column.Labels))
+	return int32(len(column.Labels) - 1)
+}
+
+func (d *dictionary) grow() {
+	old := d.slots
+	d.slots = make([]uint64, 4*len(old))
+	for _, slot := range old {
+		at, mask := int(slot>>32), len(d.slots)-1
+		for slot != 0 && d.slots[at&mask] != 0 {
+			at++
+		}
+		d.slots[at&mask] |= slot
+	}
+}
+
+// keep copies a label. One that a caller holds on to pins no more than 32 times its length.
+func (d *dictionary) keep(content []byte) string {
+	const shortest, room = 128, 4096
+	if len(content) < shortest || len(content) > room/4 {
+		return string(content)
+	}
+	if d.shared.Cap()-d.shared.Len() < len(content) {
+		d.shared.Reset()
+		d.shared.Grow(room)
+	}
+	d.shared.Write(content)
+	return d.shared.String()[d.shared.Len()-len(content):]
 }
 
 func isASCII(text []byte) bool {
-	var bits uint64
-	for ; len(text) >= 16; text = text[16:] {
-		bits |= binary.LittleEndian.Uint64(text) | binary.LittleEndian.Uint64(text[8:])
+	var union uint64
+	if n := len(text); n >= 32 {
+		for at := 0; at < n; at += 32 {
+			b, word := (*[32]byte)(text[min(at, n-32):]), binary.LittleEndian
+			union |= word.Uint64(b[:]) | word.Uint64(b[8:]) | word.Uint64(b[16:]) | word.Uint64(b[24:])
+		}
+	} else {
+		for _, c := range text {
+			union |= uint64(c)
+		}
 	}
-	for _, c := range text {
-		bits |= uint64(c)
-	}
-	return bits&0x8080808080808080 == 0
+	return union&0x8080808080808080 == 0
 }
 
 // glance hashes a cell by its length and four of its bytes.

@@ -33,4 +33,11 @@ func Prefetch[T any](list []T, places []uint32) {
 	active.prefetch((*byte)(unsafe.Pointer(unsafe.SliceData(list))), int(unsafe.Sizeof(list[0])), places)
 }
 
+// PrefetchText is [Prefetch] for the first 512 bytes of a text.
+func PrefetchText(text string) {
+	active.prefetch(unsafe.StringData(text), 64, firstLines[:min(len(text)/64+2, len(firstLines))])
+}
+
+var firstLines = []uint32{0, 1, 2, 3, 4, 5, 6, 7, 8}
+
 func prefetchPortable(*byte, int, []uint32) {}

@@ -1,10 +1,12 @@
 package words
 
 import (
+	"context"
 	"maps"
 	"slices"
 
 	"github.com/occam/occam/internal/bulk"
+	"github.com/occam/occam/internal/parallel"
 )
 
 // A listing has the words in order of code point, each with a cell for every class that has it. It never changes.
@@ -28,7 +30,7 @@ func sum(tallies []tally) (total tally) {
 }
 
 // list leaves out the words that are in no more than so many texts.
-func (s *Stats) list(texts float64) *listing {
+func (s *Stats) list(ctx context.Context, texts float64) *listing {
 	places, totals := make([]int, len(s.words.entries)), make([]float64, len(s.words.entries))
 	for class := range s.classes {
 		s.each(class, func(number uint32, v tally) {
@@ -41,28 +43,46 @@ func (s *Stats) list(texts float64) *listing {
 			kept = append(kept, uint32(number))
 		}
 	}
-	s.words.sort(kept)
 	l := &listing{starts: make([]int, len(kept)+1)}
-	l.reserve(len(kept))
-	l.long = maps.Clone(s.words.long)
+	both(ctx, func() { s.words.sort(kept) }, func() {
+		cells := 0
+		for number, total := range totals {
+			if total > texts {
+				cells += places[number]
+			}
+		}
+		l.classes, l.tallies = bulk.Make[int32](cells), bulk.Make[tally](cells)
+		clear(l.tallies) // so that the pages fault meanwhile
+	})
 	for i, number := range kept {
-		l.entries = append(l.entries, s.words.entries[number])
 		places[number], l.starts[i+1] = l.starts[i], l.starts[i]+places[number]
 	}
-	l.index()
-	l.classes, l.tallies = bulk.Make[int32](l.starts[len(kept)]), bulk.Make[tally](l.starts[len(kept)])
-	for class := range s.classes {
-		s.each(class, func(number uint32, v tally) {
-			if at := places[number]; totals[number] > texts {
-				l.classes[at], l.tallies[at], places[number] = int32(class), v, at+1
-			}
-		})
-	}
+	both(ctx, func() {
+		l.reserve(len(kept))
+		l.long = maps.Clone(s.words.long)
+		for _, number := range kept {
+			l.entries = append(l.entries, s.words.entries[number])
+		}
+		l.index()
+	}, func() {
+		for class := range s.classes {
+			s.each(class, func(number uint32, v tally) {
+				if at := places[number]; totals[number] > texts {
+					l.classes[at], l.tallies[at], places[number] = int32(class), v, at+1
+				}
+			})
+		}
+	})
 	return l
 }
 
+// both does two tasks at once. They are too quick to need stopping.
+func both(ctx context.Context, first, second func()) {
+	_ = parallel.For(context.WithoutCancel(ctx), 2, func(_, i int) { [...]func(){first, second}[i]() })
+}
+
 // commonest lists at most so many words, of all those that are listed.
-func (s *Stats) commonest(all *listing, most int) *listing {
+func (s *Stats) commonest(ctx context.Context, all *listing, most int) *listing {
 	if all.size() <= most {
 		return all
 	}
@@ -72,5 +92,5 @@ func (s *Stats) commonest(all *listing, most int) *listing {
 		texts[i] = sum(tallies).texts
 	}
 	slices.Sort(texts)
-	return s.list(texts[len(texts)-most-1])
+	return s.list(ctx, texts[len(texts)-most-1])
 }

@@ -1,6 +1,7 @@
 package words
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 func (s *Stats) MarshalJSON() ([]byte, error) {
 	l := s.listed
 	if l == nil {
-		l = s.list(0)
+		l = s.list(context.Background(), 0)
 	}
 	out := append(make([]byte, 0, 10*l.size()+5*len(l.classes)+16), '"')
 	for i := range l.size() {

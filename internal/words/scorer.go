@@ -29,8 +29,8 @@ const mostCells = 1 << 27
 // Fit estimates each word's probability in each of so many classes, at least [Stats.Classes].
 // Like Add, it must not run beside other calls.
 func (s *Stats) Fit(ctx context.Context, classes int, smoothing tokens.Smoothing) *Scorer {
-	s.listed = s.list(0)
-	l := s.commonest(s.listed, mostCells/max(1, classes))
+	s.listed = s.list(ctx, 0)
+	l := s.commonest(ctx, s.listed, mostCells/max(1, classes))
 	f := &Scorer{LeftOut: s.listed.size() - l.size(), words: l.vocabulary, logs: newMatrix(l.size()+1, classes)}
 	if l.size() == 0 {
 		return f

@@ -37,6 +37,9 @@ func (s *Stats) Add(class int, texts ...string) {
 	for text := ""; pending > 0 || text != "" || len(texts) > 0; step++ {
 		if text == "" && len(texts) > 0 {
 			text, texts, s.text = texts[0], texts[1:], max(1, s.text+1)
+			if len(texts) > 0 {
+				simd.PrefetchText(texts[0])
+			}
 		}
 		if p := &stages[step%3]; text != "" {
 			text, p.serial, pending = p.next(text), s.text, pending+1

@@ -209,7 +209,7 @@ func TestDamagedCountsAreRefused(t *testing.T) {
 
 func TestOnlyTheCommonestWordsAreKept(t *testing.T) {
 	s := count([]text{{0, "a b c d"}, {1, "b d"}, {1, "d"}})
-	if kept := s.commonest(s.list(0), 3); kept.size() != 2 || kept.word(1) != "b" || kept.word(2) != "d" {
+	if kept := s.commonest(t.Context(), s.list(t.Context(), 0), 3); kept.size() != 2 || kept.word(1) != "b" || kept.word(2) != "d" {
 		t.Errorf("kept %v", kept)
 	}
 }
