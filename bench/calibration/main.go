@@ -33,6 +33,11 @@ type study struct {
 	trial func(ctx context.Context, w *world, r *record) error
 }
 
+func (s study) under(conditions ...condition) study {
+	s.conditions = conditions
+	return s
+}
+
 var studies []study
 
 // register adds studies, from the initialiser of a blank variable in each file.

@@ -14,11 +14,11 @@ import (
 )
 
 var _ = register(
-	regressStudy("normal noise", regress.Gaussian, 100, 15, (*world).noise,
+	regressStudy("normal noise", regress.Gaussian, 0.5, 100, 15, (*world).noise,
 		func(w *world, eta float64) float64 { return eta + w.noise() }),
-	regressStudy("log odds", regress.Logistic, 200, 30, (*world).noise,
-		func(w *world, eta float64) float64 { return float64(w.pick(1/(1+math.Exp(eta)), 1)) }),
-	regressStudy("counts", regress.Poisson, 100, 20, (*world).NormFloat64,
+	regressStudy("log odds", regress.Logistic, 0.5, 200, 30, (*world).noise, toss),
+	regressStudy("log odds as steep as the prior expects", regress.Logistic, 2, 200, 30, (*world).noise, toss).under(usual, small),
+	regressStudy("counts", regress.Poisson, 0.5, 100, 20, (*world).NormFloat64,
 		func(w *world, eta float64) float64 {
 			// Skew and heavy tails multiply the rate by a gamma or a lognormal with mean 1.
 			rate := math.Exp(eta)
@@ -32,14 +32,16 @@ var _ = register(
 		}),
 )
 
-// regressStudy has 6 correlated predictors, any number of which have a slope from N(0, ½²).
-func regressStudy(name string, family regress.Family, ordinary, few int, predictor func(*world) float64, respond func(w *world, eta float64) float64) study {
+func toss(w *world, eta float64) float64 { return float64(w.pick(1/(1+math.Exp(eta)), 1)) }
+
+// regressStudy has 6 correlated predictors, any number of which have a slope from N(0, sd²).
+func regressStudy(name string, family regress.Family, sd float64, ordinary, few int, predictor func(*world) float64, respond func(w *world, eta float64) float64) study {
 	const terms, newRows = 6, 5
 	names := draw(terms, func(j int) string { return fmt.Sprint("x", j) })
 	return study{command: "regress", truth: name + ", some of 6 predictors", runs: 400, trial: func(ctx context.Context, w *world, r *record) error {
 		intercept, slopes := w.between(-1, 1), make([]float64, terms)
 		for _, j := range w.Perm(terms)[:w.IntN(terms+1)] {
-			slopes[j] = w.NormFloat64() / 2
+			slopes[j] = sd * w.NormFloat64()
 		}
 		n, shared := w.rows(ordinary, few), w.between(0, 0.6)
 		rows := draw(n+newRows, func(int) []float64 { // the predictors, and last the target
@@ -61,7 +63,11 @@ func regressStudy(name string, family regress.Family, ordinary, few int, predict
 		found := draw(terms, func(j int) bool { return (fit.Terms[j].Adjusted > 0.5) == (slopes[j] != 0) })
 		r.wins("true subset", !slices.Contains(found, false))
 		for j, c := range fit.Coefficients(0)[1:] {
-			r.states("of a term", fit.Terms[j].Adjusted, slopes[j] != 0)
+			claim := "that a term matters"
+			if fit.Terms[j].Adjusted < 0.5 {
+				claim = "that a term does not"
+			}
+			r.states(claim, fit.Terms[j].Adjusted, slopes[j] != 0)
 			r.covers("of a coefficient", c.Interval, slopes[j])
 		}
 		for j, effect := range fit.Effects(0) {
