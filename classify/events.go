@@ -256,15 +256,15 @@ func (e *eventPredictor) Inputs() []table.Field {
 	return []table.Field{{Name: e.id, Kind: table.Levels}}
 }
 
-func (e *eventPredictor) PredictBatch(batch *table.Batch, _ float64) (_ []table.Column, gaps table.Gaps, _ error) {
+func (e *eventPredictor) PredictBatch(batch *table.Batch, _ float64) (_ []table.Column, omissions table.Omissions, _ error) {
 	rows := make([]int32, batch.Rows)
 	for row := range rows {
 		id, known := e.ids.index[batch.Columns[0].Text(row)]
 		if !known {
 			id = len(e.ids.Names)
-			gaps.Add(table.Gap{Cause: e.id + " is missing", Rows: 1})
+			omissions.Add(table.Omission{Cause: e.id + " is missing", Rows: 1})
 		}
 		rows[row] = int32(id)
 	}
-	return pick(e.answers, rows), gaps, nil
+	return pick(e.answers, rows), omissions, nil
 }

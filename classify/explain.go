@@ -38,7 +38,7 @@ func (e explained) Outputs() []table.Field {
 	return fields
 }
 
-func (e explained) PredictBatch(batch *table.Batch, _ float64) ([]table.Column, table.Gaps, error) {
+func (e explained) PredictBatch(batch *table.Batch, _ float64) ([]table.Column, table.Omissions, error) {
 	inputs := e.placed(batch)
 	probabilities := e.probabilities(inputs, batch.Rows)
 	outputs := e.outputs(probabilities)

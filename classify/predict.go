@@ -117,7 +117,7 @@ func (f *Fit) Outputs() []table.Field {
 }
 
 // PredictBatch implements [table.Predictor]. Every row has an answer.
-func (f *Fit) PredictBatch(batch *table.Batch, _ float64) ([]table.Column, table.Gaps, error) {
+func (f *Fit) PredictBatch(batch *table.Batch, _ float64) ([]table.Column, table.Omissions, error) {
 	return f.outputs(f.probabilities(f.placed(batch), batch.Rows)), nil, nil
 }
 

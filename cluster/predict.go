@@ -68,7 +68,7 @@ func (f *Fit) Outputs() []table.Field {
 }
 
 // PredictBatch implements [table.Predictor]. It gives no intervals, and ignores their level.
-func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Column, gaps table.Gaps, err error) {
+func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Column, omissions table.Omissions, err error) {
 	r := rows{widths: f.rows.widths}
 	for j := range f.saved.Numbers {
 		r.numbers = append(r.numbers, slices.Clone(batch.Columns[j].Values))
@@ -100,7 +100,7 @@ func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Colum
 		return true
 	})
 	if tooFar > 0 {
-		gaps.Add(table.Gap{Cause: "its values are too far from those fitted", Rows: tooFar})
+		omissions.Add(table.Omission{Cause: "its values are too far from those fitted", Rows: tooFar})
 	}
-	return columns, gaps, nil
+	return columns, omissions, nil
 }

@@ -117,8 +117,8 @@ func (d decider) Outputs() []table.Field {
 	return append(slices.Clip(d.Predictor.Outputs()), table.Field{Name: "expected_loss", Kind: table.Numbers})
 }
 
-func (d decider) PredictBatch(batch *table.Batch, level float64) ([]table.Column, table.Gaps, error) {
-	columns, gaps, err := d.Predictor.PredictBatch(batch, level)
+func (d decider) PredictBatch(batch *table.Batch, level float64) ([]table.Column, table.Omissions, error) {
+	columns, omissions, err := d.Predictor.PredictBatch(batch, level)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -135,5 +135,5 @@ func (d decider) PredictBatch(batch *table.Batch, level float64) ([]table.Column
 		action, loss := d.losses.Best(probabilities)
 		decisions.Codes[row], expected[row] = int32(action), loss
 	}
-	return append(columns, table.NumberColumn("expected_loss", expected)), gaps, nil
+	return append(columns, table.NumberColumn("expected_loss", expected)), omissions, nil
 }

@@ -50,12 +50,12 @@ func (f *Fit) Outputs() (fields []table.Field) {
 
 // PredictBatch implements [table.Predictor]. A value that the fit rules out
 // has its tail probability, and a missing log density.
-func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Column, gaps table.Gaps, err error) {
+func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Column, omissions table.Omissions, err error) {
 	for _, field := range f.Outputs() {
 		columns = append(columns, table.NumberColumn(field.Name, make([]float64, batch.Rows)))
 	}
 	whole := f.whole()
-	missing, fractions := table.Gap{Cause: f.stats.name() + " is missing"}, table.Gap{Cause: f.stats.name() + " is not a whole number, as all those fitted were"}
+	missing, fractions := table.Omission{Cause: f.stats.name() + " is missing"}, table.Omission{Cause: f.stats.name() + " is not a whole number, as all those fitted were"}
 	for row, x := range batch.Columns[0].Values {
 		if math.IsNaN(x) {
 			missing.Rows++
@@ -71,10 +71,10 @@ func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Colum
 		}
 		columns[0].Values[row], columns[1].Values[row], columns[2].Values[row] = score.LogDensity, score.Tail, score.CDF
 	}
-	for _, gap := range []table.Gap{missing, fractions} {
-		if gap.Rows > 0 {
-			gaps.Add(gap)
+	for _, omission := range []table.Omission{missing, fractions} {
+		if omission.Rows > 0 {
+			omissions.Add(omission)
 		}
 	}
-	return columns, gaps, nil
+	return columns, omissions, nil
 }

@@ -108,7 +108,7 @@ func (f *Fit) PredictionWarnings() []occam.Warning {
 func reachOf(level, degrees float64) float64 { return -special.TQuantile((1-level)/2, degrees) }
 
 // PredictBatch implements [table.Predictor].
-func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.Column, gaps table.Gaps, err error) {
+func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.Column, omissions table.Omissions, err error) {
 	level = cmp.Or(level, f.found.Level)
 	if err := occam.CheckLevel(level); err != nil {
 		return nil, nil, err
@@ -120,24 +120,24 @@ func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.C
 	for _, field := range f.Outputs() {
 		columns = append(columns, table.NumberColumn(field.Name, slices.Repeat([]float64{math.NaN()}, batch.Rows)))
 	}
-	x, rows, gaps := f.pointsOf(batch)
+	x, rows, omissions := f.pointsOf(batch)
 	means, scales := p.at(x.pick(rows))
 	z, sd := reachOf(level, p.degrees), p.sdPerScale()
 	for i, row := range rows {
 		mean, scale := means[i], scales[i]
 		if !special.Finite(math.Abs(mean) + max(z, sd)*scale) {
-			gaps.Add(table.Gap{Cause: "its values are too far from those fitted", Rows: 1})
+			omissions.Add(table.Omission{Cause: "its values are too far from those fitted", Rows: 1})
 			continue
 		}
 		for j, v := range [...]float64{mean, sd * scale, mean - z*scale, mean + z*scale} {
 			columns[j].Values[row] = v
 		}
 	}
-	return columns, gaps, nil
+	return columns, omissions, nil
 }
 
 // pointsOf returns a batch's features, and the rows that have them all.
-func (f *Fit) pointsOf(batch *table.Batch) (x points, rows []int, gaps table.Gaps) {
+func (f *Fit) pointsOf(batch *table.Batch) (x points, rows []int, omissions table.Omissions) {
 	for j, feature := range f.data.features {
 		values := batch.Columns[j].Values
 		if feature.isTime() {
@@ -153,12 +153,12 @@ func (f *Fit) pointsOf(batch *table.Batch) (x points, rows []int, gaps table.Gap
 		case j < 0:
 			rows = append(rows, row)
 		case batch.Columns[j].Missing(row):
-			gaps.Add(table.Gap{Cause: f.data.features[j].Name + " is missing", Rows: 1})
+			omissions.Add(table.Omission{Cause: f.data.features[j].Name + " is missing", Rows: 1})
 		default:
-			gaps.Add(table.Gap{Cause: f.data.features[j].Name + " has a level that the fit has not seen", Example: batch.Columns[j].Text(row), Rows: 1})
+			omissions.Add(table.Omission{Cause: f.data.features[j].Name + " has a level that the fit has not seen", Example: batch.Columns[j].Text(row), Rows: 1})
 		}
 	}
-	return x, rows, gaps
+	return x, rows, omissions
 }
 
 // finder returns a function that gives a label's place in the feature's levels, or −1.

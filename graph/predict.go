@@ -88,7 +88,7 @@ func (p *predictor) Outputs() (fields []table.Field) {
 	return fields
 }
 
-func (p *predictor) PredictBatch(batch *table.Batch, level float64) ([]table.Column, table.Gaps, error) {
+func (p *predictor) PredictBatch(batch *table.Batch, level float64) ([]table.Column, table.Omissions, error) {
 	if level == 0 {
 		level = p.level
 	}
@@ -109,16 +109,16 @@ func (p *predictor) PredictBatch(batch *table.Batch, level float64) ([]table.Col
 	}
 	defer p.workers.Put(w)
 	w.open(batch)
-	var gaps table.Gaps
+	var omissions table.Omissions
 	var belief Belief
 	tail := normalShape.Tail((1 - level) / 2)
 	for row := range batch.Rows {
-		a, gap, err := w.infer(row)
+		a, omission, err := w.infer(row)
 		switch {
 		case err != nil:
 			return nil, nil, fmt.Errorf("%s: %w", batch.Where(row), err)
-		case gap.Rows > 0:
-			gaps.Add(gap)
+		case omission.Rows > 0:
+			omissions.Add(omission)
 		case p.classes != nil:
 			p.decide(outputs, row, a.Weights)
 		default:
@@ -127,7 +127,7 @@ func (p *predictor) PredictBatch(batch *table.Batch, level float64) ([]table.Col
 			outputs[2].Values[row], outputs[3].Values[row] = belief.quantileAt(tail), belief.quantileAt(tail.Opposite())
 		}
 	}
-	return outputs, gaps, nil
+	return outputs, omissions, nil
 }
 
 // decide writes a row's likeliest class and the probability of each.
@@ -216,26 +216,26 @@ func (w *worker) plan(row int) (*infer.Plan, error) {
 	return plan, nil
 }
 
-// infer answers a row, or else counts it in a gap.
-func (w *worker) infer(row int) (none infer.Answer, _ table.Gap, _ error) {
+// infer answers a row, or else counts it as omitted.
+func (w *worker) infer(row int) (none infer.Answer, _ table.Omission, _ error) {
 	plan, err := w.plan(row)
 	if _, tooLarge := errors.AsType[*infer.TooLargeError](err); tooLarge {
-		return none, table.Gap{Cause: "there are too many gaps around the target for an exact answer", Rows: 1}, nil
+		return none, table.Omission{Cause: "there are too many gaps around the target for an exact answer", Rows: 1}, nil
 	}
 	for _, node := range plan.Reads {
 		i, v := w.column[node], w.variables[node]
 		column := &w.batch.Columns[i]
 		if !v.hasLevels() {
 			if w.values[node] = (column.Values[row] - v.Mean) / v.SD; math.Abs(w.values[node]) > farthest {
-				return none, table.Gap{Cause: v.Name + " is too far from all that the model has seen", Example: fmt.Sprint(column.Values[row]), Rows: 1}, nil
+				return none, table.Omission{Cause: v.Name + " is too far from all that the model has seen", Example: fmt.Sprint(column.Values[row]), Rows: 1}, nil
 			}
 		} else if w.values[node] = float64(w.levels[i][column.Codes[row]+1]); w.values[node] == unknownLevel {
-			return none, table.Gap{Cause: v.Name + " has a level that the model has not seen", Example: column.Text(row), Rows: 1}, nil
+			return none, table.Omission{Cause: v.Name + " has a level that the model has not seen", Example: column.Text(row), Rows: 1}, nil
 		}
 	}
 	a, err := plan.Run(context.Background(), w.values)
 	if math.IsInf(a.LogEvidence, -1) {
-		return none, table.Gap{Cause: "the network gives probability 0 to such values", Rows: 1}, nil
+		return none, table.Omission{Cause: "the network gives probability 0 to such values", Rows: 1}, nil
 	}
-	return a, table.Gap{}, err
+	return a, table.Omission{}, err
 }

@@ -45,7 +45,7 @@ func (f *Fit) Outputs() (fields []table.Field) {
 }
 
 // PredictBatch implements [table.Predictor]. Missing cells are integrated out.
-func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Column, gaps table.Gaps, err error) {
+func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Column, omissions table.Omissions, err error) {
 	found, n := f.found, batch.Rows
 	k, d := found.Loadings.Rows, found.Loadings.Columns
 	if k == 0 {
@@ -86,7 +86,7 @@ func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Colum
 			row[j] = (column.Values[r] - found.Centre[j]) / found.Scale[j]
 		}
 		if cause := f.scoreIncomplete(z, row, posterior); cause != "" {
-			gaps.Add(table.Gap{Cause: cause, Rows: 1})
+			omissions.Add(table.Omission{Cause: cause, Rows: 1})
 			simd.Scale(z, z, math.NaN())
 		}
 		for i, score := range z {
@@ -96,7 +96,7 @@ func (f *Fit) PredictBatch(batch *table.Batch, _ float64) (columns []table.Colum
 	for i, component := range f.Components {
 		columns = append(columns, table.NumberColumn(component.Name, scores.Row(i)))
 	}
-	return columns, gaps, nil
+	return columns, omissions, nil
 }
 
 // scoreIncomplete sets z from a scaled row with gaps, which it overwrites, or says why it cannot.

@@ -24,8 +24,8 @@ func (f *Fit) Predict(row table.Row) (prediction Distribution, err error) {
 		return nil, err
 	}
 	predict := func(batch *table.Batch) (func() error, error) {
-		if gaps := f.each(batch, func(_ int, o *outcome) { prediction = o.distribution(f.Family) }); len(gaps) > 0 {
-			return nil, fmt.Errorf("there is no prediction because %s", gaps[0].Cause)
+		if omissions := f.each(batch, func(_ int, o *outcome) { prediction = o.distribution(f.Family) }); len(omissions) > 0 {
+			return nil, fmt.Errorf("there is no prediction because %s", omissions[0].Cause)
 		}
 		return nil, nil
 	}
@@ -56,7 +56,7 @@ func (o *outcome) distribution(f Family) Distribution {
 }
 
 // each visits the rows that can be predicted, with an outcome that lasts until the next visit.
-func (f *Fit) each(batch *table.Batch, visit func(row int, o *outcome)) table.Gaps {
+func (f *Fit) each(batch *table.Batch, visit func(row int, o *outcome)) table.Omissions {
 	p, s, x, o := f.posterior, new(scratch), new(family.Combination), new(outcome)
 	rows := p.Read(batch)
 	defer rows.Release()
@@ -76,7 +76,7 @@ func (f *Fit) each(batch *table.Batch, visit func(row int, o *outcome)) table.Ga
 			continue
 		}
 		if !(exposure >= 0) {
-			rows.Gaps.Add(table.Gap{Cause: p.settings.Exposure + " is missing or negative", Rows: 1})
+			rows.Omissions.Add(table.Omission{Cause: p.settings.Exposure + " is missing or negative", Rows: 1})
 			continue
 		}
 		o.mixture, o.mean, o.variance = p.response(x, 1, s)
@@ -95,10 +95,10 @@ func (f *Fit) each(batch *table.Batch, visit func(row int, o *outcome)) table.Ga
 		if finite {
 			visit(row, o)
 		} else {
-			rows.Gaps.Add(table.Gap{Cause: "its values are too far from those fitted", Rows: 1})
+			rows.Omissions.Add(table.Omission{Cause: "its values are too far from those fitted", Rows: 1})
 		}
 	}
-	return rows.Gaps
+	return rows.Omissions
 }
 
 // Inputs implements [table.Predictor].
@@ -134,7 +134,7 @@ func (f *Fit) Outputs() (fields []table.Field) {
 }
 
 // PredictBatch implements [table.Predictor].
-func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.Column, gaps table.Gaps, err error) {
+func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.Column, omissions table.Omissions, err error) {
 	level = cmp.Or(level, f.stats.settings.Level)
 	if err := occam.CheckLevel(level); err != nil {
 		return nil, nil, err
@@ -147,7 +147,7 @@ func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.C
 		}
 	}
 	lower, tail, z := f.posterior.lowerTail(level), (1-level)/2, special.TQuantile((1-level)/2, math.Inf(1))
-	gaps = f.each(batch, func(row int, o *outcome) {
+	omissions = f.each(batch, func(row int, o *outcome) {
 		var bounds occam.Interval
 		switch f.Family {
 		case Logistic:
@@ -162,5 +162,5 @@ func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.C
 			columns[1].Values[row] = math.Sqrt(o.variance)
 		}
 	})
-	return columns, gaps, nil
+	return columns, omissions, nil
 }

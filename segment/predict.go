@@ -80,7 +80,7 @@ func (f *Fit) PredictionWarnings() []occam.Warning {
 }
 
 // PredictBatch implements [table.Predictor].
-func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.Column, gaps table.Gaps, err error) {
+func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.Column, omissions table.Omissions, err error) {
 	p := f.problem
 	level = cmp.Or(level, p.settings.Level)
 	if err := occam.CheckLevel(level); err != nil {
@@ -103,18 +103,18 @@ func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.C
 			continue
 		}
 		p.standardise(x, sparse)
-		gap := table.Gap{Rows: 1}
+		omission := table.Omission{Rows: 1}
 		if own == nil {
-			gap.Cause = o.mix(x)
+			omission.Cause = o.mix(x)
 		} else if by := batch.Columns[len(batch.Columns)-1]; by.Missing(row) {
-			gap.Cause = p.settings.By + " is missing"
+			omission.Cause = p.settings.By + " is missing"
 		} else if segment := own[by.Codes[row]]; segment < 0 {
-			gap.Cause, gap.Example = p.settings.By+" is a group that is in no segment", by.Text(row)
+			omission.Cause, omission.Example = p.settings.By+" is a group that is in no segment", by.Text(row)
 		} else {
-			gap.Cause = o.single(x, segment)
+			omission.Cause = o.single(x, segment)
 		}
-		if gap.Cause != "" {
-			rows.Gaps.Add(gap)
+		if omission.Cause != "" {
+			rows.Omissions.Add(omission)
 			continue
 		}
 		values := o.values()
@@ -125,7 +125,7 @@ func (f *Fit) PredictBatch(batch *table.Batch, level float64) (columns []table.C
 			columns[0].Codes[row] = int32(indicator(values[1] > values[0]))
 		}
 	}
-	return columns, rows.Gaps, nil
+	return columns, rows.Omissions, nil
 }
 
 // groupSegments returns the segment of each of a batch's labels, or nil for a mixture.

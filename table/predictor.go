@@ -17,8 +17,8 @@ type Predictor interface {
 	Outputs() []Field
 	// PredictBatch takes a batch of the inputs, and returns new columns of the
 	// outputs. Intervals have this mass; 0 means the level it was fitted with.
-	// A row that it cannot answer has its outputs missing, and counts in the gaps.
-	PredictBatch(batch *Batch, level float64) ([]Column, Gaps, error)
+	// A row that it cannot answer has its outputs missing, and counts in the omissions.
+	PredictBatch(batch *Batch, level float64) ([]Column, Omissions, error)
 }
 
 // An Explainer is a predictor that can say why.
@@ -71,24 +71,24 @@ func Predict(ctx context.Context, p Predictor, src Source, level float64) (*Tabl
 			return nil, nil, err
 		}
 	}
-	var gaps Gaps
+	var omissions Omissions
 	outputs, err := UntilSettled(func() (*Table, error) {
 		request, err := RequestFor(p, src.Schema())
 		if err != nil {
 			return nil, err
 		}
 		all := NewBuilder(p.Outputs())
-		gaps = nil
+		omissions = nil
 		err = src.Scan(ctx, request, func(batch *Batch) (func() error, error) {
 			columns, more, err := p.PredictBatch(batch, level)
-			return func() error { all.Append(columns); gaps.Add(more...); return nil }, err
+			return func() error { all.Append(columns); omissions.Add(more...); return nil }, err
 		})
 		if err != nil {
 			return nil, err
 		}
 		return &Table{all.Columns, all.Columns[0].Len()}, nil
 	})
-	return outputs, append(doubts, gaps.Warnings()...), err
+	return outputs, append(doubts, omissions.Warnings()...), err
 }
 
 // PredictRow returns a predictor's outputs for one row, or says why there are none.
@@ -125,8 +125,8 @@ type Answers interface {
 // Booleans is a kind that only outputs have. Its values are 0, 1 or NaN.
 const Booleans Kind = "booleans"
 
-// A Gap counts the rows left unanswered for one cause.
-type Gap struct {
+// An Omission counts the rows left unanswered for one cause.
+type Omission struct {
 	// Cause completes "because…", as in "area is missing".
 	Cause string
 	// Example is the first cell at fault, if there is one to show.
@@ -134,39 +134,39 @@ type Gap struct {
 	Rows    int64
 }
 
-// Gaps has one entry for each cause.
-type Gaps []Gap
+// Omissions has one entry for each cause.
+type Omissions []Omission
 
 // Add counts more rows.
-func (g *Gaps) Add(more ...Gap) {
-	for _, gap := range more {
-		if i := slices.IndexFunc(*g, func(known Gap) bool { return known.Cause == gap.Cause }); i >= 0 {
-			(*g)[i].Rows += gap.Rows
+func (o *Omissions) Add(more ...Omission) {
+	for _, omission := range more {
+		if i := slices.IndexFunc(*o, func(known Omission) bool { return known.Cause == omission.Cause }); i >= 0 {
+			(*o)[i].Rows += omission.Rows
 		} else {
-			*g = append(*g, gap)
+			*o = append(*o, omission)
 		}
 	}
 }
 
 // Summary counts which of so many rows were answered, and which skipped.
-func (g Gaps) Summary(rows int64) []occam.Fact {
-	skipped := g.rows()
+func (o Omissions) Summary(rows int64) []occam.Fact {
+	skipped := o.rows()
 	return []occam.Fact{{Name: "rows", Value: rows - skipped}, {Name: "rows_skipped", Value: skipped}}
 }
 
-func (g Gaps) rows() (sum int64) {
-	for _, gap := range g {
-		sum += gap.Rows
+func (o Omissions) rows() (sum int64) {
+	for _, omission := range o {
+		sum += omission.Rows
 	}
 	return sum
 }
 
-// Warnings describes the gaps.
-func (g Gaps) Warnings() (warnings []occam.Warning) {
-	for _, gap := range g {
-		warning := occam.Warn(unanswered, "%s %s no prediction because %s", phrase.Count(gap.Rows, "row"), phrase.Agree(gap.Rows, "has", "have"), gap.Cause)
-		if gap.Example != "" {
-			warning.Message += fmt.Sprintf(", such as %.80q", gap.Example)
+// Warnings describes the omissions.
+func (o Omissions) Warnings() (warnings []occam.Warning) {
+	for _, omission := range o {
+		warning := occam.Warn(unanswered, "%s %s no prediction because %s", phrase.Count(omission.Rows, "row"), phrase.Agree(omission.Rows, "has", "have"), omission.Cause)
+		if omission.Example != "" {
+			warning.Message += fmt.Sprintf(", such as %.80q", omission.Example)
 		}
 		warning.Message += "."
 		warnings = append(warnings, warning)

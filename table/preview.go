@@ -25,7 +25,7 @@ func Preview(ctx context.Context, p Predictor, src Source, level float64) (occam
 			return occam.Result{}, err
 		}
 		var rows int64
-		var gaps Gaps
+		var omissions Omissions
 		shown := min(len(request.Fields), previewInputs)
 		first := NewBuilder(slices.Concat(request.Fields[:shown], p.Outputs()))
 		err = src.Scan(ctx, request, func(batch *Batch) (func() error, error) {
@@ -34,22 +34,22 @@ func Preview(ctx context.Context, p Predictor, src Source, level float64) (occam
 				if rows < previewRows {
 					first.Append(slices.Concat(batch.Columns[:shown], outputs))
 				}
-				gaps.Add(more...)
+				omissions.Add(more...)
 				rows += int64(batch.Rows)
 				return nil
 			}, err
 		})
-		result := describePredictions(first.Columns[:shown], first.Columns[shown:], rows, gaps)
-		result.Warnings = append(Doubts(p), gaps.Warnings()...)
+		result := describePredictions(first.Columns[:shown], first.Columns[shown:], rows, omissions)
+		result.Warnings = append(Doubts(p), omissions.Warnings()...)
 		return result, err
 	})
 }
 
-func describePredictions(inputs, outputs []Column, rows int64, gaps Gaps) occam.Result {
-	answered, shown := rows-gaps.rows(), int(min(rows, previewRows))
+func describePredictions(inputs, outputs []Column, rows int64, omissions Omissions) occam.Result {
+	answered, shown := rows-omissions.rows(), int(min(rows, previewRows))
 	result := occam.Result{Command: "predict",
 		Answer:  fmt.Sprintf("The model predicts %s of the %s.", phrase.Whole(answered), phrase.Count(rows, "row")),
-		Summary: gaps.Summary(rows)}
+		Summary: omissions.Summary(rows)}
 	listed := occam.Table{Name: "rows", Title: "Predictions", Rows: make([][]any, shown)}
 	listed.AddColumn("row", func(row int) any { return row + 1 })
 	for _, column := range slices.Concat(inputs, outputs) {

@@ -23,14 +23,14 @@ func (d doubler) Inputs() []table.Field {
 
 func (doubler) Outputs() []table.Field { return []table.Field{{Name: "mean", Kind: table.Numbers}} }
 
-func (doubler) PredictBatch(b *table.Batch, _ float64) (_ []table.Column, gaps table.Gaps, _ error) {
+func (doubler) PredictBatch(b *table.Batch, _ float64) (_ []table.Column, omissions table.Omissions, _ error) {
 	means := make([]float64, b.Rows)
 	for row, x := range b.Columns[0].Values {
 		if means[row] = 2 * x; math.IsNaN(x) {
-			gaps.Add(table.Gap{Cause: "x is missing", Rows: 1})
+			omissions.Add(table.Omission{Cause: "x is missing", Rows: 1})
 		}
 	}
-	return []table.Column{table.NumberColumn("mean", means)}, gaps, nil
+	return []table.Column{table.NumberColumn("mean", means)}, omissions, nil
 }
 
 func TestPredictCSV(t *testing.T) {
@@ -54,14 +54,14 @@ func TestPredictCSV(t *testing.T) {
 func TestPredictJSON(t *testing.T) {
 	var got strings.Builder
 	f := mustOpen(t, Options{}, usualBlocks, save(t, "x;g;y;id\n1,5;a\\;5%;007\nNA;;few;12345678901234567891\n")...)
-	gaps, err := f.PredictJSON(t.Context(), &got, doubler{}, 0)
+	omissions, err := f.PredictJSON(t.Context(), &got, doubler{}, 0)
 	const want = `{"command":"predict","tables":{"rows":[
 {"x":1.5,"g":"a\\","y":0.05,"id":"007","mean":3},
 {"x":null,"g":null,"y":"few","id":12345678901234567891,"mean":null}
 ]},"summary":{"rows":1,"rows_skipped":1},"warnings":[{"code":"unanswered","message":"1 row has no prediction because x is missing."}]}
 `
-	if got.String() != want || len(gaps) != 1 || !json.Valid([]byte(want)) {
-		t.Errorf("got %s, %v, %v", got.String(), gaps, err)
+	if got.String() != want || len(omissions) != 1 || !json.Valid([]byte(want)) {
+		t.Errorf("got %s, %v, %v", got.String(), omissions, err)
 	}
 }
 

@@ -108,8 +108,8 @@ func (o *output) predictions(ctx context.Context, files *tablefile.Files, predic
 		if o.format == "json" {
 			stream = files.PredictJSON
 		}
-		gaps, err := stream(ctx, w, predictor, o.level)
-		return append(table.Doubts(predictor), gaps.Warnings()...), err
+		omissions, err := stream(ctx, w, predictor, o.level)
+		return append(table.Doubts(predictor), omissions.Warnings()...), err
 	})
 }
 

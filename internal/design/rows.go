@@ -19,8 +19,8 @@ type Rows struct {
 	columns [][]int32
 	unknown []bool
 	arena   *arena
-	// Gaps say why rows are unknown.
-	Gaps table.Gaps
+	// Omissions say why rows are unknown.
+	Omissions table.Omissions
 }
 
 // PredictWithout says which terms have no slope, so that new rows need not have their columns.
@@ -103,15 +103,15 @@ func (d *Design) rows(variables []table.Column, n int, a *arena, unread []bool) 
 
 // check marks the rows that a variable leaves unknown, and returns the level of each of its labels.
 func (r *Rows) check(v variable, column table.Column) (levels []int) {
-	missing := table.Gap{Cause: v.name + " is missing"}
-	unseen := table.Gap{Cause: v.name + " has a level that the model has not seen"}
+	missing := table.Omission{Cause: v.name + " is missing"}
+	unseen := table.Omission{Cause: v.name + " has a level that the model has not seen"}
 	if v.program != nil {
 		missing.Cause += " or not finite"
 	}
-	mark := func(row int, gap *table.Gap) {
+	mark := func(row int, omission *table.Omission) {
 		if !r.unknown[row] {
-			if r.unknown[row], gap.Rows = true, gap.Rows+1; gap == &unseen && gap.Rows == 1 {
-				gap.Example = column.Text(row)
+			if r.unknown[row], omission.Rows = true, omission.Rows+1; omission == &unseen && omission.Rows == 1 {
+				omission.Example = column.Text(row)
 			}
 		}
 	}
@@ -130,7 +130,7 @@ func (r *Rows) check(v variable, column table.Column) (levels []int) {
 			mark(row, &unseen)
 		}
 	}
-	r.Gaps.Add(slices.DeleteFunc([]table.Gap{missing, unseen}, func(gap table.Gap) bool { return gap.Rows == 0 })...)
+	r.Omissions.Add(slices.DeleteFunc([]table.Omission{missing, unseen}, func(omission table.Omission) bool { return omission.Rows == 0 })...)
 	return levels
 }
 
