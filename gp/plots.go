@@ -48,7 +48,7 @@ func (f *Fit) Plots(ctx context.Context, level float64) (plots []occam.Plot, err
 	p.rows = rand.New(rand.NewPCG(1, 1)).Perm(p.len())[:min(p.len(), mostPoints)]
 	order := p.byEffect()
 	for _, j := range order[:min(len(order), mostSlices)] {
-		plots = append(plots, p.along(j))
+		plots = append(plots, p.along(ctx, j))
 	}
 	if signal := f.kernel.signal(); p.isSeries() && len(signal) > 1 {
 		for _, term := range signal[:min(len(signal), mostSlices)] {
@@ -131,7 +131,7 @@ func (p painter) shown() string {
 }
 
 // along draws the fit against one feature. The rows are moved by what the fit owes to the others.
-func (p painter) along(j int) occam.Plot {
+func (p painter) along(ctx context.Context, j int) occam.Plot {
 	f, z := p.features[j], reachOf(p.level, p.degrees)
 	grid := p.grid(f)
 	x := p.typical(len(grid))
@@ -143,10 +143,8 @@ func (p painter) along(j int) occam.Plot {
 	if len(p.features) > 1 {
 		moved := p.typical(len(y))
 		moved[j] = rows[j]
-		here, _ := p.at(rows)
-		there, _ := p.at(moved)
-		simd.Sub(y, y, here)
-		simd.Add(y, y, there)
+		simd.Sub(y, y, p.owedTo(ctx, p.kernel, rows))
+		simd.Add(y, y, p.owedTo(ctx, p.kernel, moved))
 		plot.Caption += " The other features are at their means or commonest levels, and each row keeps its distance from the fit."
 	}
 	plot.Caption += p.shown()
@@ -168,7 +166,7 @@ func (p painter) along(j int) occam.Plot {
 	return plot
 }
 
-// term draws the posterior mean of one term of a series, which is its covariance with the rows times α.
+// term draws the posterior mean of one term of a series.
 func (p painter) term(ctx context.Context, term []int) occam.Plot {
 	f, product := p.features[0], p.kernel.product(term)
 	grid := p.grid(f)
@@ -178,18 +176,24 @@ func (p painter) term(ctx context.Context, term []int) occam.Plot {
 		grid = evenly(f.low, f.low+min(f.span(), 3*product[0].get(keyPeriod)), 200)
 		plot.Caption += " This one repeats, so only its start is shown."
 	}
-	mean := make([]float64, len(grid))
-	_ = parallel.For(ctx, (len(grid)+linalg.Tile-1)/linalg.Tile, func(_, tile int) { // the caller reports the end of ctx
-		from, to := tile*linalg.Tile, min((tile+1)*linalg.Tile, len(grid))
-		c, buffer := newCovariance(sumOf(product), p.features, nil), []float64(nil)
+	plot.Layers = []occam.Layer{{Mark: occam.Line, X: f.drawn(grid), Y: p.owedTo(ctx, sumOf(product), points{grid})}}
+	return plot
+}
+
+// owedTo returns the posterior mean of a part of the best kernel: its covariance with the rows, times α.
+// Unlike a variance, that takes no solve.
+func (p painter) owedTo(ctx context.Context, part *kernel, x points) []float64 {
+	mean := make([]float64, x.len())
+	_ = parallel.For(ctx, (x.len()+linalg.Tile-1)/linalg.Tile, func(_, tile int) { // the caller reports the end of ctx
+		from, to := tile*linalg.Tile, min((tile+1)*linalg.Tile, x.len())
+		c, buffer := newCovariance(part, p.features, nil), []float64(nil)
 		for row := 0; row < p.len() && ctx.Err() == nil; row += linalg.Tile {
 			cross := shaped(&buffer, min(linalg.Tile, p.len()-row), to-from)
-			c.fill(cross, p.x.slice(row, row+cross.Rows), points{grid[from:to]})
+			c.fill(cross, p.x.slice(row, row+cross.Rows), x.slice(from, to))
 			cross.AddRows(mean[from:to], p.slopes.alpha[row:row+cross.Rows])
 		}
 	})
-	plot.Layers = []occam.Layer{{Mark: occam.Line, X: f.drawn(grid), Y: mean}}
-	return plot
+	return mean
 }
 
 // surface maps the predicted mean over two features.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -46,6 +47,8 @@ type app struct {
 func Main(engine Engine) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	// Memory that is never touched costs nothing, and spares a small heap a collection every 4 MB.
+	defer runtime.KeepAlive(make([]byte, 8<<20))
 	return Run(ctx, engine, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
 }
 
