@@ -47,8 +47,8 @@ func predicting(name string, j job) job {
 }
 
 var (
-	large, medium, modest, narrow = shape{100_000, 20}, shape{20_000, 10}, shape{5000, 5}, shape{}
-	broad, square                 = shape{200, 1000}, shape{2000, 60}
+	large, medium, narrow = shape{100_000, 20}, shape{20_000, 10}, shape{}
+	broad, square         = shape{200, 1000}, shape{2000, 60}
 
 	gaussian = fitting("regress --target y", linear, large, shape{200, 300}, regress.Linear{Target: "y"}.Fit)
 	logistic = fitting("regress --target y --family logistic", binary, medium, square, regress.Linear{Target: "y", Family: regress.Logistic}.Fit)
