@@ -37,8 +37,9 @@ func (s study) rows(records map[condition][]record) string {
 
 	text, title := "", fmt.Sprintf("`%s`: %s (%d trials)", s.command, s.truth, s.runs)
 	row := func(measure string, cell func([]record) string) {
-		text += line(title, measure, draw(len(conditions), func(i int) string { return cell(records[conditions[i]]) }))
-		title = ""
+		if cells := draw(len(conditions), func(i int) string { return cell(records[conditions[i]]) }); strings.Join(cells, "") != "" {
+			text, title = text+line(title, measure, cells), ""
+		}
 	}
 	for _, m := range measures {
 		row(m.measure, m.cell)
