@@ -65,7 +65,7 @@ func runStepsAVX2(cells [][8]float64, steps [][4]uint32)
 func downdateAVX2(dst [][8]float64, m [][8]float64, k [][8]float64, z []float64, scale *[8]float64)
 
 //go:noescape
-func productTileAVX2(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64)
+func productTileAVX2(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64, ahead *float64, lines int)
 
 //go:noescape
 func eliminateAVX2(dst []float64, rows []float64, weights []float64, stride int, step int, count int, scale float64)
@@ -161,7 +161,7 @@ func runStepsAVX512(cells [][8]float64, steps [][4]uint32)
 func downdateAVX512(dst [][8]float64, m [][8]float64, k [][8]float64, z []float64, scale *[8]float64)
 
 //go:noescape
-func productTileAVX512(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64)
+func productTileAVX512(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64, ahead *float64, lines int)
 
 //go:noescape
 func eliminateAVX512(dst []float64, rows []float64, weights []float64, stride int, step int, count int, scale float64)

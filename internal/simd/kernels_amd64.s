@@ -1406,9 +1406,20 @@ test:
 	VZEROUPPER
 	RET
 
-// func productTileAVX2(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·productTileAVX2(SB), NOSPLIT, $0-88
+// func productTileAVX2(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64, ahead *float64, lines int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·productTileAVX2(SB), NOSPLIT, $0-104
+	MOVQ ahead+88(FP), AX
+	MOVQ lines+96(FP), CX
+
+fetch:
+	DECQ       CX
+	JL         fetched
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	JMP        fetch
+
+fetched:
 	MOVQ         columns+64(FP), AX
 	CMPQ         AX, $0x08
 	JE           whole
@@ -4428,9 +4439,20 @@ test:
 	VZEROUPPER
 	RET
 
-// func productTileAVX512(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·productTileAVX512(SB), NOSPLIT, $0-88
+// func productTileAVX512(c *float64, a *float64, b *float64, cStride int, aDown int, aAcross int, bStride int, rows int, columns int, depth int, scale float64, ahead *float64, lines int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·productTileAVX512(SB), NOSPLIT, $0-104
+	MOVQ ahead+88(FP), AX
+	MOVQ lines+96(FP), CX
+
+fetch:
+	DECQ       CX
+	JL         fetched
+	PREFETCHT1 (AX)
+	ADDQ       $0x40, AX
+	JMP        fetch
+
+fetched:
 	MOVQ    columns+64(FP), AX
 	CMPQ    AX, $0x20
 	JE      whole

@@ -1,5 +1,7 @@
 package simd
 
+import "unsafe"
+
 // ProductRows is how many rows of a product are formed together.
 const ProductRows = 6
 
@@ -25,10 +27,19 @@ func (k *kernels) addProduct(c []float64, cStride int, a Strided, b []float64, b
 		addProductPortable(c, cStride, a, b, bStride, rows, columns, depth, scale)
 		return
 	}
+	// A factorisation walks down a column of tiles that are far from the cache, and reads each
+	// across its rows, which no processor foresees. So each kernel fetches a share of the next.
+	var next []float64
+	lines := 0
+	if size := depth * rows; a.Down == 1 && a.Across == rows && len(a.Data) >= 2*size && min(rows, columns) >= 64 {
+		next, lines = a.Data[size:2*size], ProductRows*k.productColumns*depth/columns/lineFloats
+	}
 	for j := 0; j < columns; j += k.productColumns { // a strip of b stays in the first-level cache
 		for i := 0; i < rows; i += ProductRows {
+			lines = min(lines, len(next)/lineFloats)
 			k.productTile(&c[i*cStride+j], &a.Data[i*a.Down], &b[j], cStride, a.Down, a.Across, bStride,
-				min(ProductRows, rows-i), min(k.productColumns, columns-j), depth, scale)
+				min(ProductRows, rows-i), min(k.productColumns, columns-j), depth, scale, unsafe.SliceData(next), lines)
+			next = next[lines*lineFloats:]
 		}
 	}
 }

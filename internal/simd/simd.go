@@ -32,7 +32,7 @@ type kernels struct {
 	tileRows       int
 	dotTile        func(out *[24]float64, a, b []float64, stride, n int)
 	productColumns int
-	productTile    func(c, a, b *float64, cStride, aDown, aAcross, bStride, rows, columns, depth int, scale float64)
+	productTile    func(c, a, b *float64, cStride, aDown, aAcross, bStride, rows, columns, depth int, scale float64, ahead *float64, lines int)
 	eliminate      func(dst, rows, weights []float64, stride, step, count int, scale float64)
 	addSquares     func(dst, a, x []float64, origin, scale, most float64)
 	sinPi          func(dst, x []float64)

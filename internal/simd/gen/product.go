@@ -23,7 +23,15 @@ func inBytes(name string) reg.Register {
 // rows of four vectors in AVX-512, and of two in AVX2. Elements of a are
 // broadcast, so it may lie either way and neither factor needs packing.
 func (s *isa) productTile() {
-	declare("productTile"+s.name, "func(c, a, b *float64, cStride, aDown, aAcross, bStride, rows, columns, depth int, scale float64)")
+	declare("productTile"+s.name, "func(c, a, b *float64, cStride, aDown, aAcross, bStride, rows, columns, depth int, scale float64, ahead *float64, lines int)")
+	ahead, lines := integer("ahead"), integer("lines")
+	build.Label("fetch")
+	build.DECQ(lines)
+	build.JL(operand.LabelRef("fetched"))
+	build.PREFETCHT1(mem{Base: ahead})
+	build.ADDQ(operand.U8(64), ahead)
+	build.JMP(operand.LabelRef("fetch"))
+	build.Label("fetched")
 	widest := 2
 	if s.wide() {
 		widest = 4
