@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -14,23 +13,14 @@ import (
 // Predict returns the probability that a row belongs to each of the clusters.
 // A cell that is missing, or a level that is new, is integrated out.
 func (f *Fit) Predict(row table.Row) ([]float64, error) {
-	t, err := table.FromRows(row)
-	if err != nil {
-		return nil, err
-	}
-	answers, warnings, err := table.Predict(context.Background(), f, t, 0)
+	answer, err := table.PredictRow(f, row)
 	if err != nil {
 		return nil, err
 	}
 	var chances []float64
 	for _, field := range f.Outputs()[1:] {
-		column, err := answers.Column(field.Name)
-		if err != nil {
-			return nil, err
-		} else if column.Missing(0) {
-			return nil, fmt.Errorf("there is no prediction: %s", warnings[0].Message)
-		}
-		chances = append(chances, column.Values[0])
+		chance, _ := answer[field.Name].(float64)
+		chances = append(chances, chance)
 	}
 	return chances, nil
 }

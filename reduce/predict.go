@@ -1,7 +1,6 @@
 package reduce
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -15,20 +14,13 @@ import (
 // Predict returns a row's place along each dimension: the posterior mean of the
 // factors, or the projection on the components. Nil marks a missing cell.
 func (f *Fit) Predict(row table.Row) ([]float64, error) {
-	t, err := table.FromRows(row)
+	answer, err := table.PredictRow(f, row)
 	if err != nil {
 		return nil, err
-	}
-	t, warnings, err := table.Predict(context.Background(), f, t, 0)
-	if err != nil {
-		return nil, err
-	} else if len(warnings) > 0 {
-		return nil, errors.New(warnings[0].Message)
 	}
 	scores := make([]float64, len(f.Components))
 	for i, component := range f.Components {
-		column, _ := t.Column(component.Name)
-		scores[i] = column.Values[0]
+		scores[i], _ = answer[component.Name].(float64)
 	}
 	return scores, nil
 }

@@ -2,8 +2,6 @@ package segment
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -23,26 +21,21 @@ type Prediction struct {
 
 // Predict answers one row, with an interval at the level of the fit.
 func (f *Fit) Predict(row table.Row) (Prediction, error) {
-	t, err := table.FromRows(row)
-	if err != nil {
-		return Prediction{}, err
-	}
-	t, warnings, err := table.Predict(context.Background(), f, t, 0)
+	answer, err := table.PredictRow(f, row)
 	if err != nil {
 		return Prediction{}, err
 	}
 	value := func(name string) float64 {
-		column, _ := t.Column(name) // it is among the outputs
-		return column.Values[0]
+		if v, ok := answer[name].(float64); ok {
+			return v
+		}
+		return math.NaN()
 	}
-	switch segment := value("segment") - 1; {
-	case math.IsNaN(segment):
-		return Prediction{}, fmt.Errorf("there is no prediction: %s", warnings[len(warnings)-1].Message)
-	case f.problem.logistic():
-		return Prediction{Mean: value("p_" + f.problem.classes[1]), Segment: int(segment)}, nil
-	default:
-		return Prediction{value("mean"), value("sd"), occam.Interval{Lower: value("lower"), Upper: value("upper")}, int(segment)}, nil
+	segment := int(value("segment")) - 1
+	if f.problem.logistic() {
+		return Prediction{Mean: value("p_" + f.problem.classes[1]), Segment: segment}, nil
 	}
+	return Prediction{value("mean"), value("sd"), occam.Interval{Lower: value("lower"), Upper: value("upper")}, segment}, nil
 }
 
 // Inputs implements [table.Predictor].
