@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/occam/occam"
 )
@@ -63,7 +64,10 @@ func (c *Choice) LeaveOutLabels(ctx context.Context, src Source) error {
 	return nil
 }
 
-var withUnit = regexp.MustCompile(`^[-+−]?\d[\d.,]*\s?([\pL°][\pL°²³/.]{0,9})$`)
+// withUnit is compiled on first use, since its classes of letters would slow every start.
+var withUnit = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[-+−]?\d[\d.,]*\s?([\pL°][\pL°²³/.]{0,9})$`)
+})
 
 // areMeasurements reports whether labels are numbers with a unit or two, and more of them than doses or grades would be.
 func areMeasurements(labels []string) bool {
@@ -73,7 +77,7 @@ func areMeasurements(labels []string) bool {
 	}
 	units := map[string]bool{}
 	for _, label := range labels[:min(len(labels), 100)] {
-		match := withUnit.FindStringSubmatch(label)
+		match := withUnit().FindStringSubmatch(label)
 		if match == nil {
 			return false
 		}
