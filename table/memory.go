@@ -9,6 +9,7 @@ import (
 
 	"github.com/occam/occam/internal/parallel"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 )
 
 // A Table is a [Source] in memory.
@@ -72,7 +73,7 @@ func (c Column) check() error {
 	if !(c.Kind == Levels && len(c.Values) == 0 || (c.Kind == Numbers || c.Kind == Times) && len(c.Codes) == 0) {
 		return fmt.Errorf("its cells are not of the kind %q", c.Kind)
 	}
-	if sum := simd.Sum(c.Values); sum-sum != 0 {
+	if !special.Finite(simd.Sum(c.Values)) {
 		if row := slices.IndexFunc(c.Values, func(v float64) bool { return math.IsInf(v, 0) }); row >= 0 {
 			return fmt.Errorf("row %d is infinite", row+1)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/occam/occam/internal/bulk"
 	"github.com/occam/occam/internal/simd"
+	"github.com/occam/occam/internal/special"
 	"github.com/occam/occam/table"
 )
 
@@ -168,7 +169,7 @@ func firstInvalid(c table.Column) (row int, problem string) {
 			return slices.Index(c.Codes, int32(code)), fmt.Sprintf("the text %.80q is not valid UTF-8", label)
 		}
 	}
-	if sum := simd.Sum(c.Values); sum-sum != 0 && max(simd.Max(c.Values), -simd.Min(c.Values)) > math.MaxFloat64 {
+	if !special.Finite(simd.Sum(c.Values)) && max(simd.Max(c.Values), -simd.Min(c.Values)) > math.MaxFloat64 {
 		return slices.IndexFunc(c.Values, func(v float64) bool { return math.IsInf(v, 0) }), "the number is infinite; correct it, or make it null"
 	}
 	return 0, ""
